@@ -19,22 +19,22 @@ SPLITS = {
 }
 
 
-def path(*parts):
+def path(*parts: str) -> Path:
     return Path(os.environ["RECSYS_DATA"], *parts)
 
 
-def _adjacency(file):
+def _adjacency(file: Path) -> np.ndarray:
     lines = [np.array(line.split(), np.int32) for line in file.read_text().splitlines() if line.strip()]
     users = np.repeat([line[0] for line in lines], [len(line) - 1 for line in lines])
     return np.column_stack([users, np.concatenate([line[1:] for line in lines]), np.ones_like(users)])
 
 
-def _negatives(file):
+def _negatives(file: Path) -> np.ndarray:
     """Rows of: user, test item, 99 other items."""
     return np.loadtxt(file.read_text().translate(str.maketrans("(,)", "   ")).splitlines(), np.int32)
 
 
-def _triplets(file):
+def _triplets(file: Path) -> np.ndarray:
     """Rows of: user, item, value."""
     if file.suffix == ".txt":
         return _adjacency(file)
@@ -44,7 +44,7 @@ def _triplets(file):
 
 
 @functools.cache
-def split(name):
+def split(name: str) -> tuple[csr_matrix, csr_matrix]:
     """(train, test) of one shape, with users and items numbered in the order of their ids.
 
     ml-100k and ml-1m hold ratings, and the others ones. ml-1m holds out every fifth row, starting with the first.
@@ -62,10 +62,10 @@ def split(name):
     return tuple(csr_matrix((values[part], (users[part], items[part])), shape) for part in (~held_out, held_out))
 
 
-def train(name):
+def train(name: str) -> csr_matrix:
     return split(name)[0]
 
 
-def ncf_candidates():
+def ncf_candidates() -> np.ndarray:
     """For each user of ml-1m-ncf, the 100 items to rank; the test item is the first, and may come again."""
     return _negatives(path("ml-1m-ncf", "test.negative"))[:, 1:]

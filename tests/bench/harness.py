@@ -42,11 +42,11 @@ class Measurement:
     loss: float | None = None
 
 
-def _resident_megabytes(field):
+def _resident_megabytes(field: str) -> float:
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
-def measure_once(entrant, with_loss=True):
+def measure_once(entrant: Entrant, with_loss: bool = True) -> Measurement:
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or the run would reuse freed pages without raising the peak
     Path("/proc/self/clear_refs").write_text("5")  # resets this process's VmHWM
@@ -60,7 +60,7 @@ def measure_once(entrant, with_loss=True):
     )
 
 
-def measure(*entrants, repeats=REPEATS):
+def measure(*entrants: Entrant, repeats: int = REPEATS) -> list[Measurement]:
     """Runs the entrants in turn, `repeats` times. Gives each one's median time, highest peak and first loss."""
     rounds = [[measure_once(entrant, with_loss=turn == 0) for entrant in entrants] for turn in range(repeats)]
     return [
@@ -74,12 +74,12 @@ def measure(*entrants, repeats=REPEATS):
     ]
 
 
-def _duration(seconds):
+def _duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 0.1 else (1e3, "ms") if seconds >= 1e-4 else (1e6, "us")
     return f"{seconds * scale:.3g} {unit}"
 
 
-def _print_table(header, rows):
+def _print_table(header: list[str], rows: list[list[str]]) -> None:
     if not rows:
         return
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
@@ -91,25 +91,33 @@ def _print_table(header, rows):
 class Report:
     """One topic's results: printed as tables on leaving the `with` block, and saved as JSON after each case."""
 
-    def __init__(self, topic):
+    def __init__(self, topic: str) -> None:
         self.file = RESULTS / f"{topic}.json"
         self.saved = json.loads(self.file.read_text()) if self.file.exists() else {}
         self.ratio_rows, self.figure_rows = [], []
         print(f"\n{topic}: {THREADS} threads, median of {REPEATS}", flush=True)
 
-    def __enter__(self):
+    def __enter__(self) -> "Report":
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         _print_table(["case", "time", "MB", "against", "time", "MB", "ratio", "target", "verdict"], self.ratio_rows)
         _print_table(["figure", "value", "target", "verdict"], self.figure_rows)
 
     @staticmethod
-    def wants(case):
+    def wants(case: str) -> bool:
         """Whether the pattern in `run TOPIC:PATTERN` selects this case."""
         return re.search(os.environ.get("RECSYS_BENCH_CASES", ""), case) is not None
 
-    def compare(self, case, ours, peers, target=None, slack=0.0, repeats=REPEATS):
+    def compare(
+        self,
+        case: str,
+        ours: Entrant,
+        peers: list[Entrant],
+        target: float | None = None,
+        slack: float = 0.0,
+        repeats: int = REPEATS,
+    ) -> list[Measurement]:
         """Reports the fastest peer's time over ours, which counts if our loss is at most its loss x (1 + slack).
 
         Returns the measurements, ours first.
@@ -144,7 +152,9 @@ class Report:
         )
         return [mine, *theirs]
 
-    def figure(self, case, value, unit="", at_least=None, at_most=None):
+    def figure(
+        self, case: str, value: float, unit: str = "", at_least: float | None = None, at_most: float | None = None
+    ) -> None:
         """Reports any other number, such as an accuracy, a latency or a size."""
         bounds = [f"{sign} {bound:g}" for sign, bound in ((">=", at_least), ("<=", at_most)) if bound is not None]
         met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
@@ -153,7 +163,7 @@ class Report:
         print(f"  {case}: {value:.6g} {unit}", flush=True)
         self._save(case, value=float(value), unit=unit, at_least=at_least, at_most=at_most, verdict=verdict)
 
-    def _save(self, case, **record):
+    def _save(self, case: str, **record: object) -> None:
         self.saved[case] = record | {"threads": THREADS}
         RESULTS.mkdir(parents=True, exist_ok=True)
         self.file.write_text(json.dumps(self.saved, indent=1) + "\n")
