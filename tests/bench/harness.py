@@ -41,6 +41,9 @@ class Measurement:
     megabytes: float  # peak resident memory above the level at the start
     loss: float | None = None
 
+    def cells(self) -> list[str]:
+        return [_duration(self.seconds), f"{self.megabytes:.0f}"]
+
 
 def _resident_megabytes(field: str) -> float:
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
@@ -136,16 +139,9 @@ class Report:
             verdict = "WORSE QUALITY"
         else:
             verdict = "" if target is None else "met" if ratio >= target else "SHORT"
-        self.ratio_rows.append(
-            [case, _duration(mine.seconds), f"{mine.megabytes:.0f}", peer.name + (" (earlier run)" if reused else "")]
-            + [
-                _duration(peer.seconds),
-                f"{peer.megabytes:.0f}",
-                f"{ratio:.2f}x",
-                f"{target:g}x" if target else "",
-                verdict,
-            ]
-        )
+        against = peer.name + (" (earlier run)" if reused else "")
+        goal = f"{target:g}x" if target else ""
+        self.ratio_rows.append([case, *mine.cells(), against, *peer.cells(), f"{ratio:.2f}x", goal, verdict])
         peer_records = [asdict(entry) for entry in theirs]
         self._save(
             case, ours=asdict(mine), peers=peer_records, reused=reused, ratio=ratio, target=target, verdict=verdict
