@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.21)
+project(recsys VERSION 0.1.0 DESCRIPTION "Recommenders by SLIM and latent factors" LANGUAGES C)
+
+option(RECSYS_BUILD_TESTS "Build the test suite" OFF)
+option(RECSYS_WERROR "Treat compiler warnings as errors" OFF)
+set(RECSYS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${RECSYS_WERROR}>:-Werror>)
+if(RECSYS_SANITIZE)
+  add_compile_options(-fsanitize=${RECSYS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${RECSYS_SANITIZE})
+endif()
+
+add_subdirectory(lib)
+if(RECSYS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+/* How a piece of work runs: its threads, instruction set, seed and progress callback. */
+#ifndef RS_CORE_RUN_H
+#define RS_CORE_RUN_H
+
+#include "core/cpu.h"
+#include "core/option_table.h"
+
+enum { RS_MAX_THREADS = 4096 };
+
+typedef struct {
+    int32_t threads;
+    int32_t simd;
+    int64_t seed;
+    recsys_progress_fn progress;
+    void *progress_context;
+} rs_run;
+
+/* Table rows for the rs_run called `member` in the struct `type`. */
+/* clang-format off */
+#define RS_THREADS_OPTION(type, member, default_text)                                                                  \
+    {"threads", RS_INT32, offsetof(type, member) + offsetof(rs_run, threads), default_text,                            \
+     "Threads to use; auto or 0 is one for each CPU that the process may use", .maximum = RS_MAX_THREADS,              \
+     .is_transient = true}
+#define RS_SIMD_OPTION(type, member)                                                                                   \
+    {"simd", RS_CHOICE, offsetof(type, member) + offsetof(rs_run, simd), "auto",                                       \
+     "Instruction set; auto is the best that the CPU has", .choices = RS_SIMD_CHOICES, .is_transient = true}
+#define RS_SEED_OPTION(type, member)                                                                                   \
+    {"seed", RS_INT64, offsetof(type, member) + offsetof(rs_run, seed), "0",                                           \
+     "Seed of the random numbers", .maximum = (double)INT64_MAX}
+#define RS_RUN_OPTIONS(type, member)                                                                                   \
+    RS_THREADS_OPTION(type, member, "auto"), RS_SIMD_OPTION(type, member), RS_SEED_OPTION(type, member)
+/* clang-format on */
+
+/* Follows rs_options_read, or starts from a zeroed run: settles what is "auto" and takes the callback. */
+recsys_status rs_run_prepare(rs_run *run, const recsys_options *options);
+
+/* Reports progress, from the calling thread only. A cancel is a failure. A stop sets *stop, and is a failure too where
+ * `stop` is NULL, which says that there is nothing usable to keep. */
+recsys_status rs_run_report(const rs_run *run, int64_t done, int64_t total, double objective, bool *stop);
+
+#endif

@@ -1,0 +1,32 @@
+/* Numbers to and from text in the C locale, whatever the host's is, and text that grows. */
+#ifndef RS_CORE_TEXT_H
+#define RS_CORE_TEXT_H
+
+#include <recsys/core.h>
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { RS_NUMBER_SIZE = 32 };
+
+/* strtod, vsnprintf and snprintf in the C locale. */
+double rs_strtod(const char *text, char **end);
+__attribute__((format(printf, 3, 0))) int rs_vformat(char *buffer, size_t size, const char *format, va_list arguments);
+__attribute__((format(printf, 3, 4))) int rs_format(char *buffer, size_t size, const char *format, ...);
+
+/* Writes `value` in few digits, but enough to read back as the same double. */
+void rs_format_number(double value, char buffer[RS_NUMBER_SIZE]);
+
+/* Starts zeroed; `bytes` ends in NUL after any append, and is freed with rs_free. */
+typedef struct {
+    char *bytes;
+    int64_t length, capacity;
+} rs_text;
+
+__attribute__((format(printf, 2, 3))) recsys_status rs_text_append(rs_text *text, const char *format, ...);
+
+/* A copy of `text`, to be freed with rs_free; NULL, with the error message set, if there is no memory. */
+char *rs_copy_text(const char *text);
+
+#endif

@@ -1,0 +1,59 @@
+#include "sparse/csr.h"
+
+#include "core/memory.h"
+
+#include <string.h>
+
+recsys_status rs_csr_alloc(int32_t n_rows, int32_t n_columns, int64_t n_entries, bool has_values, rs_csr *out)
+{
+    rs_csr matrix = {.n_rows = n_rows, .n_columns = n_columns};
+    if (RS_CALLOC(matrix.offsets, (int64_t)n_rows + 1) != RECSYS_OK ||
+        RS_ALLOC(matrix.columns, n_entries) != RECSYS_OK ||
+        (has_values && RS_ALLOC(matrix.values, n_entries) != RECSYS_OK)) {
+        rs_csr_free(&matrix);
+        return RECSYS_ERROR_MEMORY;
+    }
+    *out = matrix;
+    return RECSYS_OK;
+}
+
+void rs_csr_free(rs_csr *matrix)
+{
+    rs_free(matrix->offsets);
+    rs_free(matrix->columns);
+    rs_free(matrix->values);
+    *matrix = (rs_csr){0};
+}
+
+void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, float *values)
+{
+    const int64_t n_entries = rs_csr_n_entries(matrix);
+    if (offsets)
+        memcpy(offsets, matrix->offsets, ((size_t)matrix->n_rows + 1) * sizeof *offsets);
+    if (columns && n_entries > 0)
+        memcpy(columns, matrix->columns, (size_t)n_entries * sizeof *columns);
+    for (int64_t k = 0; values && k < n_entries; k++)
+        values[k] = rs_csr_value(matrix, k);
+}
+
+int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column)
+{
+    int64_t low = matrix->offsets[row];
+    const int64_t end = matrix->offsets[row + 1];
+    for (int64_t high = end; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if (matrix->columns[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < end && matrix->columns[low] == column ? low : -1;
+}
+
+int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n)
+{
+    offsets[0] = 0;
+    for (int32_t k = 0; k < n; k++)
+        offsets[k + 1] += offsets[k];
+    return offsets[n];
+}

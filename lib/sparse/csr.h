@@ -1,0 +1,50 @@
+/* A matrix in compressed sparse rows. Its transpose serves as the same matrix by columns. */
+#ifndef RS_SPARSE_CSR_H
+#define RS_SPARSE_CSR_H
+
+#include "core/status.h"
+
+#include <stdbool.h>
+
+/* Row r is entries offsets[r] to offsets[r + 1] - 1. Columns ascend within a row unless its maker says otherwise. */
+typedef struct {
+    int32_t n_rows, n_columns;
+    int64_t *offsets;
+    int32_t *columns;
+    float *values; /* NULL: every entry is 1 */
+} rs_csr;
+
+static inline int64_t rs_csr_n_entries(const rs_csr *matrix)
+{
+    return matrix->offsets[matrix->n_rows];
+}
+
+static inline int32_t rs_csr_row_length(const rs_csr *matrix, int32_t row)
+{
+    return (int32_t)(matrix->offsets[row + 1] - matrix->offsets[row]);
+}
+
+static inline float rs_csr_value(const rs_csr *matrix, int64_t entry)
+{
+    return matrix->values ? matrix->values[entry] : 1.0F;
+}
+
+/* Room for `n_entries`, with the offsets zeroed. */
+recsys_status rs_csr_alloc(int32_t n_rows, int32_t n_columns, int64_t n_entries, bool has_values, rs_csr *out);
+
+/* Frees the arrays and zeroes the struct, which may be zeroed already. */
+void rs_csr_free(rs_csr *matrix);
+
+/* Copies into the caller's arrays, any of which may be NULL, spelling out the ones. */
+void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, float *values);
+
+/* The entry at (row, column), or -1. O(log row length). */
+int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column);
+
+/* Turns the n lengths at offsets[1..n] into offsets, and returns their total. */
+int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n);
+
+/* The result's columns ascend even if those of `matrix` do not. O(entries + rows + columns). */
+recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out);
+
+#endif

@@ -1,0 +1,150 @@
+/* Transposition by CXSparse, a band of rows at a time. CXSparse holds values as doubles and counts in ints: bands keep
+ * the widened copies small and in cache, lift the limit of 2^31 entries, and let threads share the work. */
+#include "sparse/csr.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/parallel.h"
+
+#define NCOMPLEX
+#include <cs.h>
+
+/* A band costs O(columns) besides its entries, so it has at least ENTRIES_PER_COLUMN for each. */
+enum { MIN_BAND = 1 << 16, MAX_BAND = 1 << 30, ENTRIES_PER_COLUMN = 4, MAX_SHARES = 8 };
+
+/* The rows are dealt into consecutive shares, one a thread. */
+typedef struct {
+    const rs_csr *matrix;
+    int64_t band_entries;
+    int32_t n_shares;
+    int64_t *cursors; /* shares x columns: first counts, then where the share's next entry of that column goes */
+    rs_csr result;
+} transposition;
+
+/* The first row that starts at or after `entry`. */
+static int32_t row_from(const rs_csr *matrix, int64_t entry)
+{
+    int32_t low = 0;
+    for (int32_t high = matrix->n_rows; low < high;) {
+        const int32_t middle = low + (high - low) / 2;
+        if (matrix->offsets[middle] < entry)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int32_t first_row_of_share(const transposition *job, int64_t share)
+{
+    return row_from(job->matrix, rs_csr_n_entries(job->matrix) * share / job->n_shares);
+}
+
+static recsys_status count_share(void *context, int64_t share, int32_t worker)
+{
+    (void)worker;
+    const transposition *job = context;
+    const rs_csr *matrix = job->matrix;
+    int64_t *counts = job->cursors + share * matrix->n_columns;
+    const int64_t end = matrix->offsets[first_row_of_share(job, share + 1)];
+    for (int64_t k = matrix->offsets[first_row_of_share(job, share)]; k < end; k++)
+        counts[matrix->columns[k]]++;
+    return RECSYS_OK;
+}
+
+static void place_shares(transposition *job)
+{
+    const int32_t n_columns = job->matrix->n_columns;
+    int64_t next = 0;
+    for (int32_t column = 0; column < n_columns; column++) {
+        for (int64_t share = 0; share < job->n_shares; share++) {
+            int64_t *cursor = &job->cursors[share * n_columns + column];
+            const int64_t count = *cursor;
+            *cursor = next;
+            next += count;
+        }
+        job->result.offsets[column + 1] = next;
+    }
+}
+
+/* Rows first to end - 1, transposed; NULL if there is no memory. Our rows are CXSparse's columns. */
+static cs_di *transpose_band(const rs_csr *matrix, int32_t first, int32_t end)
+{
+    const int64_t base = matrix->offsets[first];
+    cs_di band = {.nzmax = (int)(matrix->offsets[end] - base),
+                  .m = matrix->n_columns,
+                  .n = end - first,
+                  .i = matrix->columns + base,
+                  .nz = -1};
+    cs_di *transposed = NULL;
+    if (RS_ALLOC(band.p, (int64_t)band.n + 1) == RECSYS_OK &&
+        (!matrix->values || RS_ALLOC(band.x, band.nzmax) == RECSYS_OK)) {
+        for (int64_t row = 0; row <= band.n; row++)
+            band.p[row] = (int)(matrix->offsets[first + row] - base);
+        for (int k = 0; matrix->values && k < band.nzmax; k++)
+            band.x[k] = matrix->values[base + k];
+        transposed = cs_di_transpose(&band, band.x != NULL);
+    }
+    rs_free(band.p);
+    rs_free(band.x);
+    return transposed;
+}
+
+static void append_band(const cs_di *band, int32_t first_row, int64_t *cursors, const rs_csr *result)
+{
+    for (int32_t column = 0; column < band->n; column++) {
+        const int begin = band->p[column];
+        const int end = band->p[column + 1];
+        const int64_t shift = cursors[column] - begin;
+        for (int k = begin; k < end; k++)
+            result->columns[shift + k] = first_row + band->i[k];
+        for (int k = begin; band->x && k < end; k++)
+            result->values[shift + k] = (float)band->x[k];
+        cursors[column] = shift + end;
+    }
+}
+
+static recsys_status transpose_share(void *context, int64_t share, int32_t worker)
+{
+    (void)worker;
+    const transposition *job = context;
+    const rs_csr *matrix = job->matrix;
+    const int32_t share_end = first_row_of_share(job, share + 1);
+    for (int32_t first = first_row_of_share(job, share), end = 0; first < share_end; first = end) {
+        end = (int32_t)rs_min(share_end, row_from(matrix, matrix->offsets[first] + job->band_entries));
+        if (matrix->offsets[end] - matrix->offsets[first] > INT32_MAX)
+            end--; /* one row always fits */
+        cs_di *band = transpose_band(matrix, first, end);
+        if (!band)
+            return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to transpose a %d x %d matrix", matrix->n_rows,
+                           matrix->n_columns);
+        append_band(band, first, job->cursors + share * matrix->n_columns, &job->result);
+        cs_di_spfree(band);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status transpose(transposition *job)
+{
+    const rs_csr *matrix = job->matrix;
+    RS_TRY(rs_csr_alloc(matrix->n_columns, matrix->n_rows, rs_csr_n_entries(matrix), matrix->values, &job->result));
+    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * matrix->n_columns));
+    RS_TRY(rs_parallel_for(job->n_shares, job->n_shares, count_share, job));
+    place_shares(job);
+    return rs_parallel_for(job->n_shares, job->n_shares, transpose_share, job);
+}
+
+recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out)
+{
+    transposition job = {.matrix = matrix};
+    job.band_entries = rs_min(MAX_BAND, rs_max(MIN_BAND, (int64_t)ENTRIES_PER_COLUMN * matrix->n_columns));
+    job.n_shares = rs_workers(threads, rs_min(MAX_SHARES, rs_csr_n_entries(matrix) / job.band_entries));
+
+    const recsys_status status = transpose(&job);
+    rs_free(job.cursors);
+    if (status == RECSYS_OK)
+        *out = job.result;
+    else
+        rs_csr_free(&job.result);
+    return status;
+}
