@@ -1,0 +1,40 @@
+/*
+ * The k best of a stream of (index, score) pairs, in the caller's memory.
+ * A higher score is better, and of equal scores the lower index, so the result does not depend on the order of arrival
+ * and a top-5 is the start of the top-50. NaN and -infinity are never kept.
+ */
+#ifndef RS_CORE_TOP_K_H
+#define RS_CORE_TOP_K_H
+
+#include <stdint.h>
+
+/* A pair packed so that the better one is the larger integer. */
+typedef uint64_t rs_rank_key;
+
+typedef struct {
+    rs_rank_key *keys; /* once full, a heap with the worst on top */
+    int32_t capacity;
+    int32_t count;
+    float threshold; /* no lower score can enter */
+} rs_top_k;
+
+/* An empty selection of the best k >= 0, kept in keys[0..k). */
+rs_top_k rs_top_k_start(rs_rank_key *keys, int32_t k);
+
+/* The slow path of rs_top_k_offer, for a score that reaches the threshold. O(log k). */
+void rs_top_k_insert(rs_top_k *top, int32_t index, float score);
+
+static inline void rs_top_k_offer(rs_top_k *top, int32_t index, float score)
+{
+    if (score >= top->threshold)
+        rs_top_k_insert(top, index, score);
+}
+
+/* Orders the pairs best first. Nothing more may be offered afterwards. */
+void rs_top_k_sort(rs_top_k *top);
+
+/* The pair at `rank` < count. Before sorting, the pairs come in no particular order. */
+int32_t rs_top_k_index(const rs_top_k *top, int32_t rank);
+float rs_top_k_score(const rs_top_k *top, int32_t rank);
+
+#endif
