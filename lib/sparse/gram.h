@@ -1,0 +1,36 @@
+/* Co-occurrence: the Gram matrix R'R of the ratings, one column at a time, so that it is never held whole. */
+#ifndef RS_SPARSE_GRAM_H
+#define RS_SPARSE_GRAM_H
+
+#include "sparse/csr.h"
+
+/* R in both orientations. */
+typedef struct {
+    const rs_csr *by_user, *by_item;
+} rs_gram;
+
+/* The non-zero entries of one column, in an order that depends on the data alone. Each thread needs its own. */
+typedef struct {
+    int32_t count;
+    int32_t *items;
+    float *values;
+    float *sums; /* scratch, one for each item: all zero between calls */
+} rs_gram_column;
+
+recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out);
+void rs_gram_column_free(rs_gram_column *column);
+
+/* R' x, for the sparse x that has weights[k] (NULL: 1) at users[k]. O(the lengths of those users' rows). */
+void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *users, const float *weights,
+                     rs_gram_column *column);
+
+/* r_i . r_target for each item i, the target included. */
+void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column);
+
+/* Adds r_i . r_target to sums[i] for each i <= target: half the work, for callers that use the symmetry. */
+void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
+
+/* r_item . r_item. */
+double rs_gram_diagonal(const rs_csr *by_item, int32_t item);
+
+#endif
