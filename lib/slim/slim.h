@@ -1,0 +1,29 @@
+/* An item-item model, as the rest of the library sees it. */
+#ifndef RS_SLIM_SLIM_H
+#define RS_SLIM_SLIM_H
+
+#include <recsys/slim.h>
+
+#include "core/memory.h"
+#include "elasticnet/elasticnet.h"
+#include "sparse/csr.h"
+#include "urm/model_info.h"
+
+struct recsys_slim {
+    rs_references references;
+    rs_model_info info;
+    /* S: row = item in the history, column = item scored. Columns ascend; values are never NULL, and are finite and
+     * non-zero; the diagonal is empty. A loaded model borrows the arrays from its file's bytes. */
+    rs_csr weights;
+    rs_elasticnet_report report;
+    bool predicts_ratings;        /* loss=observed: a score estimates a rating... */
+    float min_rating, max_rating; /* ...and the training ratings lay in this range */
+};
+
+/* An empty handle, with no objective, for its maker to fill. recsys_slim_free frees the fields. */
+recsys_status rs_slim_new(recsys_slim **out);
+
+/* One more reference, which recsys_slim_free gives back. Accepts NULL. */
+recsys_slim *rs_slim_retain(const recsys_slim *model);
+
+#endif
