@@ -1,0 +1,332 @@
+/** @file
+ *  The user-rating matrix (URM): building, reading, writing, preparing and extending it. */
+#ifndef RECSYS_URM_H
+#define RECSYS_URM_H
+
+#include <recsys/core.h>
+#include <recsys/options.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A sparse matrix of users by items, with optional ids and a time for each entry.
+ *
+ *  It never changes once made, so threads may share it. Values are finite, and a stored 0 is an entry. Times are
+ * seconds since 1970-01-01 UTC. An id is 1 to 4,096 bytes without a line break, and is compared byte for byte. */
+typedef struct recsys_urm recsys_urm;
+
+/** @name Building
+ *  These calls copy their input, and take the options `duplicates` and `threads`.
+ *  @{ */
+
+/** Builds a URM from compressed rows. A repeated pair is an error unless `duplicates` says otherwise.
+ *  @param n_users Number of rows.
+ *  @param n_items Number of columns.
+ *  @param offsets `n_users + 1` ascending positions from 0: user `u` has entries `offsets[u]` to `offsets[u + 1] - 1`.
+ *  @param items The item of each entry, in any order within a user.
+ *  @param values The value of each entry, or NULL for all 1.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+RECSYS_API recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, const int64_t *offsets,
+                                             const int32_t *items, const float *values, const recsys_options *options,
+                                             recsys_urm **out);
+
+/** Builds a URM from compressed columns. A repeated pair is an error unless `duplicates` says otherwise.
+ *  @param n_users Number of rows.
+ *  @param n_items Number of columns.
+ *  @param offsets `n_items + 1` ascending positions from 0.
+ *  @param users The user of each entry, in any order within an item.
+ *  @param values The value of each entry, or NULL for all 1.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+RECSYS_API recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_t *offsets,
+                                             const int32_t *users, const float *values, const recsys_options *options,
+                                             recsys_urm **out);
+
+/** Builds a URM from entries in any order. By default a repeated pair keeps its latest value.
+ *  @param n_users Number of rows.
+ *  @param n_items Number of columns.
+ *  @param n_entries Length of the four arrays.
+ *  @param users The user of each entry.
+ *  @param items The item of each entry.
+ *  @param values The value of each entry, or NULL for all 1.
+ *  @param times The time of each entry, or NULL for none.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+RECSYS_API recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_items, int64_t n_entries,
+                                                  const int32_t *users, const int32_t *items, const float *values,
+                                                  const double *times, const recsys_options *options, recsys_urm **out);
+
+/** Builds a URM from the columns of a table. Users and items are numbered in order of first appearance.
+ *  @param n_entries Length of the four arrays.
+ *  @param user_ids The user of each entry.
+ *  @param item_ids The item of each entry.
+ *  @param values The value of each entry, or NULL for all 1.
+ *  @param times The time of each entry, or NULL for none.
+ *  @param options Options, or NULL. By default a repeated pair keeps its latest value.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+RECSYS_API recsys_status recsys_urm_from_ids(int64_t n_entries, const char *const *user_ids,
+                                             const char *const *item_ids, const float *values, const double *times,
+                                             const recsys_options *options, recsys_urm **out);
+
+/** Lists the options of the building calls and of recsys_urm_append().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_build_options(void);
+
+/** @} */
+
+/** Copies a URM and names its users, its items or both.
+ *  @param urm The URM.
+ *  @param user_ids A distinct id for each user, or NULL to keep what `urm` has.
+ *  @param item_ids A distinct id for each item, or NULL to keep what `urm` has.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the id at fault. */
+RECSYS_API recsys_status recsys_urm_with_ids(const recsys_urm *urm, const char *const *user_ids,
+                                             const char *const *item_ids, recsys_urm **out);
+
+/** Adds new events to a URM. Every user and item keeps its index, and new ones follow.
+ *
+ *  The two are matched by id. If neither has ids they are matched by index, and the result has the larger shape.
+ *  If `urm` has times, `events` must have them too.
+ *  @param urm What is known so far.
+ *  @param events The new entries, users and items.
+ *  @param options `duplicates` (by default a pair in both keeps its latest value) and `threads`, or NULL.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_append(const recsys_urm *urm, const recsys_urm *events,
+                                           const recsys_options *options, recsys_urm **out);
+
+/** Frees a URM. Handles that need it keep it alive.
+ *  @param urm The URM, or NULL. */
+RECSYS_API void recsys_urm_free(recsys_urm *urm);
+
+/** @name Text files
+ *  @{ */
+
+/** Reads a delimited file, Matrix Market, or the layout that `format` names, plain or gzipped.
+ *
+ *  The separator, the header and the columns are found from the file. What is ambiguous is an error that names the
+ *  option that settles it. Users and items are numbered in order of first appearance.
+ *  @param path The file.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the line at fault. */
+RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out);
+
+/** Writes the entries as CSV, or as Matrix Market, which has no ids or times. A failure leaves an old file whole.
+ *  @param urm The URM.
+ *  @param path The file.
+ *  @param options `format` (by default Matrix Market for a name that ends in `.mtx`) and `escape_formulas`, or NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const recsys_options *options);
+
+/** Lists the options of recsys_urm_read().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_read_options(void);
+
+/** Lists the options of recsys_urm_write().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_write_options(void);
+
+/** @} */
+
+/** @name Contents
+ *  The calls that return a number give 0 for a NULL URM.
+ *  @{ */
+
+/** Counts the users.
+ *  @param urm The URM.
+ *  @return The number of rows. */
+RECSYS_API int32_t recsys_urm_n_users(const recsys_urm *urm);
+
+/** Counts the items.
+ *  @param urm The URM.
+ *  @return The number of columns. */
+RECSYS_API int32_t recsys_urm_n_items(const recsys_urm *urm);
+
+/** Counts the entries.
+ *  @param urm The URM.
+ *  @return The number of distinct pairs, stored zeros included. */
+RECSYS_API int64_t recsys_urm_n_entries(const recsys_urm *urm);
+
+/** Counts the repeats that were merged by the call that made this URM.
+ *  @param urm The URM.
+ *  @return The number of entries given, less the number kept. */
+RECSYS_API int64_t recsys_urm_n_merged(const recsys_urm *urm);
+
+/** Counts the rows that recsys_urm_read() left out under `skip_bad_rows`.
+ *  @param urm The URM.
+ *  @return The number of bad rows. Empty rows and comments are not counted. */
+RECSYS_API int64_t recsys_urm_n_skipped(const recsys_urm *urm);
+
+/** Tells whether the entries have times.
+ *  @param urm The URM.
+ *  @return 1 or 0. */
+RECSYS_API int32_t recsys_urm_has_times(const recsys_urm *urm);
+
+/** Copies the matrix out by rows. Any of the arrays may be NULL.
+ *  @param urm The URM.
+ *  @param[out] offsets Room for one more than the number of users.
+ *  @param[out] items Room for every entry. Each user's items ascend.
+ *  @param[out] values Room for every entry.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_copy_csr(const recsys_urm *urm, int64_t *offsets, int32_t *items, float *values);
+
+/** Copies the matrix out by columns. Any of the arrays may be NULL.
+ *  @param urm The URM.
+ *  @param[out] offsets Room for one more than the number of items.
+ *  @param[out] users Room for every entry. Each item's users ascend.
+ *  @param[out] values Room for every entry.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_copy_csc(const recsys_urm *urm, int64_t *offsets, int32_t *users, float *values);
+
+/** Copies the times out, in the order of recsys_urm_copy_csr().
+ *  @param urm The URM.
+ *  @param[out] times Room for every entry.
+ *  @return ::RECSYS_OK, or an error if the URM has no times. */
+RECSYS_API recsys_status recsys_urm_copy_times(const recsys_urm *urm, double *times);
+
+/** Copies out what one user has rated. Any of the arrays may be NULL.
+ *  @param urm The URM.
+ *  @param user The user.
+ *  @param capacity Room in each array. Entries beyond it are not copied.
+ *  @param[out] items The items, ascending.
+ *  @param[out] values Their values.
+ *  @param[out] count How many entries the user has, which may exceed `capacity`.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t user, int32_t capacity, int32_t *items,
+                                                 float *values, int32_t *count);
+
+/** @} */
+
+/** @name Ids
+ *  Returned ids are borrowed, and last as long as the URM.
+ *  @{ */
+
+/** Gives a user's id.
+ *  @param urm The URM.
+ *  @param user The index.
+ *  @return The id, or NULL if there is none. */
+RECSYS_API const char *recsys_urm_user_id(const recsys_urm *urm, int32_t user);
+
+/** Gives an item's id.
+ *  @param urm The URM.
+ *  @param item The index.
+ *  @return The id, or NULL if there is none. */
+RECSYS_API const char *recsys_urm_item_id(const recsys_urm *urm, int32_t item);
+
+/** Finds a user.
+ *  @param urm The URM.
+ *  @param id The id.
+ *  @return The index, or -1 if the id is unknown. */
+RECSYS_API int32_t recsys_urm_user_index(const recsys_urm *urm, const char *id);
+
+/** Finds an item.
+ *  @param urm The URM.
+ *  @param id The id.
+ *  @return The index, or -1 if the id is unknown. */
+RECSYS_API int32_t recsys_urm_item_index(const recsys_urm *urm, const char *id);
+
+/** Gives the ids of many users.
+ *  @param urm The URM, which must have user ids.
+ *  @param n Length of the arrays.
+ *  @param users The indices; -1 gives NULL.
+ *  @param[out] ids The ids.
+ *  @return ::RECSYS_OK, or an error for any other index out of range. */
+RECSYS_API recsys_status recsys_urm_user_ids(const recsys_urm *urm, int64_t n, const int32_t *users, const char **ids);
+
+/** Gives the ids of many items.
+ *  @param urm The URM, which must have item ids.
+ *  @param n Length of the arrays.
+ *  @param items The indices; -1 gives NULL.
+ *  @param[out] ids The ids.
+ *  @return ::RECSYS_OK, or an error for any other index out of range. */
+RECSYS_API recsys_status recsys_urm_item_ids(const recsys_urm *urm, int64_t n, const int32_t *items, const char **ids);
+
+/** Finds many users.
+ *  @param urm The URM, which must have user ids.
+ *  @param n Length of the arrays.
+ *  @param ids The ids.
+ *  @param[out] users The indices, with -1 for each unknown id.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_user_indices(const recsys_urm *urm, int64_t n, const char *const *ids,
+                                                 int32_t *users);
+
+/** Finds many items.
+ *  @param urm The URM, which must have item ids.
+ *  @param n Length of the arrays.
+ *  @param ids The ids.
+ *  @param[out] items The indices, with -1 for each unknown id.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_item_indices(const recsys_urm *urm, int64_t n, const char *const *ids,
+                                                 int32_t *items);
+
+/** @} */
+
+/** @name Preparing
+ *  Each call makes a new URM. All but recsys_urm_keep_core() leave the shape, indices and ids as they are.
+ *  @{ */
+
+/** Keeps the entries whose value is at least `threshold`, and sets them to 1.
+ *  @param urm The URM.
+ *  @param threshold The least value to keep; `-INFINITY` keeps every entry.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys_urm **out);
+
+/** Keeps the largest part of the matrix in which every user and item has enough entries (the k-core).
+ *
+ *  The users and items that stay are renumbered in order. If they had no ids, their old indices become their ids.
+ *  @param urm The URM.
+ *  @param min_per_user The fewest entries that a user may have.
+ *  @param min_per_item The fewest entries that an item may have.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error if nothing would be left. */
+RECSYS_API recsys_status recsys_urm_keep_core(const recsys_urm *urm, int32_t min_per_user, int32_t min_per_item,
+                                              recsys_urm **out);
+
+/** Replaces the values by logarithmic, TF-IDF or BM25 weights.
+ *  @param urm The URM, with no negative value.
+ *  @param options `scheme` (`log`, `tfidf` or `bm25`) and its constants `scale`, `k1` and `b`, or NULL.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *options, recsys_urm **out);
+
+/** Lists the options of recsys_urm_weight().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_weight_options(void);
+
+/** Keeps the entries with `start <= time < end`.
+ *  @param urm The URM, which must have times.
+ *  @param start The first time to keep, or `-INFINITY`.
+ *  @param end The first time to leave out, or `INFINITY`.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double end, recsys_urm **out);
+
+/** Halves each value for every `half_life` by which its entry is older than the latest one.
+ *  @param urm The URM, which must have times.
+ *  @param half_life In seconds.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out);
+
+/** Gives the times of the first and the last entry.
+ *  @param urm The URM, which must have times and at least one entry.
+ *  @param[out] earliest The least time.
+ *  @param[out] latest The greatest time.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_time_range(const recsys_urm *urm, double *earliest, double *latest);
+
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

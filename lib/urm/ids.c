@@ -1,0 +1,281 @@
+#include "urm/ids.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { FIRST_SLOTS = 16, BATCH = 64 };
+
+typedef struct {
+    uint32_t hash;
+    uint32_t place; /* the id's index + 1; 0 where the slot is free */
+} slot;
+
+/* The ids lie end to end in `bytes`, under a hash table with linear probing that is at most half full. */
+struct rs_ids {
+    rs_references references;
+    int32_t count;
+    char *bytes;
+    int64_t *starts; /* count + 1 */
+    int64_t bytes_capacity, starts_capacity;
+    slot *slots;
+    uint32_t mask; /* slots - 1 */
+    uint64_t seed; /* an address, so that no file can be made to collide; no result depends on it */
+};
+
+recsys_status rs_ids_new(rs_ids **out)
+{
+    rs_ids *ids = NULL;
+    RS_TRY(RS_CALLOC(ids, 1));
+    ids->mask = FIRST_SLOTS - 1;
+    ids->seed = (uintptr_t)ids;
+    ids->bytes_capacity = ids->starts_capacity = 1;
+    if (RS_CALLOC(ids->slots, FIRST_SLOTS) || RS_CALLOC(ids->starts, 1) || RS_CALLOC(ids->bytes, 1)) {
+        rs_ids_release(ids);
+        return RECSYS_ERROR_MEMORY;
+    }
+    *out = ids;
+    return RECSYS_OK;
+}
+
+recsys_status rs_ids_copy(const rs_ids *ids, rs_ids **out)
+{
+    rs_ids *copy = NULL;
+    RS_TRY(RS_CALLOC(copy, 1));
+    copy->count = ids->count;
+    copy->mask = ids->mask;
+    copy->seed = ids->seed;
+    copy->bytes_capacity = ids->starts[ids->count];
+    copy->starts_capacity = (int64_t)ids->count + 1;
+    copy->bytes = rs_copy(ids->bytes, copy->bytes_capacity, 1);
+    copy->starts = rs_copy(ids->starts, copy->starts_capacity, sizeof *ids->starts);
+    copy->slots = rs_copy(ids->slots, (int64_t)ids->mask + 1, sizeof *ids->slots);
+    if (!copy->bytes || !copy->starts || !copy->slots) {
+        rs_ids_release(copy);
+        return RECSYS_ERROR_MEMORY;
+    }
+    *out = copy;
+    return RECSYS_OK;
+}
+
+rs_ids *rs_ids_retain(const rs_ids *ids)
+{
+    if (ids)
+        rs_retain(&ids->references);
+    return (rs_ids *)ids;
+}
+
+void rs_ids_release(rs_ids *ids)
+{
+    if (!ids || !rs_release(&ids->references))
+        return;
+    rs_free(ids->bytes);
+    rs_free(ids->starts);
+    rs_free(ids->slots);
+    rs_free(ids);
+}
+
+int32_t rs_ids_count(const rs_ids *ids)
+{
+    return ids ? ids->count : 0;
+}
+
+const char *rs_ids_name(const rs_ids *ids, int32_t index)
+{
+    return index >= 0 && index < rs_ids_count(ids) ? ids->bytes + ids->starts[index] : NULL;
+}
+
+rs_span rs_ids_bytes(const rs_ids *ids)
+{
+    return ids ? (rs_span){ids->bytes, (size_t)ids->starts[ids->count]} : (rs_span){"", 0};
+}
+
+static inline uint32_t hash_of(const rs_ids *ids, rs_span id)
+{
+    return (uint32_t)XXH3_64bits_withSeed(id.bytes, id.length, ids->seed);
+}
+
+/* From `at` on, the first slot that is free or has this hash. */
+static inline uint32_t probe(const rs_ids *ids, uint32_t hash, uint32_t at)
+{
+    at &= ids->mask;
+    while (ids->slots[at].hash != hash && ids->slots[at].place)
+        at = (at + 1) & ids->mask;
+    return at;
+}
+
+/* From a slot that probe() gave, the slot that holds `id`, or the free one where it belongs. */
+static inline uint32_t locate(const rs_ids *ids, rs_span id, uint32_t hash, uint32_t at)
+{
+    for (; ids->slots[at].place; at = probe(ids, hash, at + 1)) {
+        const int64_t *start = ids->starts + ids->slots[at].place - 1;
+        if (rs_spans_equal(id, (rs_span){ids->bytes + start[0], (size_t)(start[1] - start[0] - 1)}))
+            break;
+    }
+    return at;
+}
+
+/* A look-up reads a slot, then a start, then the bytes. Each pass fetches what the next will read. */
+static void find_batch(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices)
+{
+    uint32_t hashes[BATCH];
+    uint32_t at[BATCH];
+    for (int64_t k = 0; k < n; k++) {
+        hashes[k] = hash_of(ids, spans[k]);
+        __builtin_prefetch(ids->slots + (hashes[k] & ids->mask));
+    }
+    for (int64_t k = 0; k < n; k++) {
+        at[k] = probe(ids, hashes[k], hashes[k]);
+        __builtin_prefetch(ids->starts + ids->slots[at[k]].place);
+    }
+    for (int64_t k = 0; k < n; k++)
+        __builtin_prefetch(ids->bytes + ids->starts[rs_max(ids->slots[at[k]].place, 1) - 1]);
+    for (int64_t k = 0; k < n; k++)
+        indices[k] = (int32_t)ids->slots[locate(ids, spans[k], hashes[k], at[k])].place - 1;
+}
+
+void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices)
+{
+    for (int64_t k = 0; !ids && k < n; k++)
+        indices[k] = -1;
+    for (int64_t first = 0; ids && first < n; first += BATCH)
+        find_batch(ids, rs_min(BATCH, n - first), spans + first, indices + first);
+}
+
+void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices)
+{
+    rs_span spans[BATCH];
+    for (int64_t first = 0; first < n; first += BATCH) {
+        const int64_t count = rs_min(BATCH, n - first);
+        for (int64_t k = 0; k < count; k++)
+            spans[k] = rs_span_of(strings[first + k]);
+        rs_ids_find_spans(ids, count, spans, indices + first);
+    }
+}
+
+int32_t rs_ids_find(const rs_ids *ids, const char *id)
+{
+    int32_t index = -1;
+    rs_ids_find_strings(ids, 1, &id, &index);
+    return index;
+}
+
+const char *rs_id_fault(rs_span id)
+{
+    if (id.length == 0)
+        return "is empty";
+    if (id.length > RS_MAX_ID_LENGTH)
+        return "is longer than the limit of 4096 bytes";
+    for (size_t k = 0; k < id.length; k++)
+        if (id.bytes[k] == '\0' || id.bytes[k] == '\n' || id.bytes[k] == '\r')
+            return id.bytes[k] ? "holds a line break" : "holds a NUL byte";
+    return NULL;
+}
+
+static recsys_status double_slots(rs_ids *ids)
+{
+    const uint32_t mask = 2 * ids->mask + 1;
+    slot *slots = NULL;
+    RS_TRY(RS_CALLOC(slots, (int64_t)mask + 1));
+    for (uint32_t old = 0; old <= ids->mask; old++) {
+        if (!ids->slots[old].place)
+            continue;
+        uint32_t at = ids->slots[old].hash & mask;
+        while (slots[at].place)
+            at = (at + 1) & mask;
+        slots[at] = ids->slots[old];
+    }
+    rs_free(ids->slots);
+    ids->slots = slots;
+    ids->mask = mask;
+    return RECSYS_OK;
+}
+
+static recsys_status store(rs_ids *ids, rs_span id)
+{
+    const char *fault = rs_id_fault(id);
+    if (fault)
+        return rs_fail(id.length > RS_MAX_ID_LENGTH ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_DATA, "the id " RS_SPAN " %s",
+                       RS_SHOW(id), fault);
+    if (ids->count == INT32_MAX)
+        return rs_fail(RECSYS_ERROR_LIMIT, "there are more ids than the limit of %d", INT32_MAX);
+
+    const int64_t start = ids->starts[ids->count];
+    const int64_t end = start + (int64_t)id.length + 1;
+    RS_TRY(rs_reserve(&ids->bytes, &ids->bytes_capacity, end, 1));
+    RS_TRY(rs_reserve(&ids->starts, &ids->starts_capacity, (int64_t)ids->count + 2, sizeof *ids->starts));
+    memcpy(ids->bytes + start, id.bytes, id.length);
+    ids->bytes[end - 1] = '\0';
+    ids->starts[++ids->count] = end;
+    return RECSYS_OK;
+}
+
+recsys_status rs_ids_add(rs_ids *ids, rs_span id, int32_t *index)
+{
+    if ((uint32_t)ids->count > ids->mask / 2)
+        RS_TRY(double_slots(ids));
+    const uint32_t hash = hash_of(ids, id);
+    slot *found = ids->slots + locate(ids, id, hash, probe(ids, hash, hash));
+    if (!found->place) {
+        RS_TRY(store(ids, id));
+        *found = (slot){hash, (uint32_t)ids->count};
+    }
+    *index = (int32_t)found->place - 1;
+    return RECSYS_OK;
+}
+
+recsys_status rs_ids_add_new(rs_ids *ids, rs_span id)
+{
+    const int32_t next = ids->count;
+    int32_t index = 0;
+    RS_TRY(rs_ids_add(ids, id, &index));
+    return index == next ? RECSYS_OK : rs_fail(RECSYS_ERROR_DATA, "the id " RS_SPAN " is given twice", RS_SHOW(id));
+}
+
+static recsys_status add_stored(rs_ids *ids, const char *bytes, size_t size, int32_t count)
+{
+    if (size > 0 && bytes[size - 1] != '\0')
+        return rs_fail(RECSYS_ERROR_FORMAT, "the last stored id has no end");
+    for (size_t at = 0; at < size;) {
+        const rs_span id = rs_span_of(bytes + at);
+        const recsys_status status = rs_ids_add_new(ids, id);
+        if (status != RECSYS_OK)
+            return status == RECSYS_ERROR_DATA ? RECSYS_ERROR_FORMAT : status;
+        at += id.length + 1;
+    }
+    if (ids->count != count)
+        return rs_fail(RECSYS_ERROR_FORMAT, "%d ids are stored where there should be %d", ids->count, count);
+    return RECSYS_OK;
+}
+
+recsys_status rs_ids_from_bytes(const char *bytes, size_t size, int32_t count, rs_ids **out)
+{
+    rs_ids *ids = NULL;
+    RS_TRY(rs_ids_new(&ids));
+    const recsys_status status = add_stored(ids, bytes, size, count);
+    if (status == RECSYS_OK)
+        *out = ids;
+    else
+        rs_ids_release(ids);
+    return status;
+}
+
+recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t **map)
+{
+    const bool by_id = from.ids && to.ids && from.ids != to.ids;
+    if (!by_id && from.count != to.count)
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "%d %s cannot be matched with %d: without ids on both sides, the numbers "
+                       "must agree",
+                       from.count, what, to.count);
+    int32_t *indices = NULL;
+    RS_TRY(RS_ALLOC(indices, from.count));
+    for (int32_t k = 0; k < from.count; k++)
+        indices[k] = by_id ? rs_ids_find(to.ids, rs_ids_name(from.ids, k)) : k;
+    *map = indices;
+    return RECSYS_OK;
+}

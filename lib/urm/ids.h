@@ -1,0 +1,59 @@
+/* The ids of a matrix's users or items: distinct byte strings, looked up both ways. */
+#ifndef RS_URM_IDS_H
+#define RS_URM_IDS_H
+
+#include "core/status.h"
+#include "urm/span.h"
+
+enum { RS_MAX_ID_LENGTH = 4096 };
+
+/* Reference-counted. Only its maker adds to it, and only before sharing it. NULL stands for "no ids" wherever a
+ * table is only looked at, retained or released. */
+typedef struct rs_ids rs_ids;
+
+recsys_status rs_ids_new(rs_ids **out);
+recsys_status rs_ids_copy(const rs_ids *ids, rs_ids **out);
+rs_ids *rs_ids_retain(const rs_ids *ids);
+void rs_ids_release(rs_ids *ids);
+
+/* Why `id` cannot be an id, as words that follow "the id", or NULL if it can. */
+const char *rs_id_fault(rs_span id);
+
+/* The index of `id`, which is the next free one if it is new. Fails on an id with a fault. */
+recsys_status rs_ids_add(rs_ids *ids, rs_span id, int32_t *index);
+
+/* The same, where an id that is already there is an error. */
+recsys_status rs_ids_add_new(rs_ids *ids, rs_span id);
+
+int32_t rs_ids_count(const rs_ids *ids);
+
+/* NULL if `index` is out of range. */
+const char *rs_ids_name(const rs_ids *ids, int32_t index);
+
+/* -1 for an unknown or NULL id. No look-up allocates; those in bulk overlap their cache misses. */
+int32_t rs_ids_find(const rs_ids *ids, const char *id);
+void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices);
+void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices);
+
+/* The stored form: every id in order, each followed by a NUL. Borrowed. */
+rs_span rs_ids_bytes(const rs_ids *ids);
+
+/* Copies the stored form, after checking that it holds exactly `count` distinct, valid ids. */
+recsys_status rs_ids_from_bytes(const char *bytes, size_t size, int32_t count, rs_ids **out);
+
+/* The users, or the items, of a matrix or a model. */
+typedef struct {
+    int32_t count;
+    const rs_ids *ids; /* NULL if they have none */
+} rs_axis;
+
+/* (*map)[i] is the index in `to` of i in `from`, or -1. They are matched by id if both have ids. Otherwise they are
+ * matched by position, and different counts are an error that speaks of `what` ("users" or "items").
+ * The caller frees *map. */
+recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t **map);
+
+/* The bulk look-ups of the public API, with their arguments checked. */
+recsys_status rs_axis_names(rs_axis axis, const char *what, int64_t n, const int32_t *indices, const char **ids);
+recsys_status rs_axis_indices(rs_axis axis, const char *what, int64_t n, const char *const *ids, int32_t *indices);
+
+#endif

@@ -1,0 +1,61 @@
+/* The user-rating matrix, as the rest of the library sees it. */
+#ifndef RS_URM_URM_H
+#define RS_URM_URM_H
+
+#include <recsys/urm.h>
+
+#include "core/memory.h"
+#include "sparse/csr.h"
+#include "store/storage.h"
+#include "urm/ids.h"
+
+#include <stdbool.h>
+
+struct recsys_urm {
+    rs_references references;
+    rs_csr ratings;      /* users x items; each row's columns ascend; values are finite, and NULL when all are 1 */
+    double *times;       /* of each entry, in seconds since 1970, or NULL */
+    rs_ids *user_ids;    /* or NULL */
+    rs_ids *item_ids;    /* or NULL */
+    int64_t n_merged;    /* repeats of a pair that were merged while building */
+    int64_t n_skipped;   /* bad rows that were skipped while reading */
+    char *notes;         /* the caller's own text, from a loaded file, or NULL */
+    rs_storage *storage; /* NULL, or the loaded file that `ratings` and `times` point into */
+};
+
+/* A handle with one reference and every other field 0, for its maker to fill. recsys_urm_free frees the fields. */
+recsys_status rs_urm_new(recsys_urm **out);
+
+/* The same, with these users and items, and room for `n_entries`. The offsets are zeroed. */
+recsys_status rs_urm_alloc(rs_axis users, rs_axis items, int64_t n_entries, bool has_values, bool has_times,
+                           recsys_urm **out);
+
+/* One more reference, which recsys_urm_free gives back. Accepts NULL. */
+recsys_urm *rs_urm_retain(const recsys_urm *urm);
+
+/* The maker's last step, which returns `status`. On success it drops values that are all 1 and sets *out; on failure it
+ * frees `urm`. */
+recsys_status rs_urm_finish(recsys_urm *urm, recsys_status status, recsys_urm **out);
+
+/* For a maker who will change the values: stores the ones, if there is no array yet. */
+recsys_status rs_urm_spell_out_values(recsys_urm *urm);
+
+/* Fails, saying that `purpose` needs them, unless the URM has times. */
+recsys_status rs_urm_require_times(const recsys_urm *urm, const char *purpose);
+
+rs_axis rs_urm_users(const recsys_urm *urm);
+rs_axis rs_urm_items(const recsys_urm *urm);
+
+/* The entries k with keep[k] != 0 (all, for NULL), with their times, under the same shape, indices and ids. */
+recsys_status rs_urm_select(const recsys_urm *urm, const uint8_t *keep, recsys_urm **out);
+
+/* Every entry, with user u moved to user_map[u] in `users` and item i to item_map[i] in `items`, whose ids it takes. No
+ * two move to one place, and -1 leaves one out. */
+recsys_status rs_urm_renumber(const recsys_urm *urm, rs_axis users, const int32_t *user_map, rs_axis items,
+                              const int32_t *item_map, recsys_urm **out);
+
+/* `urm` renumbered to `users` and `items` by rs_axis_match, without the entries of those that they lack. Pass
+ * rs_urm_users(urm) to leave the users alone. Where no index changes, *out is just a reference to `urm`. */
+recsys_status rs_urm_align(const recsys_urm *urm, rs_axis users, rs_axis items, recsys_urm **out);
+
+#endif
