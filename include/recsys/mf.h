@@ -1,0 +1,210 @@
+/** @file
+ *  Latent-factor models (matrix factorisation).
+ *
+ *  Each user has a vector x_u and each item a vector y_i. The score is `mean + b_u + b_i + x_u . y_i`, or just
+ *  `x_u . y_i` without biases. A fit minimises
+ *
+ *      feedback=explicit   1/2 sum_observed (r_ui - score)^2        + l2/2 sum_rows w |row|^2
+ *      feedback=implicit   1/2 sum_all c_ui (p_ui - x_u . y_i)^2    + l2/2 sum_rows w |row|^2
+ *
+ *  where c = 1 + alpha |r|, p is 1 where r > 0 and else 0, and an unrated cell has r = 0 (Hu, Koren and Volinsky, ICDM
+ *  2008). A row is a user's or an item's factors with its bias, and is 0 if it has no ratings. Its weight w is the sum
+ *  of c over all its cells (explicit: its number of ratings) to the power `l2_exponent`.
+ *
+ *  A model never changes once made, and any number of threads may share it. */
+#ifndef RECSYS_MF_H
+#define RECSYS_MF_H
+
+#include <recsys/options.h>
+#include <recsys/urm.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A latent-factor model. */
+typedef struct recsys_mf recsys_mf;
+
+/** Fits a model. The option `feedback` must be given unless all the values are equal.
+ *
+ *  Progress counts iterations, and gives the objective after each. A slow iteration of ALS also reports on its way,
+ *  with NaN as the objective. ::RECSYS_STOP keeps the model, once the iteration is over.
+ *  @param ratings The training matrix.
+ *  @param options See recsys_mf_fit_options().
+ *  @param[out] out The model, to be freed with recsys_mf_free().
+ *  @return ::RECSYS_ERROR_NUMERIC if the numbers overflow. Success does not mean convergence: see
+ *  recsys_mf_converged(). */
+RECSYS_API recsys_status recsys_mf_fit(const recsys_urm *ratings, const recsys_options *options, recsys_mf **out);
+
+/** Lists the options of recsys_mf_fit().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_mf_fit_options(void);
+
+/** Sets the option `warm_start`: the fit then starts from this model's rows instead of random ones.
+ *
+ *  Users and items are matched by id where the model and the ratings both have ids; otherwise their numbers must agree.
+ *  The number of factors may differ. With the same ratings and options, m iterations of ALS and then n more from a
+ *  warm start give the very model that m + n give.
+ *  @param options The options to change. They keep the model alive.
+ *  @param model The model; NULL removes the option.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_options_set_mf_warm_start(recsys_options *options, const recsys_mf *model);
+
+/** Makes a model from the caller's factors, such as another library's, or features to solve the other side against.
+ *
+ *  Arrays are row-major with no padding, and NULL stands for zeros. The options state the objective that later solves
+ *  and fold-ins minimise; `feedback` is required.
+ *  @param n_users The number of users; may be 0.
+ *  @param n_items The number of items; may be 0.
+ *  @param n_factors The length of each vector.
+ *  @param user_factors `n_users` x `n_factors` values, or NULL.
+ *  @param item_factors `n_items` x `n_factors` values, or NULL.
+ *  @param mean The mean rating; NULL takes that of `catalogue`, or 0, if the model has biases.
+ *  @param user_biases `n_users` values, or NULL.
+ *  @param item_biases `n_items` values, or NULL.
+ *  @param catalogue Ratings of the same shape, which lend the model their ids, popularity, range of ratings and
+ *  defaults; may be NULL.
+ *  @param options See recsys_mf_from_factors_options().
+ *  @param[out] out The model, to be freed with recsys_mf_free().
+ *  @return ::RECSYS_ERROR_DATA if a value is not finite. */
+RECSYS_API recsys_status recsys_mf_from_factors(int32_t n_users, int32_t n_items, int32_t n_factors,
+                                                const float *user_factors, const float *item_factors, const float *mean,
+                                                const float *user_biases, const float *item_biases,
+                                                const recsys_urm *catalogue, const recsys_options *options,
+                                                recsys_mf **out);
+
+/** Lists the options of recsys_mf_from_factors().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_mf_from_factors_options(void);
+
+/** Solves exactly for users, with the items held fixed.
+ *
+ *  Progress counts users; there is nothing to keep after ::RECSYS_STOP.
+ *  @param model Gives the items and the objective.
+ *  @param ratings Gives the users. Its items are matched to the model's, and those that the model lacks are ignored.
+ *  @param options See recsys_mf_solve_options().
+ *  @param[out] out A model of the users of `ratings` and the items of `model`, to be freed with recsys_mf_free().
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_solve_users(const recsys_mf *model, const recsys_urm *ratings,
+                                               const recsys_options *options, recsys_mf **out);
+
+/** Solves exactly for items, with the users held fixed: the mirror image of recsys_mf_solve_users().
+ *  @param model Gives the users and the objective.
+ *  @param ratings Gives the items. Its users are matched to the model's, and those that the model lacks are ignored.
+ *  @param options See recsys_mf_solve_options().
+ *  @param[out] out A model of the users of `model` and the items of `ratings`, to be freed with recsys_mf_free().
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_solve_items(const recsys_mf *model, const recsys_urm *ratings,
+                                               const recsys_options *options, recsys_mf **out);
+
+/** Brings a model up to date with new events, under the objective and the mean that it was fitted with.
+ *
+ *  Each user and item whose ratings changed is solved for again, exactly, and all other rows stay as they are. They
+ *  only approach what a new fit would give, so fit afresh from time to time. Progress counts the rows of each of three
+ *  passes (users, items, users); there is nothing to keep after ::RECSYS_STOP.
+ *  @param model A model of `before`.
+ *  @param before The ratings that the model was last fitted or updated with.
+ *  @param after The ratings now, with the users and items of `before` at the same indices and any new ones after them.
+ *  @param options See recsys_mf_solve_options().
+ *  @param[out] out The new model, to be freed with recsys_mf_free().
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_update(const recsys_mf *model, const recsys_urm *before, const recsys_urm *after,
+                                          const recsys_options *options, recsys_mf **out);
+
+/** Lists the options of recsys_mf_solve_users(), recsys_mf_solve_items() and recsys_mf_update().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_mf_solve_options(void);
+
+/** Solves exactly for one user who need not be in the model. To recommend for one, use recsys_recommend_for_history().
+ *  @param model A model.
+ *  @param n_ratings The number of the user's ratings; with none the row is 0.
+ *  @param items The items rated, in any order and without repeats; -1 is skipped.
+ *  @param values The ratings; NULL if all are 1.
+ *  @param[out] factors Room for recsys_mf_n_factors() values.
+ *  @param[out] bias The user's bias, 0 in a model without biases; may be NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_fold_in_user(const recsys_mf *model, int32_t n_ratings, const int32_t *items,
+                                                const float *values, float *factors, float *bias);
+
+/** Solves exactly for one item that need not be in the model.
+ *  @param model A model.
+ *  @param n_ratings The number of the item's ratings; with none the row is 0.
+ *  @param users The users who rated it, in any order and without repeats; -1 is skipped.
+ *  @param values The ratings; NULL if all are 1.
+ *  @param[out] factors Room for recsys_mf_n_factors() values.
+ *  @param[out] bias The item's bias, 0 in a model without biases; may be NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_fold_in_item(const recsys_mf *model, int32_t n_ratings, const int32_t *users,
+                                                const float *values, float *factors, float *bias);
+
+/** Counts the users.
+ *  @param model A model.
+ *  @return The count; 0 for NULL. */
+RECSYS_API int32_t recsys_mf_n_users(const recsys_mf *model);
+
+/** Counts the items.
+ *  @param model A model.
+ *  @return The count; 0 for NULL. */
+RECSYS_API int32_t recsys_mf_n_items(const recsys_mf *model);
+
+/** Counts the factors.
+ *  @param model A model.
+ *  @return The length of each vector, without the bias; 0 for NULL. */
+RECSYS_API int32_t recsys_mf_n_factors(const recsys_mf *model);
+
+/** Copies the factors, row-major and with no padding.
+ *  @param model A model.
+ *  @param[out] user_factors Room for recsys_mf_n_users() x recsys_mf_n_factors() values, or NULL.
+ *  @param[out] item_factors Room for recsys_mf_n_items() x recsys_mf_n_factors() values, or NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_copy_factors(const recsys_mf *model, float *user_factors, float *item_factors);
+
+/** Copies the mean and the biases, which are all 0 in a model without biases.
+ *  @param model A model.
+ *  @param[out] mean Room for one value, or NULL.
+ *  @param[out] user_biases Room for recsys_mf_n_users() values, or NULL.
+ *  @param[out] item_biases Room for recsys_mf_n_items() values, or NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_mf_copy_biases(const recsys_mf *model, float *mean, float *user_biases,
+                                               float *item_biases);
+
+/** The id of a user.
+ *  @param model A model.
+ *  @param user A user's index.
+ *  @return Text borrowed from the model; NULL if it has no ids or the index is out of range. */
+RECSYS_API const char *recsys_mf_user_id(const recsys_mf *model, int32_t user);
+
+/** The id of an item.
+ *  @param model A model.
+ *  @param item An item's index.
+ *  @return Text borrowed from the model; NULL if it has no ids or the index is out of range. */
+RECSYS_API const char *recsys_mf_item_id(const recsys_mf *model, int32_t item);
+
+/** The options that made a model, with each `auto` settled, as text for recsys_options_parse().
+ *  @param model A model.
+ *  @return Text borrowed from the model; NULL for NULL. */
+RECSYS_API const char *recsys_mf_options_used(const recsys_mf *model);
+
+/** The objective that the fit reached.
+ *  @param model A model.
+ *  @return The objective; NaN for NULL, or a model that recsys_mf_fit() did not make. */
+RECSYS_API double recsys_mf_objective(const recsys_mf *model);
+
+/** Counts the iterations of the fit, without those of a model that it started from.
+ *  @param model A model.
+ *  @return The count; 0 for NULL, or a model that recsys_mf_fit() did not make. */
+RECSYS_API int32_t recsys_mf_n_iterations(const recsys_mf *model);
+
+/** Whether the fit ended because the objective had stopped falling.
+ *  @param model A model.
+ *  @return 1 if so; 0 if it was stopped or ran out of iterations, for NULL, or if recsys_mf_fit() did not make it. */
+RECSYS_API int32_t recsys_mf_converged(const recsys_mf *model);
+
+/** Frees a model. Predictors and options that use it stay valid.
+ *  @param model The model; may be NULL. */
+RECSYS_API void recsys_mf_free(recsys_mf *model);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

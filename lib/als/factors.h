@@ -1,0 +1,44 @@
+/* The vectors of all the users, or of all the items, or of any block of them. */
+#ifndef RS_ALS_FACTORS_H
+#define RS_ALS_FACTORS_H
+
+#include "als/loss.h"
+#include "core/run.h"
+
+enum { RS_MAX_FACTORS = 4096 };
+
+/* A model's rows are tight: stride = n_factors. While a fit runs they are padded to whole SIMD vectors, with zeros but
+ * for a 1 after the factors if there are biases. A row that is being solved for puts its bias in that column, so that
+ * to the kernels a bias is one more factor. */
+typedef struct {
+    int32_t n_rows, n_factors;
+    int64_t stride;
+    float *values;
+    float *biases; /* n_rows, or NULL */
+    float *gram;   /* values'values, n_factors x n_factors and tight; NULL with explicit feedback */
+} rs_factors;
+
+static inline float *rs_factors_row(const rs_factors *factors, int64_t row)
+{
+    return factors->values + row * factors->stride;
+}
+
+/* The arrays that `loss` calls for, with rows padded to a multiple of `lanes` (1 for tight), and not filled in. */
+recsys_status rs_factors_alloc(const rs_loss *loss, int32_t n_rows, int32_t n_factors, int32_t lanes, rs_factors *out);
+
+/* Frees the arrays and zeroes the struct, which may be zeroed already. */
+void rs_factors_free(rs_factors *factors);
+
+/* A tight copy of the tight `factors`, with zero rows added to make n_rows. */
+recsys_status rs_factors_extend(const rs_loss *loss, const rs_factors *factors, int32_t n_rows, rs_factors *out);
+
+/* Drops the padding, in place. */
+void rs_factors_tighten(rs_factors *factors);
+
+/* Fills `gram` from the rows, if there is one. The Gram matrices of blocks of rows add up to that of the whole. */
+recsys_status rs_factors_find_gram(rs_factors *factors, const rs_run *run);
+
+/* How many threads are worth starting for this many multiply-adds. */
+int32_t rs_threads_for(const rs_run *run, double work);
+
+#endif

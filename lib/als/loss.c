@@ -1,0 +1,34 @@
+#include "als/loss.h"
+
+#include <math.h>
+
+double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_cells)
+{
+    if (!loss->is_implicit)
+        return entries.count;
+    double total = entries.values ? 0 : entries.count;
+    for (int32_t i = 0; entries.values && i < entries.count; i++)
+        total += fabsf(entries.values[i]);
+    return n_cells + loss->alpha * total;
+}
+
+double rs_penalty_weight(const rs_loss *loss, rs_entries entries, int32_t n_cells)
+{
+    return loss->l2_exponent == 0 ? 1 : pow(rs_total_confidence(loss, entries, n_cells), loss->l2_exponent);
+}
+
+void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_biases, float *restrict weights,
+                    float *restrict goals)
+{
+    const float alpha = (float)loss->alpha, mean = loss->mean;
+    for (int32_t i = 0; i < entries.count; i++) {
+        const float value = entries.values ? entries.values[i] : 1;
+        if (loss->is_implicit) {
+            weights[i] = alpha * fabsf(value);
+            goals[i] = value > 0 ? 1.0F : 0.0F;
+        } else {
+            weights[i] = 1;
+            goals[i] = other_biases ? value - mean - other_biases[entries.indices[i]] : value;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/* The objective of a factor model (see recsys/mf.h), as it bears on one row. */
+#ifndef RS_ALS_LOSS_H
+#define RS_ALS_LOSS_H
+
+#include "sparse/csr.h"
+
+#include <stddef.h>
+
+typedef struct {
+    bool is_implicit;
+    bool has_biases; /* never with implicit feedback */
+    float mean;      /* 0 without biases */
+    double alpha, l2, l2_exponent;
+} rs_loss;
+
+/* One user's or one item's ratings. */
+typedef struct {
+    int32_t count;
+    const int32_t *indices; /* rows of the other side, all valid and distinct */
+    const float *values;    /* NULL: all 1 */
+} rs_entries;
+
+static inline rs_entries rs_row_entries(const rs_csr *ratings, int32_t row)
+{
+    const int64_t first = ratings->offsets[row];
+    return (rs_entries){rs_csr_row_length(ratings, row), ratings->columns + first,
+                        ratings->values ? ratings->values + first : NULL};
+}
+
+/* The confidence that every cell has, rated or not. */
+static inline float rs_base_confidence(const rs_loss *loss)
+{
+    return loss->is_implicit ? 1.0F : 0.0F;
+}
+
+/* The sum of the confidence over a row's `n_cells` cells. */
+double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_cells);
+
+/* The w in the row's penalty l2/2 w |row|^2. */
+double rs_penalty_weight(const rs_loss *loss, rs_entries entries, int32_t n_cells);
+
+/* For each entry, its confidence beyond the base and the value that the row's own part of the score should have. */
+void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_biases, float *weights, float *goals);
+
+#endif

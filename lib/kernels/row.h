@@ -1,0 +1,41 @@
+/* Kernels on one row of a factor model. With the other side's vectors y_i fixed, the row's x minimises
+ *
+ *     1/2 sum_i [w_i (g_i - x . y_i)^2 + base g_i (1 - 2 x . y_i)]  +  1/2 sum_j (spectrum_j + penalty) x_j^2
+ *
+ * over its entries i. Explicit feedback has w = 1, the rating as goal g, and no base or spectrum. Implicit feedback has
+ * w = c - 1, g = p and base = 1, in a basis where Y'Y is the diagonal `spectrum`. */
+#ifndef RS_KERNELS_ROW_H
+#define RS_KERNELS_ROW_H
+
+#include "kernels/dispatch.h"
+
+/* Entries come in whole groups; the spare ones have any vector, and 0 as weight and goal. */
+enum { RS_ENTRY_GROUP = 4 };
+
+/* Vectors have `stride` floats, padded as in dense.h. */
+typedef struct {
+    int64_t n_entries, stride;
+    const float **vectors;
+    float *weights, *goals;
+    float base, penalty;
+    const float *spectrum;
+    const float *mean_squares; /* of each column of Y, for the preconditioner */
+    float *entry_scratch;      /* 2 n_entries */
+    float *vector_scratch;     /* 4 stride */
+} rs_row_problem;
+
+typedef struct {
+    /* The objective at x. */
+    double (*objective)(const rs_row_problem *row, const float *x);
+
+    /* The same, and the negative of its gradient. */
+    double (*downhill)(const rs_row_problem *row, const float *x, float *direction);
+
+    /* Takes n_steps of preconditioned conjugate gradient from x, and moves x `relaxation` times as far as they lead,
+     * which lowers the objective for any relaxation between 0 and 2. Returns the new objective. */
+    double (*conjugate_gradient)(const rs_row_problem *row, int32_t n_steps, float relaxation, float *x);
+} rs_row_kernels;
+
+RS_DECLARE_KERNELS(row)
+
+#endif
