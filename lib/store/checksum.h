@@ -1,0 +1,16 @@
+/* A file ends in a checksum of all that comes before: the sum of its blocks' hashes, each seeded with the block's
+ * number. So threads can hash blocks in any order, each while it is in their cache. */
+#ifndef RS_STORE_CHECKSUM_H
+#define RS_STORE_CHECKSUM_H
+
+#include <stdint.h>
+#include <xxhash.h>
+
+enum { RS_CHECKSUM_BLOCK = 1 << 18, RS_CHECKSUM_SIZE = sizeof(uint64_t) };
+
+static inline uint64_t rs_block_hash(const char *bytes, int64_t size, int64_t block)
+{
+    return XXH3_64bits_withSeed(bytes, (size_t)size, (uint64_t)block);
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "store/store.h"
+
+#include "store/source.h"
+#include "store/system_error.h"
+
+#include <recsys/store.h>
+
+#include <unistd.h>
+
+typedef struct {
+    bool mmap;
+    rs_run run;
+} load_settings;
+
+static const rs_option rows[] = {
+    {"mmap", RS_BOOLEAN, offsetof(load_settings, mmap), "false",
+     "Map the file instead of copying it, so that processes share its memory"},
+    RS_THREADS_OPTION(load_settings, run, "auto"),
+};
+static const recsys_option_table table = {"loading", rows, RS_COUNT(rows)};
+
+const recsys_option_table *recsys_load_options(void)
+{
+    return &table;
+}
+
+static recsys_status read_settings(const recsys_options *options, load_settings *settings)
+{
+    RS_TRY(rs_options_read(options, &table, settings));
+    return rs_run_prepare(&settings->run, options);
+}
+
+static recsys_status unpack(const rs_codec *codec, const rs_source *source, const load_settings *settings,
+                            rs_header *header, void *out)
+{
+    rs_contents *contents = &header->contents;
+    if (contents->kind != codec->kind)
+        return rs_fail(RECSYS_ERROR_FORMAT, "it holds a recsys_%s, not a recsys_%s", rs_kind_name(contents->kind),
+                       rs_kind_name(codec->kind));
+
+    rs_loaded file = {.contents = contents, .run = settings->run};
+    RS_TRY(rs_source_fetch(source, settings->mmap, settings->run.threads, &file.storage));
+    for (int32_t k = 0; k < contents->n_tensors; k++)
+        contents->tensors[k].data = file.storage->bytes + header->size + contents->tensors[k].start;
+    const recsys_status status = codec->unpack(&file, out);
+    rs_storage_release(file.storage);
+    return status;
+}
+
+static recsys_status load(const rs_codec *codec, const rs_source *source, const load_settings *settings, void *out)
+{
+    rs_header *header = NULL;
+    RS_TRY(rs_source_header(source, &header));
+    const recsys_status status = unpack(codec, source, settings, header, out);
+    rs_free(header);
+    return status;
+}
+
+recsys_status rs_store_load(const rs_codec *codec, const char *path, const recsys_options *options, void *out)
+{
+    RS_REQUIRE(path);
+    RS_REQUIRE(out);
+    load_settings settings = {0};
+    RS_TRY(read_settings(options, &settings));
+    rs_source source;
+    RS_TRY(rs_in_file(path, rs_source_open(path, &source)));
+    const recsys_status status = load(codec, &source, &settings, out);
+    close(source.descriptor);
+    return rs_in_file(path, status);
+}
+
+recsys_status rs_store_load_buffer(const rs_codec *codec, const void *buffer, int64_t size,
+                                   const recsys_options *options, void *out)
+{
+    RS_REQUIRE(out);
+    load_settings settings = {0};
+    RS_TRY(read_settings(options, &settings));
+    if (settings.mmap)
+        return rs_fail(RECSYS_ERROR_OPTION, "option mmap does not apply to a buffer");
+    rs_source source;
+    RS_TRY(rs_source_from_memory(buffer, size, &source));
+    return rs_in_file("the buffer", load(codec, &source, &settings, out));
+}
+
+static recsys_status read_kind(const rs_source *source, int32_t *kind)
+{
+    rs_header *header = NULL;
+    RS_TRY(rs_source_header(source, &header));
+    *kind = header->contents.kind;
+    rs_free(header);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_file_kind(const char *path, int32_t *kind)
+{
+    RS_REQUIRE(path);
+    RS_REQUIRE(kind);
+    rs_source source;
+    RS_TRY(rs_in_file(path, rs_source_open(path, &source)));
+    const recsys_status status = read_kind(&source, kind);
+    close(source.descriptor);
+    return rs_in_file(path, status);
+}
+
+recsys_status recsys_buffer_kind(const void *buffer, int64_t size, int32_t *kind)
+{
+    RS_REQUIRE(kind);
+    rs_source source;
+    RS_TRY(rs_source_from_memory(buffer, size, &source));
+    return rs_in_file("the buffer", read_kind(&source, kind));
+}
