@@ -1,14 +1,17 @@
-find_package(Threads REQUIRED)
-find_path(RECSYS_SUITESPARSE_INCLUDE cs.h PATH_SUFFIXES suitesparse REQUIRED)
+include(cmake/dependencies.cmake)
 
 # What the library's own sources, and the tests of its internals, compile and link with.
 add_library(recsys_private INTERFACE)
 target_include_directories(recsys_private INTERFACE . ../include)
-target_include_directories(recsys_private SYSTEM INTERFACE ${RECSYS_SUITESPARSE_INCLUDE})
+foreach(header IN ITEMS cs cholmod lapacke cblas lbfgs zlib jansson xxhash)
+  find_path(RECSYS_${header}_INCLUDE ${header}.h PATH_SUFFIXES suitesparse openblas REQUIRED)
+  mark_as_advanced(RECSYS_${header}_INCLUDE)
+  target_include_directories(recsys_private SYSTEM INTERFACE ${RECSYS_${header}_INCLUDE})
+endforeach()
 target_compile_definitions(recsys_private INTERFACE _GNU_SOURCE)
-target_compile_options(recsys_private INTERFACE -fno-math-errno)
-target_link_libraries(recsys_private INTERFACE Threads::Threads m cxsparse cholmod suitesparseconfig lapacke openblas
-                                               lbfgs csv z jansson xxhash)
+# An enclosing project may name no build type, or ask for -ffast-math, which would remove the checks for NaN.
+target_compile_options(recsys_private INTERFACE $<$<CONFIG:>:-O3> -fno-fast-math -fno-math-errno)
+target_link_libraries(recsys_private INTERFACE recsys::dependencies)
 
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -34,9 +37,21 @@ foreach(set IN LISTS sets)
   list(APPEND objects $<TARGET_OBJECTS:recsys_${set}>)
 endforeach()
 
-add_library(recsys SHARED ${objects})
-target_link_libraries(recsys PRIVATE recsys_private)
-set_target_properties(recsys PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/cmake/recsys.map)
 
-add_library(recsys_internals STATIC EXCLUDE_FROM_ALL ${objects})
-target_link_libraries(recsys_internals PUBLIC recsys_private)
+add_library(recsys SHARED ${objects})
+add_library(recsys::recsys ALIAS recsys)
+target_include_directories(recsys INTERFACE ${public_headers})
+target_link_libraries(recsys PRIVATE recsys::dependencies)
+target_link_options(recsys PRIVATE LINKER:--as-needed LINKER:--version-script=${version_script})
+set_target_properties(recsys PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${version_script}
+                      INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_library(recsys_static STATIC ${objects})
+add_library(recsys::static ALIAS recsys_static)
+target_include_directories(recsys_static INTERFACE ${public_headers})
+target_link_libraries(recsys_static PRIVATE recsys::dependencies)
+set_target_properties(recsys_static PROPERTIES OUTPUT_NAME recsys EXPORT_NAME static
+                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${RECSYS_BUILD_STATIC}>>)
