@@ -9,15 +9,19 @@ A topic is a script in this folder. Its `# peers:` line names the PyPI packages 
 """
 
 import ctypes
+import functools
 import gc
+import importlib.util
 import json
 import os
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from types import ModuleType
 
 THREADS = int(os.environ.get("RECSYS_BENCH_THREADS", len(os.sched_getaffinity(0))))
 REPEATS = int(os.environ.get("RECSYS_BENCH_REPEATS", "3"))
@@ -43,6 +47,17 @@ class Measurement:
 
     def cells(self) -> list[str]:
         return [_duration(self.seconds), f"{self.megabytes:.0f}"]
+
+
+@functools.cache
+def native_irspack(name: str) -> ModuleType:
+    """An extension module, such as "utils._util_cpp", of the irspack that `run` compiled for this CPU."""
+    *folders, stem = name.split(".")
+    (file,) = Path(sys.prefix, "irspack-native", "irspack", *folders).glob(f"{stem}.*so")
+    spec = importlib.util.spec_from_file_location(f"irspack_native.{name}", file)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _resident_megabytes(field: str) -> float:
