@@ -106,6 +106,19 @@ void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
     }
 }
 
+void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums)
+{
+    const rs_csr *by_user = gram->by_user;
+    const rs_csr *by_item = gram->by_item;
+    for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++) {
+        const int32_t user = by_item->columns[k];
+        const double weight = rs_csr_value(by_item, k);
+        const int64_t last = rs_csr_find(by_user, user, target);
+        for (int64_t entry = by_user->offsets[user]; entry <= last; entry++)
+            sums[by_user->columns[entry]] += weight * rs_csr_value(by_user, entry);
+    }
+}
+
 double rs_gram_diagonal(const rs_csr *by_item, int32_t item)
 {
     if (!by_item->values)

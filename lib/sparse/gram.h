@@ -29,6 +29,7 @@ void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *colu
 
 /* Adds r_i . r_target to sums[i] for each i <= target: half the work, for callers that use the symmetry. */
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
+void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
 
 /* r_item . r_item. */
 double rs_gram_diagonal(const rs_csr *by_item, int32_t item);

@@ -1,0 +1,159 @@
+#include "kernels/ridge.h"
+
+#include "kernels/vector.h"
+
+/* One panel: x are the weights, r the residuals, z the preconditioned residuals, p the directions and t = R p. */
+typedef struct {
+    const rs_ridge_system *system;
+    int32_t n_items, first_target, n_targets;
+    rs_vector *x, *r, *z, *p, *t;
+} solver;
+
+/* The product of one row with `vectors`. Several sums hide the latency of addition. */
+RS_INLINE rs_vector row_times(const rs_ridge_matrix *matrix, int64_t begin, int64_t end, const rs_vector *vectors)
+{
+    const int32_t *columns = matrix->columns;
+    const float *values = matrix->values;
+    rs_vector even = {0};
+    rs_vector odd = {0};
+    int64_t k = begin;
+    if (values)
+        for (; k + 1 < end; k += 2) {
+            even += values[k] * vectors[columns[k]];
+            odd += values[k + 1] * vectors[columns[k + 1]];
+        }
+    else
+        for (; k + 1 < end; k += 2) {
+            even += vectors[columns[k]];
+            odd += vectors[columns[k + 1]];
+        }
+    if (k < end)
+        even += (values ? values[k] : 1) * vectors[columns[k]];
+    return even + odd;
+}
+
+RS_INLINE rs_vector ratio(rs_vector numerator, rs_vector denominator)
+{
+    return rs_select(denominator > 0, numerator / denominator, (rs_vector){0});
+}
+
+/* s_jj = 0: a target takes no part in its own lane. */
+static void mask_targets(const solver *self, rs_vector *vectors)
+{
+    for (int32_t lane = 0; lane < self->n_targets; lane++)
+        vectors[self->first_target + lane][lane] = 0;
+}
+
+/* z = (L L')^-1 r, given z = r. Returns r . z, which is |L^-1 r|^2. */
+static rs_vector precondition(const solver *self)
+{
+    const rs_ridge_matrix *factor = &self->system->factor;
+    rs_vector *z = self->z;
+    rs_vector square = {0};
+    for (int32_t step = 0; step < factor->n_rows; step++) {
+        const int64_t pivot = factor->offsets[step];
+        const rs_vector solved = z[factor->columns[pivot]] *= 1 / factor->values[pivot];
+        for (int64_t k = pivot + 1; k < factor->offsets[step + 1]; k++)
+            z[factor->columns[k]] -= factor->values[k] * solved;
+        square += solved * solved;
+    }
+    for (int32_t step = factor->n_rows - 1; step >= 0; step--) {
+        const int64_t pivot = factor->offsets[step];
+        rs_vector *solved = &z[factor->columns[pivot]];
+        *solved = (*solved - row_times(factor, pivot + 1, factor->offsets[step + 1], z)) * (1 / factor->values[pivot]);
+    }
+    mask_targets(self, z);
+    return square;
+}
+
+typedef struct {
+    rs_vector pp, px, xx;
+} products;
+
+/* p = z + beta p */
+static products turn(const solver *self, rs_vector beta)
+{
+    products sums = {0};
+    for (int32_t item = 0; item < self->n_items; item++) {
+        const rs_vector p = self->p[item] = self->z[item] + beta * self->p[item];
+        sums.pp += p * p;
+        sums.px += p * self->x[item];
+        sums.xx += self->x[item] * self->x[item];
+    }
+    return sums;
+}
+
+/* t = R p. Returns t . t. */
+static rs_vector score_users(const solver *self)
+{
+    const rs_ridge_matrix *by_user = &self->system->by_user;
+    rs_vector square = {0};
+    for (int32_t user = 0; user < by_user->n_rows; user++) {
+        const rs_vector t = row_times(by_user, by_user->offsets[user], by_user->offsets[user + 1], self->p);
+        self->t[user] = t;
+        square += t * t;
+    }
+    return square;
+}
+
+/* x += alpha p;  z = r -= alpha (R't + l2 p) */
+static void advance(const solver *self, rs_vector alpha)
+{
+    const rs_ridge_matrix *by_item = &self->system->by_item;
+    const float l2 = self->system->l2;
+    for (int32_t item = 0; item < self->n_items; item++) {
+        const rs_vector back = row_times(by_item, by_item->offsets[item], by_item->offsets[item + 1], self->t);
+        self->x[item] += alpha * self->p[item];
+        self->z[item] = self->r[item] -= alpha * (back + l2 * self->p[item]);
+    }
+    mask_targets(self, self->r);
+    mask_targets(self, self->z);
+}
+
+/* The last step needs no new residuals, so their memory takes the result. */
+static void finish(const solver *self, rs_vector alpha, float *by_target)
+{
+    for (int32_t item = 0; item < self->n_items; item++) {
+        const rs_vector x = self->x[item] + alpha * self->p[item];
+        for (int64_t lane = 0; lane < RS_LANES; lane++)
+            by_target[lane * self->n_items + item] = x[lane];
+    }
+}
+
+static void solve(const rs_ridge_system *system, rs_ridge_panel *panel)
+{
+    const solver self = {system,
+                         system->by_item.n_rows,
+                         panel->first_target,
+                         panel->n_targets,
+                         (rs_vector *)panel->weights,
+                         (rs_vector *)panel->residuals,
+                         (rs_vector *)panel->preconditioned,
+                         (rs_vector *)panel->directions,
+                         (rs_vector *)panel->scores};
+    mask_targets(&self, self.r);
+    for (int32_t item = 0; item < self.n_items; item++) {
+        self.x[item] = self.p[item] = (rs_vector){0};
+        self.z[item] = self.r[item];
+    }
+
+    rs_vector previous = {0};
+    panel->gain = 0;
+    for (panel->steps = 1;; panel->steps++) {
+        const rs_vector rz = precondition(&self);
+        const products sums = turn(&self, ratio(rz, previous));
+        const rs_vector alpha = ratio(rz, score_users(&self) + system->l2 * sums.pp);
+        const rs_vector moved = alpha * alpha * sums.pp;
+        const rs_vector length = sums.xx + 2 * alpha * sums.px + moved;
+        panel->gain += rs_sum(alpha * rz) / 2;
+        panel->n_unconverged = __builtin_popcount(rs_mask_bits(moved > system->tolerance * system->tolerance * length));
+        if (panel->n_unconverged == 0 || panel->steps == system->max_steps) {
+            finish(&self, alpha, panel->residuals);
+            return;
+        }
+        advance(&self, alpha);
+        previous = rz;
+    }
+}
+
+const rs_ridge_kernels RS_KERNEL_TABLE(ridge) = {RS_LANES, solve};

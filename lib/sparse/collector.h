@@ -1,0 +1,19 @@
+/* Collects the columns of a square matrix, which threads finish in any order, and gives the matrix by rows. */
+#ifndef RS_SPARSE_COLLECTOR_H
+#define RS_SPARSE_COLLECTOR_H
+
+#include "sparse/csr.h"
+
+typedef struct rs_collector rs_collector;
+
+recsys_status rs_collector_new(int32_t size, int32_t n_workers, rs_collector **out);
+void rs_collector_free(rs_collector *collector);
+
+/* Copies one column, whose rows may be in any order. A column that is never put is empty. */
+recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t column, int32_t count,
+                               const int32_t *rows, const float *values);
+
+/* Frees the columns as it goes, so the entries are held twice at most. Nothing more may be put afterwards. */
+recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out);
+
+#endif
