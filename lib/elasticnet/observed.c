@@ -1,0 +1,215 @@
+/* Each target alternates between a check of all its features and a round of work on the active ones. */
+#include "elasticnet/observed.h"
+
+#include "core/parallel.h"
+#include "elasticnet/sgd.h"
+#include "kernels/prune.h"
+#include "sparse/collector.h"
+#include "sparse/gram.h"
+
+#include <float.h>
+
+enum { EPOCHS_PER_ROUND = 12 };
+
+/* A round of coordinate descent ends when the gains have fallen to this share of those at its start. */
+static const double round_reduction = 0.003;
+
+/* An epoch whose errors are this many times those of no model at all has diverged. */
+static const double divergence_factor = 100;
+
+typedef struct {
+    rs_regression regression;
+    rs_sgd sgd;
+    int32_t *items; /* a finished column */
+    float *weights;
+} workspace;
+
+typedef struct {
+    const rs_elasticnet_problem *problem;
+    rs_observed_method method;
+    const rs_run *run;
+    rs_csr by_item;
+    rs_csr start; /* row j is target j's starting weights */
+    int32_t n_workers;
+    workspace *workspaces;
+    rs_elasticnet_report *reports; /* one for each target */
+    rs_collector *collector;
+    atomic_bool is_stopped;
+} observed_fit;
+
+static bool is_feasible(const rs_elasticnet_problem *problem, float weight)
+{
+    return weight > 0 || !problem->nonnegative;
+}
+
+static void set_starting_weights(const observed_fit *fit, const rs_regression *regression)
+{
+    const rs_csr *start = &fit->start;
+    for (int64_t k = start->offsets[regression->target]; k < start->offsets[regression->target + 1]; k++) {
+        const int32_t index = regression->feature_of[start->columns[k]];
+        if (index >= 0 && regression->features[index].square >= FLT_MIN && is_feasible(fit->problem, start->values[k]))
+            regression->features[index].weight = start->values[k];
+    }
+}
+
+static int32_t descend(rs_regression *regression, double goal, int32_t max_sweeps)
+{
+    int32_t sweeps = 1;
+    while (rs_regression_sweep(regression) > goal && sweeps < max_sweeps)
+        sweeps++;
+    return sweeps;
+}
+
+static recsys_status diverged(const observed_fit *fit, int32_t target)
+{
+    if (fit->method.is_stochastic && !isnan(fit->method.learning_rate))
+        return rs_fail(RECSYS_ERROR_NUMERIC, "solver=sgd diverged on item %d: lower learning_rate=%g, or leave it out",
+                       target, fit->method.learning_rate);
+    return rs_fail(RECSYS_ERROR_NUMERIC, "the fit of item %d diverged: rescale the ratings, or raise l2", target);
+}
+
+static recsys_status solve(const observed_fit *fit, workspace *space, rs_elasticnet_report *report)
+{
+    const rs_elasticnet_problem *problem = fit->problem;
+    rs_regression *regression = &space->regression;
+    rs_regression_state state = rs_regression_check(regression);
+    const double empty = rs_gram_diagonal(&fit->by_item, regression->target) / 2; /* the objective with no weights */
+    const double ceiling = fmax(empty, state.objective);
+
+    for (;;) {
+        /* The floor lets a target that can be fitted exactly converge too. */
+        const double goal = problem->tolerance * problem->tolerance * (state.objective + 1e-4 * empty);
+        const int32_t left = problem->max_iterations - report->sweeps;
+        report->objective = state.objective;
+        report->n_unconverged = state.best_gain > goal;
+        if (!report->n_unconverged || left == 0)
+            return RECSYS_OK;
+
+        double worst_loss = 0;
+        if (fit->method.is_stochastic) {
+            const int32_t n_epochs = (int32_t)rs_min(left, rs_min(EPOCHS_PER_ROUND, report->sweeps + 1));
+            RS_TRY(rs_sgd_run(&space->sgd, regression, fit->method.learning_rate, n_epochs, &worst_loss));
+            report->sweeps += n_epochs;
+        } else {
+            report->sweeps += descend(regression, fmax(goal / 2, round_reduction * state.best_gain), left);
+        }
+        state = rs_regression_check(regression);
+        const bool is_last = report->sweeps == problem->max_iterations;
+        if (!(worst_loss <= divergence_factor * ceiling &&
+              state.objective <= (is_last ? 1.001 : divergence_factor) * ceiling))
+            return diverged(fit, regression->target);
+    }
+}
+
+static recsys_status keep_column(const observed_fit *fit, int32_t worker, int32_t target, int32_t count)
+{
+    const workspace *space = &fit->workspaces[worker];
+    count =
+        rs_prune_kernels_for(fit->run->simd)->keep_largest(space->items, space->weights, count, fit->problem->top_k);
+    return rs_collector_put(fit->collector, worker, target, count, space->items, space->weights);
+}
+
+static recsys_status fit_target(const observed_fit *fit, int32_t worker, int32_t target)
+{
+    workspace *space = &fit->workspaces[worker];
+    rs_regression *regression = &space->regression;
+    RS_TRY(rs_regression_load(regression, &fit->by_item, target));
+    regression->random = rs_random_stream(fit->run->seed, target);
+    if (fit->problem->start)
+        set_starting_weights(fit, regression);
+    RS_TRY(solve(fit, space, &fit->reports[target]));
+
+    for (int32_t k = 0; k < regression->n_features; k++) {
+        space->items[k] = regression->features[k].item;
+        space->weights[k] = regression->features[k].weight;
+    }
+    return keep_column(fit, worker, target, regression->n_features);
+}
+
+static recsys_status skip_target(const observed_fit *fit, int32_t worker, int32_t target)
+{
+    const workspace *space = &fit->workspaces[worker];
+    const int32_t count = fit->problem->start ? rs_csr_row_length(&fit->start, target) : 0;
+    for (int32_t k = 0; k < count; k++) {
+        const float weight = fit->start.values[fit->start.offsets[target] + k];
+        space->items[k] = fit->start.columns[fit->start.offsets[target] + k];
+        space->weights[k] = is_feasible(fit->problem, weight) ? weight : 0;
+    }
+    fit->reports[target].n_unconverged = 1;
+    return keep_column(fit, worker, target, count);
+}
+
+static recsys_status visit_target(void *context, int64_t target, int32_t worker)
+{
+    observed_fit *fit = context;
+    if (fit->problem->is_target && !fit->problem->is_target[target])
+        return RECSYS_OK;
+    if (fit->is_stopped)
+        return skip_target(fit, worker, (int32_t)target);
+    RS_TRY(fit_target(fit, worker, (int32_t)target));
+
+    bool stop = false;
+    if (worker == 0)
+        RS_TRY(rs_run_report(fit->run, target, fit->by_item.n_rows, NAN, &stop));
+    if (stop)
+        fit->is_stopped = true;
+    return RECSYS_OK;
+}
+
+static recsys_status prepare(observed_fit *fit)
+{
+    const rs_elasticnet_problem *problem = fit->problem;
+    const int32_t n_items = problem->ratings->n_columns;
+    RS_TRY(rs_csr_transpose(problem->ratings, fit->run->threads, &fit->by_item));
+    if (problem->start)
+        RS_TRY(rs_csr_transpose(problem->start, fit->run->threads, &fit->start));
+    RS_TRY(RS_CALLOC(fit->reports, n_items));
+    RS_TRY(RS_CALLOC(fit->workspaces, fit->n_workers));
+    for (workspace *space = fit->workspaces; space < fit->workspaces + fit->n_workers; space++) {
+        RS_TRY(rs_regression_init(&space->regression, problem, fit->run->simd));
+        RS_TRY(RS_ALLOC(space->items, n_items));
+        RS_TRY(RS_ALLOC(space->weights, n_items));
+    }
+    return rs_collector_new(n_items, fit->n_workers, &fit->collector);
+}
+
+static rs_elasticnet_report add_up(const rs_elasticnet_report *reports, int32_t count)
+{
+    rs_elasticnet_report total = {0};
+    for (int32_t k = 0; k < count; k++) {
+        total.objective += reports[k].objective;
+        total.sweeps = (int32_t)rs_max(total.sweeps, reports[k].sweeps);
+        total.n_unconverged += reports[k].n_unconverged;
+    }
+    return total;
+}
+
+static recsys_status run_fit(observed_fit *fit, rs_csr *weights, rs_elasticnet_report *report)
+{
+    const int32_t n_items = fit->problem->ratings->n_columns;
+    RS_TRY(prepare(fit));
+    RS_TRY(rs_parallel_for(fit->n_workers, n_items, visit_target, fit));
+    *report = add_up(fit->reports, n_items);
+    if (!fit->is_stopped)
+        RS_TRY(rs_run_report(fit->run, n_items, n_items, report->objective, &(bool){false}));
+    return rs_collector_finish(fit->collector, weights);
+}
+
+recsys_status rs_observed_fit(const rs_elasticnet_problem *problem, rs_observed_method method, const rs_run *run,
+                              rs_csr *weights, rs_elasticnet_report *report)
+{
+    observed_fit fit = {problem, method, run, .n_workers = rs_workers(run->threads, problem->ratings->n_columns)};
+    const recsys_status status = run_fit(&fit, weights, report);
+    for (int32_t worker = 0; fit.workspaces && worker < fit.n_workers; worker++) {
+        rs_regression_free(&fit.workspaces[worker].regression);
+        rs_sgd_free(&fit.workspaces[worker].sgd);
+        rs_free(fit.workspaces[worker].items);
+        rs_free(fit.workspaces[worker].weights);
+    }
+    rs_free(fit.workspaces);
+    rs_free(fit.reports);
+    rs_csr_free(&fit.by_item);
+    rs_csr_free(&fit.start);
+    rs_collector_free(fit.collector);
+    return status;
+}

@@ -1,0 +1,129 @@
+/* An epoch visits each rating of the target once, in a random order, and steps against the gradient of half its
+ * squared error. A weight that n of the samples touch takes 1/n of its penalty each time, so an epoch applies the
+ * penalty once. That step is proximal, which also clamps at 0.
+ *
+ * Plain steps would end in noise around the optimum unless the rate fell to nothing. So each sample's last error is
+ * kept, and its part of the step is replaced by the mean of all those parts (sparse proximal SAGA): the expected step
+ * is the same, the noise dies away, and a constant rate converges to the optimum itself. */
+#include "elasticnet/sgd.h"
+
+#include <string.h>
+
+typedef struct rs_sgd_weight {
+    float value;
+    float mean_pull; /* the mean of x error over the samples that touch it, with each one's last error */
+    float share;     /* 1 / those samples */
+    float l1, decay; /* of one proximal step */
+} sgd_weight;
+
+typedef struct rs_sgd_entry {
+    int32_t place;
+    float value;
+} sgd_entry;
+
+void rs_sgd_free(rs_sgd *sgd)
+{
+    rs_free(sgd->weights);
+    rs_free(sgd->entries);
+    rs_free(sgd->offsets);
+    rs_free(sgd->order);
+    rs_free(sgd->place_of);
+}
+
+static recsys_status make_room(rs_sgd *sgd, const rs_regression *regression)
+{
+    const int64_t n_samples = regression->n_samples;
+    int64_t n_entries = 0;
+    for (int32_t place = 0; place < regression->n_active; place++)
+        n_entries += regression->features[regression->active[place]].count;
+    RS_TRY(rs_reserve(&sgd->weights, &sgd->weights_capacity, regression->n_active, sizeof *sgd->weights));
+    RS_TRY(rs_reserve(&sgd->entries, &sgd->entries_capacity, n_entries + 1, sizeof *sgd->entries));
+    RS_TRY(rs_reserve(&sgd->offsets, &sgd->offsets_capacity, n_samples + 1, sizeof *sgd->offsets));
+    RS_TRY(rs_reserve(&sgd->order, &sgd->order_capacity, n_samples, sizeof *sgd->order));
+    return rs_reserve(&sgd->place_of, &sgd->places_capacity, regression->n_features, sizeof *sgd->place_of);
+}
+
+/* Copies out each sample's active entries, and returns the largest squared length of a sample. */
+static float gather_samples(const rs_sgd *sgd, const rs_regression *regression)
+{
+    memset(sgd->place_of, -1, (size_t)regression->n_features * sizeof *sgd->place_of);
+    for (int32_t place = 0; place < regression->n_active; place++)
+        sgd->place_of[regression->active[place]] = place;
+
+    const rs_csr *ratings = regression->problem->ratings;
+    float longest = 0;
+    int64_t n_entries = sgd->offsets[0] = 0;
+    for (int32_t sample = 0; sample < regression->n_samples; sample++) {
+        const int32_t user = regression->users[sample];
+        for (int64_t k = ratings->offsets[user]; k < ratings->offsets[user + 1]; k++) {
+            const int32_t feature = regression->feature_of[ratings->columns[k]];
+            const int32_t place = feature < 0 ? -1 : sgd->place_of[feature];
+            sgd->entries[n_entries] = (sgd_entry){place, ratings->values[k]};
+            n_entries += place >= 0;
+        }
+        float square = 0;
+        for (int64_t k = sgd->offsets[sample]; k < n_entries; k++)
+            square += sgd->entries[k].value * sgd->entries[k].value;
+        longest = fmaxf(longest, square);
+        sgd->offsets[sample + 1] = n_entries;
+        sgd->order[sample] = sample;
+    }
+    return longest;
+}
+
+static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, float rate)
+{
+    for (int32_t place = 0; place < regression->n_active; place++) {
+        const rs_feature *feature = &regression->features[regression->active[place]];
+        const float share = 1 / (float)feature->count;
+        sgd->weights[place] = (sgd_weight){feature->weight, share * feature->correlation, share,
+                                           rate * share * (float)regression->problem->l1,
+                                           1 / (1 + rate * share * (float)regression->problem->l2)};
+    }
+}
+
+/* Returns the sample's error before the step. The regression's residuals hold each sample's last error. */
+static float step(const rs_sgd *sgd, const rs_regression *regression, int32_t sample, float rate)
+{
+    const sgd_entry *begin = sgd->entries + sgd->offsets[sample];
+    const sgd_entry *end = sgd->entries + sgd->offsets[sample + 1];
+    float error = regression->ratings[sample];
+    for (const sgd_entry *entry = begin; entry < end; entry++)
+        error -= entry->value * sgd->weights[entry->place].value;
+
+    const bool nonnegative = regression->problem->nonnegative;
+    const float change = error - regression->residuals[sample];
+    regression->residuals[sample] = error;
+    for (const sgd_entry *entry = begin; entry < end; entry++) {
+        sgd_weight *weight = &sgd->weights[entry->place];
+        const float pull = change * entry->value;
+        const float moved = weight->value + rate * (pull + weight->mean_pull);
+        weight->value = rs_shrink(moved, weight->l1, weight->decay, nonnegative);
+        weight->mean_pull += weight->share * pull;
+    }
+    return error;
+}
+
+recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning_rate, int32_t n_epochs,
+                         double *worst_loss)
+{
+    RS_TRY(make_room(sgd, regression));
+    const float longest = gather_samples(sgd, regression);
+    /* At a rate of 1 / |x|^2 a step cancels its sample's error, and at twice that it no longer shrinks it. */
+    const float rate = isnan(learning_rate) ? 0.5F / longest : (float)learning_rate;
+    gather_weights(sgd, regression, rate);
+
+    *worst_loss = 0;
+    for (int32_t epoch = 0; epoch < n_epochs; epoch++) {
+        rs_shuffle(&regression->random, sgd->order, regression->n_samples);
+        double loss = 0;
+        for (int32_t k = 0; k < regression->n_samples; k++) {
+            const double error = step(sgd, regression, sgd->order[k], rate);
+            loss += error * error / 2;
+        }
+        *worst_loss = fmax(*worst_loss, isnan(loss) ? INFINITY : loss);
+    }
+    for (int32_t place = 0; place < regression->n_active; place++)
+        regression->features[regression->active[place]].weight = sgd->weights[place].value;
+    return RECSYS_OK;
+}

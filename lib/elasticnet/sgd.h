@@ -1,0 +1,24 @@
+/* Stochastic gradient descent on one target's regression. */
+#ifndef RS_ELASTICNET_SGD_H
+#define RS_ELASTICNET_SGD_H
+
+#include "elasticnet/regression.h"
+
+/* Scratch memory: starts zeroed, and grows as needed. */
+typedef struct {
+    struct rs_sgd_weight *weights; /* one for each active feature */
+    struct rs_sgd_entry *entries;  /* the active features' values, sample by sample */
+    int64_t *offsets;              /* of each sample's entries */
+    int32_t *order;                /* of the samples */
+    int32_t *place_of;             /* each feature's place among the active ones, or -1 */
+    int64_t weights_capacity, entries_capacity, offsets_capacity, order_capacity, places_capacity;
+} rs_sgd;
+
+/* Runs epochs on the active features of a regression that has just been checked. A NaN `learning_rate` is chosen from
+ * the data. *worst_loss is the highest half sum of squared errors that an epoch met. */
+recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning_rate, int32_t n_epochs,
+                         double *worst_loss);
+
+void rs_sgd_free(rs_sgd *sgd);
+
+#endif
