@@ -1,0 +1,104 @@
+/* From the inverse P to the weights. P is symmetric, so its row j serves as row j of S and as column j. */
+#include "ease/inverse.h"
+
+#include "core/budget.h"
+#include "core/parallel.h"
+#include "core/text.h"
+#include "kernels/prune.h"
+#include "sparse/collector.h"
+
+typedef struct {
+    const rs_ease_problem *problem;
+    const rs_run *run;
+    int32_t n;
+    float *inverse;
+    float *scales;  /* -1 / P_jj */
+    int32_t *items; /* n for each worker */
+    rs_collector *collector;
+} closed_form;
+
+static bool keeps_all(const closed_form *fit)
+{
+    return fit->problem->top_k == 0 || fit->problem->top_k >= fit->n - 1;
+}
+
+static recsys_status check_memory(const closed_form *fit)
+{
+    const double cells = (double)fit->n * fit->n;
+    const double inverting = (rs_inverse_needs_doubles(fit->problem) ? 12 : 4) * cells;
+    const double keeping = keeps_all(fit) ? 8 * cells : 4 * cells + 16.0 * fit->n * fit->problem->top_k;
+    char work[64];
+    rs_format(work, sizeof work, "solver=cholesky on %d items", fit->n);
+    return rs_require_memory(inverting > keeping ? inverting : keeping, rs_memory_budget(fit->problem->memory_limit),
+                             work, "use solver=sparse_cholesky");
+}
+
+/* The inverse becomes the model's values, in place. */
+static recsys_status keep_all(closed_form *fit, rs_csr *out)
+{
+    const int32_t n = fit->n;
+    RS_TRY(rs_csr_alloc(n, n, (int64_t)n * n, false, out));
+    float *values = out->values = fit->inverse;
+    fit->inverse = NULL;
+    int64_t count = 0;
+    for (int64_t row = 0; row < n; row++) {
+        values[row * n + row] = 0;
+        for (int32_t column = 0; column < n; column++) {
+            const float weight = values[row * n + column] * fit->scales[column];
+            values[count] = weight;
+            out->columns[count] = column;
+            count += weight != 0;
+        }
+        out->offsets[row + 1] = count;
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status prune_target(void *context, int64_t target, int32_t worker)
+{
+    const closed_form *fit = context;
+    int32_t *items = fit->items + (int64_t)worker * fit->n;
+    float *weights = fit->inverse + target * fit->n;
+    for (int32_t item = 0; item < fit->n; item++) {
+        items[item] = item;
+        weights[item] *= fit->scales[target];
+    }
+    weights[target] = 0;
+    const int32_t count =
+        rs_prune_kernels_for(fit->run->simd)->keep_largest(items, weights, fit->n, fit->problem->top_k);
+    return rs_collector_put(fit->collector, worker, (int32_t)target, count, items, weights);
+}
+
+static recsys_status keep_top_k(closed_form *fit, rs_csr *out)
+{
+    const int32_t n_workers = rs_workers(fit->run->threads, fit->n);
+    RS_TRY(RS_ALLOC(fit->items, (int64_t)n_workers * fit->n));
+    RS_TRY(rs_collector_new(fit->n, n_workers, &fit->collector));
+    RS_TRY(rs_parallel_for(n_workers, fit->n, prune_target, fit));
+    return rs_collector_finish(fit->collector, out);
+}
+
+static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *report)
+{
+    RS_TRY(check_memory(fit));
+    RS_TRY(RS_ALLOC(fit->inverse, (int64_t)fit->n * fit->n));
+    RS_TRY(RS_ALLOC(fit->scales, fit->n));
+    *report = (rs_ease_report){0};
+    RS_TRY(rs_invert_gram(fit->problem, fit->run, fit->inverse, &report->objective));
+    RS_TRY(rs_run_report(fit->run, fit->n, fit->n, report->objective, &(bool){false}));
+    for (int64_t item = 0; item < fit->n; item++)
+        fit->scales[item] = -1 / fit->inverse[item * fit->n + item];
+    return keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights);
+}
+
+recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
+                                rs_ease_report *report)
+{
+    closed_form fit = {.problem = problem, .run = run, .n = problem->ratings.by_item->n_rows};
+    const recsys_status status = run_fit(&fit, weights, report);
+    rs_free(fit.inverse);
+    rs_free(fit.scales);
+    rs_free(fit.items);
+    rs_collector_free(fit.collector);
+    return status;
+}

@@ -1,0 +1,39 @@
+/* EASE (Steck, WWW 2019): SLIM with signed weights and no L1 penalty. For each target item j,
+ *
+ *     minimise  1/2 |r_j - R s_j|^2 + l2/2 |s_j|^2      with s_jj = 0
+ *
+ * With P the inverse of R'R + l2 I, the solution is s_ij = -P_ij / P_jj, and the minimum is (1 / P_jj - l2) / 2. */
+#ifndef RS_EASE_EASE_H
+#define RS_EASE_EASE_H
+
+#include "core/run.h"
+#include "sparse/gram.h"
+
+typedef struct {
+    rs_gram ratings;
+    double l2;
+    int32_t top_k;        /* weights kept for each target; 0 keeps all */
+    int64_t memory_limit; /* in bytes; negative for what the machine has */
+    double tolerance;     /* these two are for the sparse solver */
+    int32_t max_iterations;
+} rs_ease_problem;
+
+typedef struct {
+    double objective; /* before top_k */
+    int32_t steps;    /* the most that any target took */
+    int32_t n_unconverged;
+} rs_ease_report;
+
+/* The closed form, in O(items^3) time and O(items^2) memory. Gives S by rows. */
+recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
+                                rs_ease_report *report);
+
+/* An approximation, in O(items x ratings) time and O(ratings + items x top_k) memory. A target has converged when a
+ * step changes its weights by less than `tolerance` of their length. */
+recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
+                                 rs_ease_report *report);
+
+/* The top_k of a sparse fit that is given none. It does not depend on the machine. */
+int32_t rs_ease_sparse_top_k(int32_t n_items, int64_t memory_limit);
+
+#endif

@@ -1,0 +1,124 @@
+/* Rows here hold the lower triangle, which LAPACK, reading by columns, calls the upper. */
+#include "ease/inverse.h"
+
+#include "core/parallel.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+enum { TILE = 32 };
+
+/* A_jj P_jj says how far the other items explain item j, and rounding errors grow by about that factor. It is at most
+ * A_jj / l2. Up to these bounds the weights keep about four digits. */
+static const double max_single_growth = 2e3, max_double_growth = 1e12;
+
+typedef struct {
+    const rs_ease_problem *problem;
+    const rs_run *run;
+    int32_t n;
+    float *singles;
+    double *doubles; /* NULL where single precision is enough */
+} inversion;
+
+bool rs_inverse_needs_doubles(const rs_ease_problem *problem)
+{
+    const rs_csr *by_item = problem->ratings.by_item;
+    for (int32_t item = 0; item < by_item->n_rows; item++)
+        if (rs_gram_diagonal(by_item, item) > max_single_growth * problem->l2)
+            return true;
+    return false;
+}
+
+static recsys_status fill_rows(void *context, int64_t tile, int32_t worker)
+{
+    const inversion *job = context;
+    const rs_gram *gram = &job->problem->ratings;
+    for (int64_t row = tile * TILE; row < rs_min(job->n, (tile + 1) * TILE); row++) {
+        /* An item with no ratings stands apart, so any diagonal will do, and 1 does even without a penalty. */
+        const double square = rs_gram_diagonal(gram->by_item, (int32_t)row);
+        const double diagonal = square > 0 ? square + job->problem->l2 : 1;
+        if (job->doubles) {
+            double *sums = memset(job->doubles + row * job->n, 0, (size_t)job->n * sizeof *sums);
+            rs_gram_add_triangle_precisely(gram, (int32_t)row, sums);
+            sums[row] = diagonal;
+        } else {
+            float *sums = memset(job->singles + row * job->n, 0, (size_t)job->n * sizeof *sums);
+            rs_gram_add_triangle(gram, (int32_t)row, sums);
+            sums[row] = (float)diagonal;
+        }
+    }
+    return worker == 0 ? rs_run_report(job->run, 0, job->n, NAN, NULL) : RECSYS_OK;
+}
+
+static recsys_status singular(const inversion *job, int32_t item)
+{
+    return rs_fail(RECSYS_ERROR_NUMERIC,
+                   "the ratings of item %d follow from those of others, so l2=%g has no closed "
+                   "form: raise l2",
+                   item, job->problem->l2);
+}
+
+static recsys_status invert(const inversion *job)
+{
+    const int32_t n = job->n;
+    lapack_int info = job->doubles ? LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, job->doubles, n)
+                                   : LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', n, job->singles, n);
+    if (info != 0)
+        return singular(job, info - 1);
+    RS_TRY(rs_run_report(job->run, n / 3, n, NAN, NULL));
+    info = job->doubles ? LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', n, job->doubles, n)
+                        : LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'U', n, job->singles, n);
+    return info != 0 ? singular(job, info - 1) : RECSYS_OK;
+}
+
+static double element(const inversion *job, int64_t row, int64_t column)
+{
+    return job->doubles ? job->doubles[row * job->n + column] : job->singles[row * job->n + column];
+}
+
+static recsys_status add_minima(const inversion *job, double *objective)
+{
+    const double l2 = job->problem->l2;
+    *objective = 0;
+    for (int32_t item = 0; item < job->n; item++) {
+        const double square = rs_gram_diagonal(job->problem->ratings.by_item, item);
+        const double inverse = element(job, item, item);
+        if (square > 0 && !((square + l2) * inverse < max_double_growth && isnormal((float)inverse)))
+            return singular(job, item);
+        *objective += fmin(square, fmax(0, 1 / inverse - l2)) / 2;
+    }
+    return RECSYS_OK;
+}
+
+/* Copies a band of the lower triangle to both triangles of the result. */
+static recsys_status mirror_rows(void *context, int64_t tile, int32_t worker)
+{
+    (void)worker;
+    const inversion *job = context;
+    const int64_t n = job->n;
+    const int64_t end = rs_min(n, (tile + 1) * TILE);
+    for (int64_t column = 0; column < end; column++)
+        for (int64_t row = rs_max(column, tile * TILE); row < end; row++)
+            job->singles[column * n + row] = job->singles[row * n + column] = (float)element(job, row, column);
+    return RECSYS_OK;
+}
+
+static recsys_status run_inversion(inversion *job, double *objective)
+{
+    if (rs_inverse_needs_doubles(job->problem))
+        RS_TRY(RS_ALLOC(job->doubles, (int64_t)job->n * job->n));
+    RS_TRY(rs_parallel_for(job->run->threads, rs_blocks(job->n, TILE), fill_rows, job));
+    RS_TRY(invert(job));
+    RS_TRY(add_minima(job, objective));
+    return rs_parallel_for(job->run->threads, rs_blocks(job->n, TILE), mirror_rows, job);
+}
+
+recsys_status rs_invert_gram(const rs_ease_problem *problem, const rs_run *run, float *inverse, double *objective)
+{
+    inversion job = {problem, run, problem->ratings.by_item->n_rows, NULL, NULL};
+    job.singles = inverse;
+    const recsys_status status = run_inversion(&job, objective);
+    rs_free(job.doubles);
+    return status;
+}
