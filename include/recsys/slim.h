@@ -44,7 +44,8 @@ RECSYS_API recsys_status recsys_options_set_slim_warm_start(recsys_options *opti
 
 /** Fits a regularisation path: a model for each pair of penalties, each started from those before it.
  *
- *  It is fastest when neighbouring points are close. Progress counts the targets of all the points.
+ *  It is fastest when neighbouring points are close. Progress counts the targets of all the points, and
+ *  ::RECSYS_STOP has nothing to keep.
  *  @param ratings The training matrix.
  *  @param n_points The number of pairs, at least 1.
  *  @param l1 The L1 penalty of each point.

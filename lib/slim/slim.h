@@ -23,6 +23,9 @@ struct recsys_slim {
 /* An empty handle, with no objective, for its maker to fill. recsys_slim_free frees the fields. */
 recsys_status rs_slim_new(recsys_slim **out);
 
+/* The maker's last step, which returns `status`. On success it sets *out; on failure it frees `model`. */
+recsys_status rs_slim_finish(recsys_slim *model, recsys_status status, recsys_slim **out);
+
 /* One more reference, which recsys_slim_free gives back. Accepts NULL. */
 recsys_slim *rs_slim_retain(const recsys_slim *model);
 
