@@ -20,7 +20,8 @@ recsys_status rs_exact_solve(rs_exact_solver *solver, rs_entries entries, float 
  * is t_j y_target' A^-1 y_j (Hu, Koren and Volinsky). They add up to the score less the mean and the target's bias. */
 recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries, int32_t target, float *contributions);
 
-/* Solves for the listed rows of `solved` (NULL: 0 to n_rows - 1), given the same rows of `ratings`. Reports progress. */
+/* Solves for the listed rows of `solved` (NULL: 0 to n_rows - 1), given the same rows of `ratings`. Reports progress.
+ */
 recsys_status rs_exact_solve_rows(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings, int32_t n_rows,
                                   const int32_t *rows, const rs_run *run, rs_factors *solved);
 

@@ -29,14 +29,11 @@ recsys_status rs_factors_alloc(const rs_loss *loss, int32_t n_rows, int32_t n_fa
 /* Frees the arrays and zeroes the struct, which may be zeroed already. */
 void rs_factors_free(rs_factors *factors);
 
-/* A tight copy of the tight `factors`, with zero rows added to make n_rows. */
+/* A tight copy of the tight `factors`, with zero rows added to make n_rows. An array that is NULL counts as zeros. */
 recsys_status rs_factors_extend(const rs_loss *loss, const rs_factors *factors, int32_t n_rows, rs_factors *out);
 
 /* Drops the padding, in place. */
 void rs_factors_tighten(rs_factors *factors);
-
-/* Fills `gram` from the rows, if there is one. The Gram matrices of blocks of rows add up to that of the whole. */
-recsys_status rs_factors_find_gram(rs_factors *factors, const rs_run *run);
 
 /* How many threads are worth starting for this many multiply-adds. */
 int32_t rs_threads_for(const rs_run *run, double work);

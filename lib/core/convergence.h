@@ -18,11 +18,18 @@ typedef struct {
 
     rs_fit_report report;
     int32_t n_slow;
+    double next_pulse;
     bool is_over; /* converged, out of iterations, or stopped by the callback */
 } rs_convergence;
 
 /* Takes note of a finished iteration and reports it. Fails on a cancel, or if the objective is not finite. */
 recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective);
+
+/* Ends the search as converged, when no step can lower `objective`. */
+void rs_convergence_settle(rs_convergence *convergence, double objective);
+
+/* For the calling thread to use often within an iteration: reports twice a second, so that a cancel is soon heard. */
+recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run);
 
 /* Fails, with the reason, if the objective is not finite. */
 recsys_status rs_check_objective(double objective);

@@ -1,0 +1,163 @@
+#include "als/basis.h"
+
+#include "als/half.h"
+#include "als/moments.h"
+#include "core/parallel.h"
+#include "kernels/dense.h"
+
+#include <math.h>
+#include <string.h>
+
+recsys_status rs_basis_alloc(const rs_factors *shape, rs_basis *basis)
+{
+    const int64_t k = shape->n_factors, stride = shape->stride;
+    RS_TRY(RS_CALLOC(basis->fixed_scales, 5 * stride));
+    basis->solved_scales = basis->fixed_scales + stride;
+    basis->spectrum = basis->solved_scales + stride;
+    basis->mean_squares = basis->spectrum + stride;
+    RS_TRY(RS_ALLOC(basis->fixed_squares, 4 * stride));
+    basis->solved_squares = basis->fixed_squares + stride;
+    if (!shape->gram)
+        return RECSYS_OK;
+
+    RS_TRY(RS_CALLOC(basis->rotation, 2 * k * stride));
+    basis->eigen = (rs_eigen_problem){
+        .n = shape->n_factors,
+        .stride = stride,
+        .matrix = basis->rotation,
+        .vectors = basis->rotation + k * stride,
+        .values = basis->solved_squares + stride,
+        .spare = basis->solved_squares + 2 * stride,
+        .row = basis->mean_squares + stride,
+    };
+    return RECSYS_OK;
+}
+
+void rs_basis_free(rs_basis *basis)
+{
+    rs_free(basis->fixed_scales);
+    rs_free(basis->fixed_squares);
+    rs_free(basis->rotation);
+}
+
+/* A factor's penalty, s^2 a + b / s^2, is least at s = (b / a)^1/4, and any s on the way there lowers it. */
+static float balancing_scale(double a, double b)
+{
+    const double limit = 1e3;
+    return a > 0 && b > 0 ? (float)fmin(fmax(sqrt(sqrt(b / a)), 1 / limit), limit) : 1;
+}
+
+/* From `fixed_squares`, which this brings up to date. */
+static recsys_status choose_scales(rs_basis *basis, const rs_factors *fixed, const rs_side *solved, const rs_run *run)
+{
+    if (solved)
+        RS_TRY(rs_column_squares(&solved->factors, solved->weights, run, basis->solved_squares));
+    for (int64_t j = 0; j < fixed->stride; j++) {
+        const bool is_free = solved && j < fixed->n_factors;
+        const float scale = is_free ? balancing_scale(basis->fixed_squares[j], basis->solved_squares[j]) : 1;
+        basis->fixed_scales[j] = scale;
+        basis->solved_scales[j] = 1 / scale;
+        basis->fixed_squares[j] *= (double)scale * scale;
+    }
+    return RECSYS_OK;
+}
+
+/* Q holds the eigenvectors of S G S as columns. */
+static void choose_rotation(rs_basis *basis, const float *gram, int32_t simd)
+{
+    const rs_eigen_problem *eigen = &basis->eigen;
+    const int64_t k = eigen->n, stride = eigen->stride;
+    for (int64_t i = 0; i < k; i++)
+        for (int64_t j = 0; j < k; j++)
+            eigen->matrix[i * stride + j] = gram[i * k + j] * (basis->fixed_scales[i] * basis->fixed_scales[j]);
+    rs_eigen_kernels_for(simd)->decompose(eigen);
+    for (int64_t i = 0; i < k; i++)
+        for (int64_t j = 0; j < k; j++)
+            basis->rotation[i * stride + j] = eigen->vectors[j * stride + i];
+}
+
+static void record_spectrum(rs_basis *basis, rs_factors *fixed)
+{
+    const int64_t k = fixed->n_factors;
+    const double rounding = 1e-6 * basis->eigen.values[0]; /* a smaller eigenvalue would let a row run off to no end */
+    memset(fixed->gram, 0, (size_t)(k * k) * sizeof *fixed->gram);
+    for (int64_t j = 0; j < k; j++) {
+        basis->spectrum[j] = fixed->gram[j * k + j] = (float)fmax(basis->eigen.values[j], rounding);
+        basis->mean_squares[j] = basis->spectrum[j] / (float)fixed->n_rows;
+    }
+}
+
+/* Without a spectrum, the means weighted as in the penalty serve. */
+static void record_mean_squares(rs_basis *basis, const rs_side *fixed)
+{
+    double total_weight = 0;
+    for (int32_t row = 0; row < fixed->factors.n_rows; row++)
+        total_weight += fixed->weights[row];
+    for (int64_t j = 0; j < fixed->factors.stride; j++)
+        basis->mean_squares[j] = (float)(basis->fixed_squares[j] / total_weight);
+}
+
+void rs_basis_move_rows(const rs_basis *basis, const float *scales, const rs_factors *factors, int32_t first,
+                        int32_t end, int32_t simd, float *buffer)
+{
+    const rs_dense_kernels *dense = rs_dense_kernels_for(simd);
+    const int64_t stride = factors->stride;
+    float *rows = rs_factors_row(factors, first), *scaled = basis->rotation ? buffer : rows;
+    for (int64_t row = 0; row < end - first; row++)
+        dense->multiply_elements((int32_t)stride, rows + row * stride, scales, scaled + row * stride);
+    if (!basis->rotation)
+        return;
+    dense->multiply(&(rs_product){
+        .n_rows = end - first,
+        .n_columns = (int32_t)stride,
+        .depth = factors->n_factors,
+        .left = {scaled, stride, 1},
+        .right = {basis->rotation, stride, 1},
+        .scale = 1,
+        .out = rows,
+        .out_stride = stride,
+    });
+}
+
+typedef struct {
+    const rs_basis *basis;
+    const rs_factors *factors;
+    int32_t simd;
+    float *buffers;
+} move_job;
+
+static recsys_status move_block(void *context, int64_t block, int32_t worker)
+{
+    const move_job *job = context;
+    const int64_t first = block * RS_BLOCK_ROWS, end = rs_min(first + RS_BLOCK_ROWS, job->factors->n_rows);
+    rs_basis_move_rows(job->basis, job->basis->fixed_scales, job->factors, (int32_t)first, (int32_t)end, job->simd,
+                       job->buffers + job->factors->stride * RS_BLOCK_ROWS * worker);
+    return RECSYS_OK;
+}
+
+static recsys_status move_fixed(const rs_basis *basis, const rs_factors *fixed, const rs_run *run)
+{
+    const int64_t n_blocks = rs_blocks(fixed->n_rows, RS_BLOCK_ROWS);
+    const double work = (double)fixed->n_rows * fixed->stride * (basis->rotation ? fixed->n_factors : 4);
+    const int32_t n_workers = rs_workers(rs_threads_for(run, work), n_blocks);
+    move_job job = {basis, fixed, run->simd};
+    RS_TRY(RS_ALLOC(job.buffers, fixed->stride * RS_BLOCK_ROWS * n_workers));
+    const recsys_status status = rs_parallel_for(n_workers, n_blocks, move_block, &job);
+    rs_free(job.buffers);
+    return status;
+}
+
+recsys_status rs_basis_choose(rs_basis *basis, rs_side *fixed, const rs_side *solved, const rs_run *run)
+{
+    if (solved || !basis->rotation)
+        RS_TRY(rs_column_squares(&fixed->factors, fixed->weights, run, basis->fixed_squares));
+    RS_TRY(choose_scales(basis, &fixed->factors, solved, run));
+    if (basis->rotation) {
+        RS_TRY(rs_find_gram(&fixed->factors, run));
+        choose_rotation(basis, fixed->factors.gram, run->simd);
+        record_spectrum(basis, &fixed->factors);
+    } else {
+        record_mean_squares(basis, fixed);
+    }
+    return solved || basis->rotation ? move_fixed(basis, &fixed->factors, run) : RECSYS_OK;
+}

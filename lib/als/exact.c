@@ -1,0 +1,260 @@
+/* With G the fixed side's Gram matrix (0 for explicit feedback), Y its rows at the entries, W their weights and
+ * t = (w + base) g, the row solves the k x k system
+ *
+ *     (G + penalty I + Y'W Y) x = Y't.
+ *
+ * Where G is diagonal and there are fewer entries than unknowns, the same x comes from a smaller, n x n system: with
+ * S = (G + penalty I)^-1/2 and Z = W^1/2 Y S,
+ *
+ *     (I + Z Z') a = W^-1/2 t,      x = S Z'a. */
+#include "als/exact.h"
+
+#include "kernels/dense.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { CHUNK = 128 }; /* entries gathered at a time */
+
+struct rs_exact_solver {
+    rs_loss loss;
+    rs_factors fixed;
+    const rs_dense_kernels *dense;
+    int32_t n_unknowns; /* the factors and the bias */
+    int32_t capacity;   /* entries that can be gathered */
+    int64_t stride;
+    bool is_diagonal;
+
+    float *memory;
+    float *system, *gathered; /* matrices */
+    float *spectrum;          /* G's diagonal */
+    float *scales, *solution; /* S and x */
+    float *weights, *goals;   /* of the gathered entries */
+};
+
+static bool is_diagonal(const float *gram, int64_t k)
+{
+    for (int64_t i = 0; gram && i < k; i++)
+        for (int64_t j = 0; j < i; j++)
+            if (gram[i * k + j] != 0)
+                return false;
+    return true;
+}
+
+static recsys_status allocate_scratch(rs_exact_solver *solver)
+{
+    const int64_t stride = solver->stride, per_entry = rs_round_up(solver->capacity, RS_CACHE_LINE);
+    RS_TRY(RS_ALLOC(solver->memory, (solver->n_unknowns + solver->capacity + 3) * stride + 2 * per_entry));
+    solver->system = solver->memory;
+    solver->gathered = solver->system + solver->n_unknowns * stride;
+    solver->spectrum = solver->gathered + solver->capacity * stride;
+    solver->scales = solver->spectrum + stride;
+    solver->solution = solver->scales + stride;
+    solver->weights = solver->solution + stride;
+    solver->goals = solver->weights + per_entry;
+    return RECSYS_OK;
+}
+
+recsys_status rs_exact_new(const rs_loss *loss, const rs_factors *fixed, int32_t simd, rs_exact_solver **out)
+{
+    const int64_t k = fixed->n_factors;
+    rs_exact_solver *solver = NULL;
+    RS_TRY(RS_ALLOC(solver, 1));
+    *solver = (rs_exact_solver){*loss, *fixed, rs_dense_kernels_for(simd), fixed->n_factors + loss->has_biases};
+    solver->capacity = (int32_t)rs_max(CHUNK, solver->n_unknowns);
+    /* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets. */
+    const int64_t line = RS_CACHE_LINE / sizeof(float);
+    solver->stride = (rs_blocks(solver->n_unknowns, line) | 1) * line;
+    solver->is_diagonal = is_diagonal(fixed->gram, k);
+    if (allocate_scratch(solver) != RECSYS_OK) {
+        rs_exact_free(solver);
+        return RECSYS_ERROR_MEMORY;
+    }
+    for (int64_t j = 0; j < solver->stride; j++)
+        solver->spectrum[j] = fixed->gram && j < k ? fixed->gram[j * k + j] : 0;
+    *out = solver;
+    return RECSYS_OK;
+}
+
+void rs_exact_free(rs_exact_solver *solver)
+{
+    if (solver)
+        rs_free(solver->memory);
+    rs_free(solver);
+}
+
+static int32_t padded(const rs_exact_solver *solver, int32_t n)
+{
+    return (int32_t)rs_round_up(n, solver->dense->lanes);
+}
+
+/* Finds the weights and goals of as many entries from `first` as there is room for, and returns those entries. */
+static rs_entries take_entries(rs_exact_solver *solver, rs_entries all, int64_t first)
+{
+    const rs_entries taken = {(int32_t)rs_min(solver->capacity, all.count - first), all.indices + first,
+                              all.values ? all.values + first : NULL};
+    rs_entry_terms(&solver->loss, taken, solver->fixed.biases, solver->weights, solver->goals);
+    return taken;
+}
+
+/* t_i */
+static float pull(const rs_exact_solver *solver, int32_t entry)
+{
+    return (solver->weights[entry] + rs_base_confidence(&solver->loss)) * solver->goals[entry];
+}
+
+/* out += amount * (fixed row, then 1 for the bias) */
+static void add_fixed_row(const rs_exact_solver *solver, int32_t row, float amount, float *out)
+{
+    solver->dense->add_scaled(solver->fixed.n_factors, amount, rs_factors_row(&solver->fixed, row), out);
+    if (solver->loss.has_biases)
+        out[solver->fixed.n_factors] += amount;
+}
+
+/* gathered = W^1/2 Y */
+static void gather(rs_exact_solver *solver, rs_entries taken)
+{
+    memset(solver->gathered, 0, (size_t)(taken.count * solver->stride) * sizeof(float));
+    for (int32_t i = 0; i < taken.count; i++)
+        add_fixed_row(solver, taken.indices[i], sqrtf(solver->weights[i]), solver->gathered + i * solver->stride);
+}
+
+/* system = the first n rows and columns of `gram` (may be NULL), plus `shift` times the identity. */
+static void start_system(rs_exact_solver *solver, int32_t n, const float *gram, float shift)
+{
+    for (int64_t j = 0; j < n; j++) {
+        float *row = solver->system + j * solver->stride;
+        memset(row, 0, (size_t)padded(solver, n) * sizeof *row);
+        if (gram)
+            memcpy(row, gram + j * n, (size_t)n * sizeof *row);
+        row[j] += shift;
+    }
+}
+
+/* system += M'M, for the depth x n matrix M. */
+static void add_to_system(rs_exact_solver *solver, int32_t n, int32_t depth, rs_view m)
+{
+    solver->dense->multiply(&(rs_product){
+        .n_rows = n,
+        .n_columns = padded(solver, n),
+        .depth = depth,
+        .left = {m.data, m.column_step, m.row_step},
+        .right = m,
+        .scale = 1,
+        .out = solver->system,
+        .out_stride = solver->stride,
+        .accumulate = true,
+        .upper = true,
+    });
+}
+
+/* Factorises the k x k system, and leaves its right-hand side in `solution`. */
+static void factorise_by_factors(rs_exact_solver *solver, rs_entries entries, float penalty)
+{
+    start_system(solver, solver->n_unknowns, solver->fixed.gram, penalty);
+    memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
+    for (int64_t first = 0; first < entries.count; first += solver->capacity) {
+        const rs_entries taken = take_entries(solver, entries, first);
+        gather(solver, taken);
+        for (int32_t i = 0; i < taken.count; i++)
+            add_fixed_row(solver, taken.indices[i], pull(solver, i), solver->solution);
+        add_to_system(solver, solver->n_unknowns, taken.count, (rs_view){solver->gathered, solver->stride, 1});
+    }
+    solver->dense->cholesky(solver->n_unknowns, solver->system, solver->stride);
+}
+
+/* W^-1/2 t into `goals`; false if that needs a weight of 0. */
+static bool scale_goals(rs_exact_solver *solver, int32_t n)
+{
+    for (int32_t i = 0; i < n; i++) {
+        if (solver->goals[i] != 0 && solver->weights[i] < FLT_MIN)
+            return false;
+        solver->goals[i] = solver->goals[i] == 0 ? 0 : pull(solver, i) / sqrtf(solver->weights[i]);
+    }
+    memset(solver->goals + n, 0, (size_t)(padded(solver, n) - n) * sizeof(float));
+    return true;
+}
+
+/* Solves the n x n system; false where it does not apply, or is singular to rounding. */
+static bool solve_by_entries(rs_exact_solver *solver, rs_entries entries, float penalty)
+{
+    const rs_dense_kernels *dense = solver->dense;
+    const int32_t n = entries.count, width = solver->n_unknowns;
+    if (!solver->is_diagonal || padded(solver, n) >= width || penalty < FLT_MIN / FLT_EPSILON)
+        return false;
+    gather(solver, take_entries(solver, entries, 0));
+    if (!scale_goals(solver, n))
+        return false;
+
+    for (int32_t j = 0; j < width; j++)
+        solver->scales[j] = 1 / sqrtf(solver->spectrum[j] + penalty);
+    float *z = solver->gathered;
+    for (int64_t i = 0; i < n; i++)
+        dense->multiply_elements(width, z + i * solver->stride, solver->scales, z + i * solver->stride);
+    memset(z + n * solver->stride, 0, (size_t)((padded(solver, n) - n) * solver->stride) * sizeof *z);
+    start_system(solver, n, NULL, 1);
+    add_to_system(solver, n, width, (rs_view){z, 1, solver->stride});
+    if (dense->cholesky(n, solver->system, solver->stride) > 0)
+        return false;
+    dense->cholesky_solve(n, solver->system, solver->stride, solver->goals);
+
+    memset(solver->solution, 0, (size_t)width * sizeof(float));
+    for (int64_t i = 0; i < n; i++)
+        dense->add_scaled(width, solver->goals[i], z + i * solver->stride, solver->solution);
+    dense->multiply_elements(width, solver->solution, solver->scales, solver->solution);
+    return true;
+}
+
+static float penalty_of(const rs_exact_solver *solver, rs_entries entries)
+{
+    return (float)(solver->loss.l2 * rs_penalty_weight(&solver->loss, entries, solver->fixed.n_rows));
+}
+
+static recsys_status check_solution(const rs_exact_solver *solver, rs_entries entries)
+{
+    if (!isfinite(solver->dense->dot(solver->n_unknowns, solver->solution, solver->solution)))
+        return rs_fail(RECSYS_ERROR_NUMERIC,
+                       "solving for a row of %d ratings overflows single precision: its values, alpha or l2 are too "
+                       "large",
+                       entries.count);
+    return RECSYS_OK;
+}
+
+recsys_status rs_exact_solve(rs_exact_solver *solver, rs_entries entries, float *factors, float *bias)
+{
+    const float penalty = penalty_of(solver, entries);
+    if (entries.count == 0) {
+        memset(solver->solution, 0, (size_t)solver->n_unknowns * sizeof(float));
+    } else if (!solve_by_entries(solver, entries, penalty)) {
+        factorise_by_factors(solver, entries, penalty);
+        solver->dense->cholesky_solve(solver->n_unknowns, solver->system, solver->stride, solver->solution);
+    }
+    RS_TRY(check_solution(solver, entries));
+    memcpy(factors, solver->solution, (size_t)solver->fixed.n_factors * sizeof *factors);
+    if (bias)
+        *bias = solver->loss.has_biases ? solver->solution[solver->fixed.n_factors] : 0;
+    return RECSYS_OK;
+}
+
+recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries, int32_t target, float *contributions)
+{
+    if (entries.count == 0)
+        return RECSYS_OK;
+    const int32_t k = solver->fixed.n_factors;
+    factorise_by_factors(solver, entries, penalty_of(solver, entries));
+    memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
+    add_fixed_row(solver, target, 1, solver->solution);
+    solver->dense->cholesky_solve(solver->n_unknowns, solver->system, solver->stride, solver->solution);
+    RS_TRY(check_solution(solver, entries));
+
+    const float through_bias = solver->loss.has_biases ? solver->solution[k] : 0;
+    for (int64_t first = 0; first < entries.count; first += solver->capacity) {
+        const rs_entries taken = take_entries(solver, entries, first);
+        for (int32_t i = 0; i < taken.count; i++) {
+            const float *y = rs_factors_row(&solver->fixed, taken.indices[i]);
+            contributions[first + i] = pull(solver, i) * (solver->dense->dot(k, y, solver->solution) + through_bias);
+        }
+    }
+    return RECSYS_OK;
+}

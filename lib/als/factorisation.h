@@ -1,0 +1,39 @@
+/* A fit in progress, which any solver can take further. */
+#ifndef RS_ALS_FACTORISATION_H
+#define RS_ALS_FACTORISATION_H
+
+#include "als/factors.h"
+#include "core/convergence.h"
+
+/* The users or the items, or any block of them. */
+typedef struct {
+    const rs_csr *ratings; /* a row for each; the columns are the other side's rows */
+    rs_factors factors;    /* padded */
+    float *weights;        /* each row's w in the penalty */
+} rs_side;
+
+typedef struct {
+    rs_loss loss;
+    const rs_run *run;
+    rs_convergence *convergence;
+    double spread; /* the typical size of what x . y must fit: about 1 for stars */
+
+    rs_side users, items;
+    rs_csr by_item;
+    bool is_random; /* no solver has moved the rows yet */
+} rs_factorisation;
+
+/* The caller sets the first four fields and zeroes the rest. Gives every rated row small random factors. Whether or
+ * not it fails, rs_factorisation_free must follow. */
+recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors);
+
+/* Replaces each rated row r by row map[r] of `from`, which may have another number of factors, plus `noise` times what
+ * it was. Where map[r] is -1 or that row is 0, r stays random: two rows of 0 would hold each other there. */
+void rs_side_adopt(rs_side *side, const rs_factors *from, const int32_t *map, float noise);
+
+/* Moves the factors out, tight. */
+rs_factors rs_side_finish(rs_side *side);
+
+void rs_factorisation_free(rs_factorisation *fit);
+
+#endif

@@ -1,0 +1,60 @@
+#include "als/factors.h"
+
+#include <string.h>
+
+recsys_status rs_factors_alloc(const rs_loss *loss, int32_t n_rows, int32_t n_factors, int32_t lanes, rs_factors *out)
+{
+    rs_factors made = {n_rows, n_factors, lanes == 1 ? n_factors : rs_round_up(n_factors + loss->has_biases, lanes)};
+    recsys_status status = RS_ALLOC(made.values, n_rows * made.stride);
+    if (status == RECSYS_OK && loss->has_biases)
+        status = RS_ALLOC(made.biases, n_rows);
+    if (status == RECSYS_OK && loss->is_implicit)
+        status = RS_ALLOC(made.gram, (int64_t)n_factors * n_factors);
+    if (status == RECSYS_OK)
+        *out = made;
+    else
+        rs_factors_free(&made);
+    return status;
+}
+
+void rs_factors_free(rs_factors *factors)
+{
+    rs_free(factors->values);
+    rs_free(factors->biases);
+    rs_free(factors->gram);
+    *factors = (rs_factors){0};
+}
+
+/* Fills `to`, if there is one, with what there is of `from` and then zeros. */
+static void copy_extended(const float *from, int64_t n_from, float *to, int64_t n_to)
+{
+    const int64_t n_copied = from ? n_from : 0;
+    if (to && from)
+        memcpy(to, from, (size_t)n_copied * sizeof *to);
+    if (to)
+        memset(to + n_copied, 0, (size_t)(n_to - n_copied) * sizeof *to);
+}
+
+recsys_status rs_factors_extend(const rs_loss *loss, const rs_factors *factors, int32_t n_rows, rs_factors *out)
+{
+    const int64_t k = factors->n_factors;
+    RS_TRY(rs_factors_alloc(loss, n_rows, factors->n_factors, 1, out));
+    copy_extended(factors->values, factors->n_rows * k, out->values, n_rows * k);
+    copy_extended(factors->biases, factors->n_rows, out->biases, n_rows);
+    copy_extended(factors->gram, k * k, out->gram, k * k);
+    return RECSYS_OK;
+}
+
+void rs_factors_tighten(rs_factors *factors)
+{
+    const int64_t k = factors->n_factors;
+    for (int64_t row = 1; factors->stride != k && row < factors->n_rows; row++)
+        memmove(factors->values + row * k, rs_factors_row(factors, row), (size_t)k * sizeof(float));
+    factors->stride = k;
+}
+
+int32_t rs_threads_for(const rs_run *run, double work)
+{
+    const double worth_a_thread = 2e6;
+    return work / worth_a_thread < run->threads ? 1 + (int32_t)(work / worth_a_thread) : run->threads;
+}
