@@ -1,0 +1,80 @@
+/* Limited-memory BFGS, through liblbfgs. */
+#include "descent/descent.h"
+
+#include <inttypes.h>
+#include <lbfgs.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+/* A liblbfgs built for SSE wants the variables in whole groups, and the spare ones at 0. */
+enum { VARIABLE_GROUP = 16, N_CORRECTIONS = 4 };
+
+typedef struct {
+    const rs_descent *descent;
+    recsys_status status;
+    double value; /* at the last point accepted; NaN before the first */
+} session;
+
+static lbfgsfloatval_t evaluate(void *instance, const lbfgsfloatval_t *x, lbfgsfloatval_t *gradient, int n,
+                                lbfgsfloatval_t step)
+{
+    (void)step;
+    session *s = instance;
+    double value = INFINITY;
+    if (s->status == RECSYS_OK)
+        s->status = s->descent->evaluate(s->descent->context, x, &value, gradient);
+    if (s->status == RECSYS_OK && isnan(s->value)) {
+        s->value = value;
+        s->status = rs_check_objective(value);
+    }
+    /* There is no way to fail from here, but a line search that meets only infinities gives up. */
+    const int64_t n_known = s->status == RECSYS_OK ? s->descent->n : 0;
+    memset(gradient + n_known, 0, (size_t)(n - n_known) * sizeof *gradient);
+    return s->status == RECSYS_OK && isfinite(value) ? value : INFINITY;
+}
+
+static int take_note(void *instance, const lbfgsfloatval_t *x, const lbfgsfloatval_t *gradient, lbfgsfloatval_t value,
+                     lbfgsfloatval_t x_norm, lbfgsfloatval_t gradient_norm, lbfgsfloatval_t step, int n, int iteration,
+                     int n_evaluations)
+{
+    (void)x, (void)gradient, (void)x_norm, (void)gradient_norm, (void)step, (void)n, (void)iteration;
+    (void)n_evaluations;
+    session *s = instance;
+    s->value = value;
+    s->status = rs_convergence_step(s->descent->convergence, s->descent->run, value);
+    return s->status != RECSYS_OK || s->descent->convergence->is_over;
+}
+
+static recsys_status minimise(const rs_descent *descent, int n, double *x)
+{
+    lbfgs_parameter_t parameters;
+    lbfgs_parameter_init(&parameters);
+    parameters.m = N_CORRECTIONS;
+    parameters.epsilon = 0;
+    parameters.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE; /* the default cannot step back from an infinity */
+
+    session s = {descent, RECSYS_OK, NAN};
+    const int outcome = lbfgs(n, x, NULL, evaluate, take_note, &s, &parameters);
+    if (outcome == LBFGSERR_OUTOFMEMORY)
+        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory for L-BFGS on %d parameters", n);
+    RS_TRY(s.status);
+    if (!descent->convergence->is_over) /* a line search failed, and x is back at the last point accepted */
+        rs_convergence_settle(descent->convergence, s.value);
+    return RECSYS_OK;
+}
+
+recsys_status rs_lbfgs(const rs_descent *descent, double *x)
+{
+    const int64_t n = rs_round_up(descent->n, VARIABLE_GROUP);
+    if (n > INT_MAX)
+        return rs_fail(RECSYS_ERROR_LIMIT, "solver=lbfgs takes at most %d parameters, and this fit has %" PRId64,
+                       INT_MAX, n);
+    double *padded = NULL;
+    RS_TRY(RS_CALLOC(padded, n));
+    memcpy(padded, x, (size_t)descent->n * sizeof *x);
+    const recsys_status status = minimise(descent, (int)n, padded);
+    memcpy(x, padded, (size_t)descent->n * sizeof *x);
+    rs_free(padded);
+    return status;
+}
