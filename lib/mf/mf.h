@@ -23,6 +23,10 @@ struct recsys_mf {
 /* An empty handle, with no objective and no range, for its maker to fill. recsys_mf_free frees the fields. */
 recsys_status rs_mf_new(recsys_mf **out);
 
+/* The same, for rows to be solved from `ratings` under the loss of `model`: with that loss, the ratings' user ids, and
+ * a range of ratings that covers both. */
+recsys_status rs_mf_new_from(const recsys_mf *model, const recsys_urm *ratings, recsys_mf **out);
+
 /* One more reference, which recsys_mf_free gives back. Accepts NULL. */
 recsys_mf *rs_mf_retain(const recsys_mf *model);
 
@@ -30,6 +34,6 @@ rs_axis rs_mf_users(const recsys_mf *model);
 rs_axis rs_mf_items(const recsys_mf *model);
 
 /* Gives the model to *out if `status` is RECSYS_OK, and otherwise frees it. Returns `status`. */
-recsys_status rs_mf_hand_over(recsys_status status, recsys_mf *model, recsys_mf **out);
+recsys_status rs_mf_finish(recsys_mf *model, recsys_status status, recsys_mf **out);
 
 #endif

@@ -1,0 +1,13 @@
+/* Defaults that follow the data. */
+#ifndef RS_MF_DEFAULTS_H
+#define RS_MF_DEFAULTS_H
+
+#include "als/loss.h"
+#include "mf/summary.h"
+
+/* Settles whichever of alpha, l2 and l2_exponent are NaN. Without ratings, those of a typical data set are assumed. */
+void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss);
+
+int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss);
+
+#endif

@@ -1,0 +1,87 @@
+#include "mf/settings.h"
+
+#include "als/als.h"
+#include "als/joint.h"
+#include "descent/descent.h"
+
+/* Gradient methods zigzag, so one slow iteration says little. */
+enum { JOINT_PATIENCE = 5 };
+
+static recsys_status adopt_rows(rs_side *side, rs_axis axis, const rs_factors *from, rs_axis from_axis,
+                                const char *what, float noise)
+{
+    int32_t *map = NULL;
+    RS_TRY(rs_axis_match(axis, from_axis, what, &map));
+    rs_side_adopt(side, from, map, noise);
+    rs_free(map);
+    return RECSYS_OK;
+}
+
+/* A factor that the penalty has driven to 0 would stay there, so a different objective starts with a little noise. */
+static recsys_status start_warm(rs_factorisation *fit, const recsys_urm *ratings, const recsys_mf *start)
+{
+    const rs_loss *was = &start->loss, *now = &fit->loss;
+    const bool is_same = was->is_implicit == now->is_implicit && was->has_biases == now->has_biases &&
+                         was->alpha == now->alpha && was->l2 == now->l2 && was->l2_exponent == now->l2_exponent &&
+                         start->items.n_factors == fit->items.factors.n_factors;
+    const float noise = is_same ? 0 : 0.1F;
+    fit->is_random = false;
+    RS_TRY(adopt_rows(&fit->users, rs_urm_users(ratings), &start->users, rs_mf_users(start), "users", noise));
+    return adopt_rows(&fit->items, rs_urm_items(ratings), &start->items, rs_mf_items(start), "items", noise);
+}
+
+static recsys_status descend(rs_factorisation *fit, int32_t solver, rs_joint *joint)
+{
+    RS_TRY(rs_joint_start(fit, joint));
+    const rs_descent descent = {joint->n_variables, rs_joint_evaluate, joint, fit->run, fit->convergence};
+    if (solver == RS_MF_GD)
+        RS_TRY(rs_gradient_descent(&descent, joint->variables));
+    else if (solver == RS_MF_NONLINEAR_CG)
+        RS_TRY(rs_nonlinear_cg(&descent, joint->variables));
+    else
+        RS_TRY(rs_lbfgs(&descent, joint->variables));
+    return rs_joint_set(joint, joint->variables);
+}
+
+static recsys_status solve(const recsys_urm *ratings, const rs_mf_settings *settings, rs_factorisation *fit)
+{
+    RS_TRY(rs_factorisation_start(fit, &ratings->ratings, settings->factors));
+    if (settings->warm_start)
+        RS_TRY(start_warm(fit, ratings, settings->warm_start));
+    if (settings->solver == RS_MF_ALS)
+        return rs_als_fit(fit, settings->row_solver == RS_ROWS_CG ? settings->cg_steps : 0);
+
+    rs_joint joint;
+    const recsys_status status = descend(fit, settings->solver, &joint);
+    rs_joint_free(&joint);
+    return status;
+}
+
+static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *options, recsys_mf *model)
+{
+    const rs_rating_summary summary = rs_summarise_ratings(&ratings->ratings);
+    rs_mf_settings settings;
+    RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
+    RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
+
+    rs_convergence convergence = {settings.max_iterations, settings.tolerance,
+                                  settings.solver == RS_MF_ALS ? 1 : JOINT_PATIENCE};
+    rs_factorisation fit = {settings.loss, &settings.run, &convergence, rs_rating_spread(&summary, &settings.loss)};
+    const recsys_status status = solve(ratings, &settings, &fit);
+    if (status == RECSYS_OK) {
+        model->users = rs_side_finish(&fit.users);
+        model->items = rs_side_finish(&fit.items);
+        model->report = convergence.report;
+    }
+    rs_factorisation_free(&fit);
+    return status;
+}
+
+recsys_status recsys_mf_fit(const recsys_urm *ratings, const recsys_options *options, recsys_mf **out)
+{
+    RS_REQUIRE(ratings);
+    RS_REQUIRE(out);
+    recsys_mf *model = NULL;
+    RS_TRY(rs_mf_new(&model));
+    return rs_mf_finish(model, fit_model(ratings, options, model), out);
+}

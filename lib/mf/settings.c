@@ -1,0 +1,203 @@
+#include "mf/settings.h"
+
+#include "mf/defaults.h"
+
+#include <math.h>
+
+#define FIELD(member) offsetof(rs_mf_settings, member)
+
+/* The limits leave room for sums in single precision. */
+/* clang-format off */
+#define LOSS_OPTIONS                                                                                                   \
+    {"feedback", RS_CHOICE, FIELD(feedback), "auto",                                                                   \
+     "explicit fits ratings, implicit ranks from counts or clicks; auto is implicit if all values are equal, else an " \
+     "error", .choices = "auto|explicit|implicit"},                                                                    \
+    {"l2", RS_REAL, FIELD(loss.l2), "auto", "Weight of the penalty; auto follows the data, alpha and l2_exponent",     \
+     .maximum = 1e20},                                                                                                 \
+    {"l2_exponent", RS_REAL, FIELD(loss.l2_exponent), "auto",                                                          \
+     "A row's penalty grows as its total confidence to this power", .maximum = 2},                                     \
+    {"alpha", RS_REAL, FIELD(loss.alpha), "auto",                                                                      \
+     "Implicit feedback: a value r has confidence 1 + alpha |r|; auto follows the data", .maximum = 1e20},             \
+    {"biases", RS_BOOLEAN, FIELD(loss.has_biases), "true",                                                             \
+     "Explicit feedback: add the mean, and a bias for each user and item"}
+/* clang-format on */
+
+static const rs_option fit_rows[] = {
+    LOSS_OPTIONS,
+    {"factors", RS_INT32, FIELD(factors), "auto", "Length of each user's and item's vector; auto follows the data",
+     .minimum = 1, .maximum = RS_MAX_FACTORS},
+    {"solver", RS_CHOICE, FIELD(solver), "als", "als solves for items and users in turn; the others move all at once",
+     .choices = "als|gd|nonlinear_cg|lbfgs"},
+    {"row_solver", RS_CHOICE, FIELD(row_solver), "auto",
+     "How als solves for a row: by a few steps of conjugate gradient, or exactly", .choices = "auto|cg|cholesky"},
+    {"cg_steps", RS_INT32, FIELD(cg_steps), "auto", "Steps for each row and iteration with row_solver=cg", .minimum = 1,
+     .maximum = RS_MAX_FACTORS},
+    {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
+     "Most iterations; auto is 100 for als and 2000 for the others", .minimum = 1, .maximum = INT32_MAX},
+    {"tolerance", RS_REAL, FIELD(tolerance), "auto",
+     "Stop when the objective's relative fall is under this, or with 0 never; auto is 1e-4 for als and 1e-5 for the "
+     "others",
+     .maximum = 1},
+    {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model to start from", .choices = "recsys_mf"},
+    RS_INFO_OPTIONS(rs_mf_settings, info),
+    RS_RUN_OPTIONS(rs_mf_settings, run),
+};
+static const recsys_option_table fit_table = {"recsys_mf_fit", fit_rows, RS_COUNT(fit_rows)};
+
+static const rs_option from_factors_rows[] = {
+    LOSS_OPTIONS,
+    RS_INFO_OPTIONS(rs_mf_settings, info),
+    RS_RUN_OPTIONS(rs_mf_settings, run),
+};
+static const recsys_option_table from_factors_table = {"recsys_mf_from_factors", from_factors_rows,
+                                                       RS_COUNT(from_factors_rows)};
+
+static const rs_option solve_rows[] = {RS_RUN_OPTIONS(rs_mf_settings, run)};
+static const recsys_option_table solve_table = {"solving for a model's rows", solve_rows, RS_COUNT(solve_rows)};
+
+const recsys_option_table *recsys_mf_fit_options(void)
+{
+    return &fit_table;
+}
+
+const recsys_option_table *recsys_mf_from_factors_options(void)
+{
+    return &from_factors_table;
+}
+
+const recsys_option_table *recsys_mf_solve_options(void)
+{
+    return &solve_table;
+}
+
+static void release_model(void *model)
+{
+    recsys_mf_free(model);
+}
+
+recsys_status recsys_options_set_mf_warm_start(recsys_options *options, const recsys_mf *model)
+{
+    RS_REQUIRE(options);
+    return rs_options_set_handle(options, "warm_start",
+                                 (rs_handle){"recsys_mf", model, model ? &model->references : NULL, release_model});
+}
+
+static recsys_status settle_loss(const recsys_options *options, const rs_rating_summary *ratings,
+                                 rs_mf_settings *settings)
+{
+    rs_loss *loss = &settings->loss;
+    loss->is_implicit = settings->feedback == RS_FEEDBACK_IMPLICIT;
+    if (!loss->is_implicit)
+        RS_TRY(rs_options_refuse(options, "alpha", "feedback=explicit"));
+    else if (loss->has_biases)
+        RS_TRY(rs_options_refuse(options, "biases", "feedback=implicit, which has none"));
+    loss->has_biases &= !loss->is_implicit;
+    loss->mean = loss->has_biases ? (float)ratings->mean : 0;
+    rs_mf_default_loss(ratings, loss);
+    return RECSYS_OK;
+}
+
+static recsys_status settle_feedback(const rs_rating_summary *ratings, rs_mf_settings *settings)
+{
+    if (ratings->n_entries == 0)
+        return rs_fail(RECSYS_ERROR_DATA, "there are no ratings to fit");
+    if (settings->feedback == RS_FEEDBACK_AUTO && ratings->min != ratings->max)
+        return rs_fail(RECSYS_ERROR_OPTION,
+                       "the values run from %g to %g, so the option feedback must be given: feedback=explicit to "
+                       "predict ratings such as stars, feedback=implicit to rank from counts such as plays",
+                       ratings->min, ratings->max);
+    if (settings->feedback == RS_FEEDBACK_AUTO)
+        settings->feedback = RS_FEEDBACK_IMPLICIT;
+    if (settings->feedback == RS_FEEDBACK_IMPLICIT && ratings->max <= 0)
+        return rs_fail(RECSYS_ERROR_DATA, "feedback=implicit has nothing to learn from: no value is above 0");
+    return RECSYS_OK;
+}
+
+static recsys_status settle_row_solver(const recsys_options *options, rs_mf_settings *settings)
+{
+    if (settings->row_solver == RS_ROWS_CHOLESKY)
+        return rs_options_refuse(options, "cg_steps", "row_solver=cholesky");
+    settings->row_solver = RS_ROWS_CG;
+    if (settings->cg_steps == RS_AUTO)
+        settings->cg_steps = 2;
+    return RECSYS_OK;
+}
+
+static recsys_status settle_solver(const recsys_options *options, rs_mf_settings *settings)
+{
+    const bool is_als = settings->solver == RS_MF_ALS;
+    if (settings->max_iterations == RS_AUTO)
+        settings->max_iterations = is_als ? 100 : 2000;
+    if (isnan(settings->tolerance))
+        settings->tolerance = is_als ? 1e-4 : 1e-5;
+    if (is_als)
+        return settle_row_solver(options, settings);
+    settings->row_solver = RS_AUTO;
+    return rs_options_refuse(options, "row_solver|cg_steps", "solvers other than als");
+}
+
+recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out)
+{
+    *out = (rs_mf_settings){0};
+    RS_TRY(rs_options_read(options, &fit_table, out));
+    RS_TRY(rs_run_prepare(&out->run, options));
+    RS_TRY(settle_feedback(ratings, out));
+    RS_TRY(settle_loss(options, ratings, out));
+    if (out->factors == RS_AUTO)
+        out->factors = rs_mf_default_factors(ratings, &out->loss);
+    return settle_solver(options, out);
+}
+
+recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
+                                          bool biases_given, rs_mf_settings *out)
+{
+    *out = (rs_mf_settings){0};
+    RS_TRY(rs_options_read(options, &from_factors_table, out));
+    RS_TRY(rs_run_prepare(&out->run, options));
+    if (out->feedback == RS_FEEDBACK_AUTO)
+        return rs_fail(RECSYS_ERROR_OPTION, "the option feedback must be given, as explicit or implicit: it says how "
+                                            "to solve for new users and items");
+    if (!rs_options_find(options, "biases"))
+        out->loss.has_biases = biases_given;
+    RS_TRY(settle_loss(options, ratings, out));
+    if (biases_given && !out->loss.has_biases)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "a mean or biases are given, but a model with %s has none",
+                       out->loss.is_implicit ? "feedback=implicit" : "biases=false");
+    return RECSYS_OK;
+}
+
+recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out)
+{
+    rs_mf_settings settings = {0};
+    RS_TRY(rs_options_read(options, &solve_table, &settings));
+    *out = settings.run;
+    return rs_run_prepare(out, options);
+}
+
+recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
+                           const rs_rating_summary *summary, recsys_mf *model)
+{
+    model->loss = settings->loss;
+    model->user_ids = urm ? rs_ids_retain(urm->user_ids) : NULL;
+    if (!model->loss.is_implicit && summary->n_entries > 0) {
+        model->min_rating = summary->min;
+        model->max_rating = summary->max;
+    }
+    char *text = NULL;
+    RS_TRY(rs_options_describe(table, settings, model->loss.is_implicit ? NULL : "alpha", &text));
+    const recsys_status status = urm ? rs_model_info_from_urm(urm, &settings->info, text, &model->info)
+                                     : rs_model_info_from_items((rs_axis){model->items.n_rows}, text, &model->info);
+    rs_free(text);
+    return status;
+}
+
+recsys_status rs_mf_renew_info(const recsys_mf *model, const recsys_urm *urm, rs_model_info *out)
+{
+    recsys_options *options = NULL;
+    rs_mf_settings settings = {0};
+    RS_TRY(recsys_options_parse(model->info.options, &options));
+    const recsys_status status = rs_options_read(options, &fit_table, &settings);
+    recsys_options_free(options);
+    RS_TRY(status);
+    return rs_model_info_from_urm(urm, &settings.info, model->info.options, out);
+}

@@ -1,0 +1,40 @@
+/* The options of the calls that make a factor model. */
+#ifndef RS_MF_SETTINGS_H
+#define RS_MF_SETTINGS_H
+
+#include "mf/mf.h"
+#include "mf/summary.h"
+
+enum { RS_FEEDBACK_AUTO, RS_FEEDBACK_EXPLICIT, RS_FEEDBACK_IMPLICIT };
+enum { RS_MF_ALS, RS_MF_GD, RS_MF_NONLINEAR_CG, RS_MF_LBFGS };
+enum { RS_ROWS_AUTO, RS_ROWS_CG, RS_ROWS_CHOLESKY };
+
+typedef struct {
+    int32_t feedback, factors;
+    rs_loss loss;
+    int32_t solver, row_solver, cg_steps, max_iterations;
+    double tolerance;
+    const recsys_mf *warm_start;
+    rs_info_settings info;
+    rs_run run;
+} rs_mf_settings;
+
+/* Reads and checks the options of recsys_mf_fit, and settles each "auto". What does not apply is left "auto". */
+recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out);
+
+/* The same for recsys_mf_from_factors. `ratings` may have no entries. */
+recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
+                                          bool biases_given, rs_mf_settings *out);
+
+/* The options of recsys_mf_solve_users and its like. */
+recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out);
+
+/* Gives `model` the loss, and what it keeps of the ratings: ids, popularity and range. `table` read the settings.
+ * Where `urm` is NULL the model must have its items already. */
+recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
+                           const rs_rating_summary *summary, recsys_mf *model);
+
+/* The info of `model` brought up to date with `urm`, under the options that it was made with. */
+recsys_status rs_mf_renew_info(const recsys_mf *model, const recsys_urm *urm, rs_model_info *out);
+
+#endif

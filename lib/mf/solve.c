@@ -1,0 +1,76 @@
+/* Either half of a model alone. */
+#include "mf/settings.h"
+
+#include "als/exact.h"
+#include "als/moments.h"
+
+/* `ratings` has a row for each row to solve for. */
+static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings, const rs_run *run,
+                                rs_factors *kept, rs_factors *solved)
+{
+    RS_TRY(rs_factors_extend(loss, fixed, fixed->n_rows, kept));
+    RS_TRY(rs_factors_alloc(loss, ratings->n_rows, fixed->n_factors, 1, solved));
+    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, ratings->n_rows, NULL, run, solved));
+    return rs_find_gram(solved, run);
+}
+
+static bool has_popularity(const rs_model_info *info)
+{
+    for (int32_t item = 0; item < info->n_items; item++)
+        if (info->popularity[item] > 0)
+            return true;
+    return false;
+}
+
+/* A few new users say less of what is popular than the ratings that the model came from, if it came from any. */
+static recsys_status solve_users(const recsys_mf *model, const recsys_urm *aligned, const rs_run *run, recsys_mf *made)
+{
+    if (has_popularity(&model->info))
+        RS_TRY(rs_model_info_copy(&model->info, &made->info));
+    else
+        RS_TRY(rs_mf_renew_info(model, aligned, &made->info));
+    return solve_side(&model->loss, &model->items, &aligned->ratings, run, &made->items, &made->users);
+}
+
+static recsys_status solve_items(const recsys_mf *model, const recsys_urm *aligned, const rs_run *run, recsys_mf *made)
+{
+    rs_csr by_item;
+    if (!made->user_ids)
+        made->user_ids = rs_ids_retain(model->user_ids);
+    RS_TRY(rs_mf_renew_info(model, aligned, &made->info));
+    RS_TRY(rs_csr_transpose(&aligned->ratings, run->threads, &by_item));
+    const recsys_status status = solve_side(&model->loss, &model->users, &by_item, run, &made->users, &made->items);
+    rs_csr_free(&by_item);
+    return status;
+}
+
+static recsys_status solve(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,
+                           bool for_users, recsys_mf **out)
+{
+    RS_REQUIRE(model);
+    RS_REQUIRE(ratings);
+    RS_REQUIRE(out);
+    rs_run run;
+    RS_TRY(rs_mf_solve_settings(options, &run));
+    recsys_urm *aligned = NULL;
+    RS_TRY(rs_urm_align(ratings, for_users ? rs_urm_users(ratings) : rs_mf_users(model),
+                        for_users ? rs_mf_items(model) : rs_urm_items(ratings), &aligned));
+    recsys_mf *made = NULL;
+    recsys_status status = rs_mf_new_from(model, aligned, &made);
+    if (status == RECSYS_OK)
+        status = for_users ? solve_users(model, aligned, &run, made) : solve_items(model, aligned, &run, made);
+    recsys_urm_free(aligned);
+    return rs_mf_finish(made, status, out);
+}
+
+recsys_status recsys_mf_solve_users(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,
+                                    recsys_mf **out)
+{
+    return solve(model, ratings, options, true, out);
+}
+
+recsys_status recsys_mf_solve_items(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,
+                                    recsys_mf **out)
+{
+    return solve(model, ratings, options, false, out);
+}

@@ -1,0 +1,116 @@
+/* Solving again for the rows that new events touch. Each pass is an exact step of ALS on those rows alone. */
+#include "mf/settings.h"
+
+#include "als/exact.h"
+#include "als/moments.h"
+#include "kernels/dense.h"
+#include "urm/changes.h"
+
+#include <string.h>
+
+/* Adds `sign` times the listed rows' share to the Gram matrix, if there is one. */
+static recsys_status adjust_gram(const rs_loss *loss, rs_factors *factors, rs_index_list rows, float sign,
+                                 const rs_run *run)
+{
+    if (!factors->gram)
+        return RECSYS_OK;
+    const int32_t k = factors->n_factors;
+    rs_factors part;
+    RS_TRY(rs_factors_alloc(loss, rows.count, k, 1, &part));
+    for (int32_t i = 0; i < rows.count; i++)
+        memcpy(rs_factors_row(&part, i), rs_factors_row(factors, rows.indices[i]), (size_t)k * sizeof(float));
+    const recsys_status status = rs_find_gram(&part, run);
+    if (status == RECSYS_OK)
+        rs_dense_kernels_for(run->simd)->add_scaled(k * k, sign, part.gram, factors->gram);
+    rs_factors_free(&part);
+    return status;
+}
+
+static recsys_status solve_again(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings,
+                                 rs_index_list rows, const rs_run *run, rs_factors *solved)
+{
+    RS_TRY(adjust_gram(loss, solved, rows, -1, run));
+    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, rows.count, rows.indices, run, solved));
+    return adjust_gram(loss, solved, rows, 1, run);
+}
+
+/* The entries that `wanted` marks the columns of. */
+static recsys_status select_columns(const rs_csr *matrix, const bool *wanted, rs_csr *out)
+{
+    int64_t count = 0;
+    for (int64_t k = 0; k < rs_csr_n_entries(matrix); k++)
+        count += wanted[matrix->columns[k]];
+    RS_TRY(rs_csr_alloc(matrix->n_rows, matrix->n_columns, count, matrix->values, out));
+    count = 0;
+    for (int32_t row = 0; row < matrix->n_rows; row++) {
+        for (int64_t k = matrix->offsets[row]; k < matrix->offsets[row + 1]; k++) {
+            if (!wanted[matrix->columns[k]])
+                continue;
+            if (matrix->values)
+                out->values[count] = matrix->values[k];
+            out->columns[count++] = matrix->columns[k];
+        }
+        out->offsets[row + 1] = count;
+    }
+    return RECSYS_OK;
+}
+
+/* The transpose, with all but the listed columns left empty. */
+static recsys_status transpose_some(const rs_csr *matrix, rs_index_list columns, int32_t threads, rs_csr *out)
+{
+    bool *wanted = NULL;
+    RS_TRY(RS_CALLOC(wanted, matrix->n_columns));
+    for (int32_t i = 0; i < columns.count; i++)
+        wanted[columns.indices[i]] = true;
+    rs_csr selected = {0};
+    recsys_status status = select_columns(matrix, wanted, &selected);
+    if (status == RECSYS_OK)
+        status = rs_csr_transpose(&selected, threads, out);
+    rs_csr_free(&selected);
+    rs_free(wanted);
+    return status;
+}
+
+/* New users come first so that new items have something to go by, and last so that they hear of those items. */
+static recsys_status solve_changed(const rs_csr *by_user, const rs_csr *by_item, const rs_changes *changes,
+                                   const rs_run *run, recsys_mf *made)
+{
+    RS_TRY(solve_again(&made->loss, &made->items, by_user, changes->users, run, &made->users));
+    RS_TRY(solve_again(&made->loss, &made->users, by_item, changes->items, run, &made->items));
+    return solve_again(&made->loss, &made->items, by_user, changes->users, run, &made->users);
+}
+
+static recsys_status update(const recsys_mf *model, const recsys_urm *after, const rs_changes *changes,
+                            const rs_run *run, recsys_mf *made)
+{
+    RS_TRY(rs_mf_renew_info(model, after, &made->info));
+    RS_TRY(rs_factors_extend(&model->loss, &model->users, after->ratings.n_rows, &made->users));
+    RS_TRY(rs_factors_extend(&model->loss, &model->items, after->ratings.n_columns, &made->items));
+    rs_csr by_item;
+    RS_TRY(transpose_some(&after->ratings, changes->items, run->threads, &by_item));
+    const recsys_status status = solve_changed(&after->ratings, &by_item, changes, run, made);
+    rs_csr_free(&by_item);
+    return status;
+}
+
+recsys_status recsys_mf_update(const recsys_mf *model, const recsys_urm *before, const recsys_urm *after,
+                               const recsys_options *options, recsys_mf **out)
+{
+    RS_REQUIRE(model);
+    RS_REQUIRE(before);
+    RS_REQUIRE(after);
+    RS_REQUIRE(out);
+    rs_run run;
+    rs_changes changes;
+    RS_TRY(rs_mf_solve_settings(options, &run));
+    RS_TRY(rs_check_model_axis(rs_mf_users(model), rs_urm_users(before), "users"));
+    RS_TRY(rs_check_model_axis(rs_mf_items(model), rs_urm_items(before), "items"));
+    RS_TRY(rs_urm_changes(before, after, &changes));
+
+    recsys_mf *made = NULL;
+    recsys_status status = rs_mf_new_from(model, after, &made);
+    if (status == RECSYS_OK)
+        status = update(model, after, &changes, &run, made);
+    rs_changes_free(&changes);
+    return rs_mf_finish(made, status, out);
+}
