@@ -115,11 +115,6 @@ static recsys_status make_workspace(const sparse_fit *fit, workspace *space)
     return rs_gram_column_alloc(fit->n, &space->column);
 }
 
-static rs_ridge_matrix view(const rs_csr *matrix)
-{
-    return (rs_ridge_matrix){matrix->n_rows, matrix->offsets, matrix->columns, matrix->values};
-}
-
 static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *report)
 {
     const rs_ease_problem *problem = fit->problem;
@@ -127,9 +122,12 @@ static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *r
     fit->run.threads = rs_workers(fit->run.threads, n_panels);
     RS_TRY(plan_memory(fit));
     RS_TRY(rs_factorise_pruned_gram(problem, &fit->run, &fit->factor));
-    fit->system = (rs_ridge_system){
-        view(problem->ratings.by_user), view(problem->ratings.by_item), view(&fit->factor), (float)problem->l2,
-        (float)problem->tolerance,      problem->max_iterations};
+    fit->system = (rs_ridge_system){RS_ROWS_OF(problem->ratings.by_user),
+                                    RS_ROWS_OF(problem->ratings.by_item),
+                                    RS_ROWS_OF(&fit->factor),
+                                    (float)problem->l2,
+                                    (float)problem->tolerance,
+                                    problem->max_iterations};
     RS_TRY(RS_ALLOC(fit->reports, n_panels));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
     for (int32_t worker = 0; worker < fit->run.threads; worker++)

@@ -4,20 +4,13 @@
 #define RS_KERNELS_RIDGE_H
 
 #include "kernels/dispatch.h"
+#include "kernels/rows.h"
 
 enum { RS_RIDGE_MAX_LANES = 16 };
 
-/* A matrix in compressed rows; NULL values are all 1. */
 typedef struct {
-    int32_t n_rows;
-    const int64_t *offsets;
-    const int32_t *columns;
-    const float *values;
-} rs_ridge_matrix;
-
-typedef struct {
-    rs_ridge_matrix by_user, by_item;
-    rs_ridge_matrix factor; /* the preconditioner L L': each row is a column of L, pivot first, in elimination order */
+    rs_rows by_user, by_item;
+    rs_rows factor; /* the preconditioner L L': each row is a column of L, pivot first, in elimination order */
     float l2, tolerance;
     int32_t max_steps;
 } rs_ridge_system;

@@ -1,154 +1,147 @@
-#include "similarity/similarity.h"
+/* A target's dot products come from its users' rows, at a cost of their total length. For a popular target that is a
+ * good part of all the ratings, so those go a panel at a time, one in each SIMD lane, through one pass over them all.
+ */
+#include "similarity/measure.h"
 
 #include "core/parallel.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"
 #include "sparse/gram.h"
 
-#include <float.h>
 #include <math.h>
+#include <string.h>
 
-enum { TARGETS_PER_TASK = 16 };
+/* A panel with more floats than CACHED_FLOATS leaves the cache, and its pass slows by about UNCACHED_COST. */
+enum { CACHED_FLOATS = 1 << 18, UNCACHED_COST = 4 };
 
 typedef struct {
-    const rs_neighbour_problem *problem;
+    rs_gram_column column;
+    float *panel; /* users x lanes, and then lanes x items for the dot products */
+} workspace;
+
+typedef struct {
     const rs_run *run;
-    rs_csr by_user; /* the ratings' entries, with the values that the similarity compares */
-    float *own_values;
-    rs_csr by_item;
-    float *item_terms; /* what each item brings to the denominator as a neighbour */
+    const rs_similarity_kernels *kernels;
+    rs_measure measure;
+    int32_t n_targets, n_in_panels;
+    int32_t *targets; /* those in panels first */
     int32_t n_workers;
-    rs_gram_column *columns; /* one for each worker */
+    workspace *workspaces;
     rs_collector *collector;
 } search;
 
-/* Every similarity is dot / (scale item_terms[i] + offset + slope dot), with these fixed by the target. */
-typedef struct {
-    float scale, offset, slope;
-    float limit; /* on its size, which rounding must not pass */
-} denominator;
-
-static bool compares_sets(const rs_similarity *similarity)
+static bool suits_panel(const search *job, int32_t target)
 {
-    return similarity->kind == RS_JACCARD || similarity->kind == RS_TVERSKY;
+    const rs_csr *by_user = &job->measure.by_user;
+    const rs_csr *by_item = &job->measure.by_item;
+    const int64_t lanes = job->kernels->lanes;
+    int64_t alone = 0;
+    for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
+        alone += rs_csr_row_length(by_user, by_item->columns[k]);
+    const int64_t pass = rs_csr_n_entries(by_user) * (by_user->n_rows * lanes > CACHED_FLOATS ? UNCACHED_COST : 1);
+    return alone > pass / lanes + by_item->n_rows + by_user->n_rows / lanes;
 }
 
-static recsys_status centre_items(const rs_csr *ratings, float *values)
+static recsys_status list_targets(search *job)
 {
-    struct {
-        double sum, count;
-    } *items = NULL;
-    RS_TRY(RS_CALLOC(items, ratings->n_columns));
-    const int64_t n_entries = rs_csr_n_entries(ratings);
-    for (int64_t k = 0; k < n_entries; k++) {
-        items[ratings->columns[k]].sum += rs_csr_value(ratings, k);
-        items[ratings->columns[k]].count++;
-    }
-    for (int64_t k = 0; k < n_entries; k++)
-        values[k] =
-            (float)(rs_csr_value(ratings, k) - items[ratings->columns[k]].sum / items[ratings->columns[k]].count);
-    rs_free(items);
+    const int32_t n_items = job->measure.by_item.n_rows;
+    const bool *is_target = job->measure.problem->is_target;
+    RS_TRY(RS_ALLOC(job->targets, n_items));
+    int32_t first_single = n_items;
+    for (int32_t item = n_items - 1; item >= 0; item--)
+        if (!is_target || is_target[item])
+            job->targets[suits_panel(job, item) ? job->n_in_panels++ : --first_single] = item;
+    memmove(job->targets + job->n_in_panels, job->targets + first_single,
+            (size_t)(n_items - first_single) * sizeof *job->targets);
+    job->n_targets = job->n_in_panels + n_items - first_single;
+    job->n_in_panels -= job->n_in_panels % job->kernels->lanes;
     return RECSYS_OK;
 }
 
-static recsys_status choose_values(search *job)
+static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, int32_t count, int32_t *items,
+                                  float *dots)
 {
-    const rs_csr *ratings = job->problem->ratings;
-    const rs_similarity *similarity = &job->problem->similarity;
-    job->by_user = *ratings;
-    if (similarity->kind == RS_COSINE || (compares_sets(similarity) && !ratings->values))
-        return RECSYS_OK;
+    const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
+    job->kernels->normalise(&formula, count, items, dots);
+    count = rs_prune_kernels_for(job->run->simd)->keep_largest(items, dots, count, job->measure.problem->top_k);
+    return rs_collector_put(job->collector, worker, target, count, items, dots);
+}
 
-    RS_TRY(RS_ALLOC(job->own_values, rs_csr_n_entries(ratings)));
-    job->by_user.values = job->own_values;
-    if (similarity->kind == RS_PEARSON)
-        return centre_items(ratings, job->own_values);
-    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
-        job->own_values[k] = ratings->values[k] != 0;
+static recsys_status search_singly(const search *job, int32_t worker, const int32_t *targets, int32_t count)
+{
+    const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
+    rs_gram_column column = job->workspaces[worker].column;
+    for (int32_t k = 0; k < count; k++) {
+        rs_gram_column_of(&gram, targets[k], &column);
+        RS_TRY(keep_nearest(job, worker, targets[k], column.count, column.items, column.values));
+    }
     return RECSYS_OK;
 }
 
-static float item_term(const rs_similarity *similarity, double square)
+static recsys_status search_panel(const search *job, int32_t worker, const int32_t *targets)
 {
-    return (float)(compares_sets(similarity) ? square : pow(square, similarity->asymmetry));
-}
+    const rs_csr *by_item = &job->measure.by_item;
+    const int64_t lanes = job->kernels->lanes;
+    float *panel = job->workspaces[worker].panel;
+    float *dots = panel + by_item->n_columns * lanes;
+    memset(panel, 0, (size_t)(dots - panel) * sizeof *panel);
+    for (int32_t lane = 0; lane < lanes; lane++)
+        for (int64_t k = by_item->offsets[targets[lane]]; k < by_item->offsets[targets[lane] + 1]; k++)
+            panel[by_item->columns[k] * lanes + lane] = rs_csr_value(by_item, k);
+    job->kernels->correlate(&RS_ROWS_OF(by_item), panel, dots);
 
-static denominator target_terms(const rs_similarity *similarity, double square)
-{
-    if (!compares_sets(similarity))
-        return (denominator){(float)pow(square, 1 - similarity->asymmetry), (float)similarity->shrinkage, 0,
-                             similarity->asymmetry == 0.5 ? 1 : FLT_MAX};
-    const double alpha = similarity->kind == RS_JACCARD ? 1 : similarity->alpha;
-    const double beta = similarity->kind == RS_JACCARD ? 1 : similarity->beta;
-    return (denominator){(float)alpha, (float)(beta * square + similarity->shrinkage), (float)(1 - alpha - beta), 1};
-}
-
-/* Turns dot products into similarities, and the target's own into 0. */
-static void normalise(const search *job, int32_t target, const rs_gram_column *column)
-{
-    const denominator terms = target_terms(&job->problem->similarity, rs_gram_diagonal(&job->by_item, target));
-    const float least = job->problem->nonnegative ? 0 : -terms.limit;
-    const float *restrict item_terms = job->item_terms;
-    const int32_t *restrict items = column->items;
-    float *restrict values = column->values;
-    for (int32_t k = 0, count = column->count; k < count; k++) {
-        float value = values[k] / (terms.scale * item_terms[items[k]] + terms.offset + terms.slope * values[k]);
-        value = value > least ? value : least;
-        value = value < terms.limit ? value : terms.limit;
-        values[k] = items[k] == target ? 0 : value;
+    const int32_t n_items = by_item->n_rows;
+    int32_t *items = job->workspaces[worker].column.items;
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        for (int32_t item = 0; item < n_items; item++)
+            items[item] = item;
+        RS_TRY(keep_nearest(job, worker, targets[lane], n_items, items, dots + lane * n_items));
     }
+    return RECSYS_OK;
 }
 
-static recsys_status search_targets(void *context, int64_t task, int32_t worker)
+static recsys_status search_group(void *context, int64_t group, int32_t worker)
 {
     const search *job = context;
-    const rs_gram gram = {&job->by_user, &job->by_item};
-    const rs_prune_kernels *prune = rs_prune_kernels_for(job->run->simd);
-    rs_gram_column column = job->columns[worker];
-    const int32_t first = (int32_t)task * TARGETS_PER_TASK;
-    const int32_t end = (int32_t)rs_min(job->by_item.n_rows, (int64_t)first + TARGETS_PER_TASK);
-    for (int32_t target = first; target < end; target++) {
-        if (job->problem->is_target && !job->problem->is_target[target])
-            continue;
-        rs_gram_column_of(&gram, target, &column);
-        normalise(job, target, &column);
-        const int32_t count = prune->keep_largest(column.items, column.values, column.count, job->problem->top_k);
-        RS_TRY(rs_collector_put(job->collector, worker, target, count, column.items, column.values));
-    }
-    return worker == 0 ? rs_run_report(job->run, first, job->by_item.n_rows, NAN, NULL) : RECSYS_OK;
+    const int32_t first = (int32_t)group * job->kernels->lanes;
+    const int32_t count = (int32_t)rs_min(job->kernels->lanes, job->n_targets - first);
+    RS_TRY(first < job->n_in_panels ? search_panel(job, worker, job->targets + first)
+                                    : search_singly(job, worker, job->targets + first, count));
+    return worker == 0 ? rs_run_report(job->run, first, job->n_targets, NAN, NULL) : RECSYS_OK;
 }
 
-static recsys_status run_search(search *job, rs_csr *out)
+static recsys_status run_search(search *job, const rs_neighbour_problem *problem, rs_csr *out)
 {
-    const int32_t n_items = job->problem->ratings->n_columns;
-    RS_TRY(choose_values(job));
-    RS_TRY(rs_csr_transpose(&job->by_user, job->run->threads, &job->by_item));
-    RS_TRY(RS_ALLOC(job->item_terms, n_items));
-    for (int32_t item = 0; item < n_items; item++)
-        job->item_terms[item] = item_term(&job->problem->similarity, rs_gram_diagonal(&job->by_item, item));
+    const int32_t n_items = problem->ratings->n_columns;
+    RS_TRY(rs_measure_init(&job->measure, problem, job->run->threads));
+    RS_TRY(list_targets(job));
 
-    const int64_t n_tasks = rs_blocks(n_items, TARGETS_PER_TASK);
-    job->n_workers = rs_workers(job->run->threads, n_tasks);
-    RS_TRY(RS_CALLOC(job->columns, job->n_workers));
-    for (int32_t worker = 0; worker < job->n_workers; worker++)
-        RS_TRY(rs_gram_column_alloc(n_items, &job->columns[worker]));
+    const int64_t n_groups = rs_blocks(job->n_targets, job->kernels->lanes);
+    job->n_workers = rs_workers(job->run->threads, n_groups);
+    RS_TRY(RS_CALLOC(job->workspaces, job->n_workers));
+    for (workspace *space = job->workspaces; space < job->workspaces + job->n_workers; space++) {
+        RS_TRY(rs_gram_column_alloc(n_items, &space->column));
+        if (job->n_in_panels > 0)
+            RS_TRY(RS_ALLOC(space->panel, ((int64_t)problem->ratings->n_rows + n_items) * job->kernels->lanes));
+    }
     RS_TRY(rs_collector_new(n_items, job->n_workers, &job->collector));
 
-    RS_TRY(rs_parallel_for(job->n_workers, n_tasks, search_targets, job));
-    RS_TRY(rs_run_report(job->run, n_items, n_items, NAN, &(bool){false}));
+    RS_TRY(rs_parallel_for(job->n_workers, n_groups, search_group, job));
+    RS_TRY(rs_run_report(job->run, job->n_targets, job->n_targets, NAN, &(bool){false}));
     return rs_collector_finish(job->collector, out);
 }
 
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
 {
-    search job = {.problem = problem, .run = run};
-    const recsys_status status = run_search(&job, out);
-    for (int32_t worker = 0; job.columns && worker < job.n_workers; worker++)
-        rs_gram_column_free(&job.columns[worker]);
-    rs_free(job.columns);
-    rs_free(job.item_terms);
-    rs_free(job.own_values);
-    rs_csr_free(&job.by_item);
+    search job = {.run = run, .kernels = rs_similarity_kernels_for(run->simd)};
+    const recsys_status status = run_search(&job, problem, out);
+    for (int32_t worker = 0; job.workspaces && worker < job.n_workers; worker++) {
+        rs_gram_column_free(&job.workspaces[worker].column);
+        rs_free(job.workspaces[worker].panel);
+    }
+    rs_free(job.workspaces);
+    rs_free(job.targets);
+    rs_measure_free(&job.measure);
     rs_collector_free(job.collector);
     return status;
 }

@@ -29,7 +29,7 @@ typedef struct {
 } rs_neighbour_problem;
 
 /* Gives the similarities by rows: row = neighbour, column = target. Besides the result it needs O(ratings) memory, and
- * O(items) for each thread. */
+ * O(users + items) for each thread. */
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out);
 
 #endif

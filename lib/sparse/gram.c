@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { UNROLL = 4 };
+enum { UNROLL = 4, AHEAD = 3 };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -54,38 +54,62 @@ static void add_entries(const rs_csr *matrix, int64_t begin, int64_t end, float 
         scatter(matrix->columns + begin, NULL, end - begin, weight, sums);
 }
 
-/* Moves an item's sum, unless it is zero, to place `count`, and gives the new count. An item met again is zero. */
-static inline int32_t take(const rs_gram_column *column, int32_t count, int32_t item)
+/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. */
+static inline void prefetch_rows(const rs_csr *by_user, const int32_t *users, int32_t n_left)
 {
-    const float sum = column->sums[item];
-    column->sums[item] = 0;
-    column->items[count] = item;
-    column->values[count] = sum;
-    return count + (sum != 0);
+    if (n_left > 2 * AHEAD)
+        __builtin_prefetch(by_user->offsets + users[2 * (size_t)AHEAD]);
+    if (n_left > AHEAD) {
+        const int32_t *row = by_user->columns + by_user->offsets[users[AHEAD]];
+        __builtin_prefetch(row);
+        __builtin_prefetch(row + RS_CACHE_LINE / sizeof *row);
+    }
+}
+
+/* Moves the sums of the first `count` listed items to the values. An item that is listed again gets zero. */
+static void take_sums(const int32_t *restrict items, int32_t count, float *restrict sums, float *restrict values)
+{
+    for (int32_t k = 0; k < count; k++) {
+        values[k] = sums[items[k]];
+        sums[items[k]] = 0;
+    }
+}
+
+static int32_t drop_zeros(int32_t *items, float *values, int32_t count)
+{
+    int32_t n_kept = 0;
+    for (int32_t k = 0; k < count; k++) {
+        uint32_t bits = 0; /* an integer test is quicker, and a sum that starts at +0 never becomes -0 */
+        memcpy(&bits, &values[k], sizeof bits);
+        memcpy(&values[n_kept], &bits, sizeof bits);
+        items[n_kept] = items[k];
+        n_kept += bits != 0;
+    }
+    return n_kept;
 }
 
 void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *users, const float *weights,
                      rs_gram_column *column)
 {
     /* While the entries added are fewer than the items, a list of them finds the sums sooner than a scan. */
-    int64_t n_added = 0;
+    const int32_t n_items = by_user->n_columns;
+    int32_t *items = column->items;
+    int64_t n_listed = 0;
     for (int32_t k = 0; k < n_users; k++) {
+        prefetch_rows(by_user, users + k, n_users - k);
         const int64_t begin = by_user->offsets[users[k]];
         const int64_t end = by_user->offsets[users[k] + 1];
         add_entries(by_user, begin, end, weights ? weights[k] : 1, column->sums);
-        if (n_added + end - begin < by_user->n_columns)
-            memcpy(column->items + n_added, by_user->columns + begin, (size_t)(end - begin) * sizeof *column->items);
-        n_added += end - begin;
+        if (n_listed + end - begin < n_items)
+            memcpy(items + n_listed, by_user->columns + begin, (size_t)(end - begin) * sizeof *items);
+        n_listed += end - begin;
     }
+    for (int32_t item = 0; n_listed >= n_items && item < n_items; item++)
+        items[item] = item;
 
-    int32_t count = 0;
-    if (n_added < by_user->n_columns)
-        for (int64_t k = 0; k < n_added; k++)
-            count = take(column, count, column->items[k]);
-    else
-        for (int32_t item = 0; item < by_user->n_columns; item++)
-            count = take(column, count, item);
-    column->count = count;
+    const int32_t count = (int32_t)(n_listed < n_items ? n_listed : n_items);
+    take_sums(items, count, column->sums, column->values);
+    column->count = drop_zeros(items, column->values, count);
 }
 
 void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column)

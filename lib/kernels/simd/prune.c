@@ -1,7 +1,10 @@
-/* Selection by bisection: counting the entries above a cut is a vector pass with no branch to mispredict. */
+/* Quickselect without the swaps. One vector pass counts the entries that beat a pivot, and if they are enough a second
+ * packs them together: neither has a branch to mispredict. */
 #include "kernels/prune.h"
 
 #include "kernels/vector.h"
+
+enum { MAX_SAMPLES = 16 };
 
 typedef struct {
     int32_t *items;
@@ -9,110 +12,110 @@ typedef struct {
     int32_t count;
 } entries;
 
-/* The bits of |value|, which order as the sizes do. */
-RS_INLINE int32_t size_of(float value)
+/* An entry's place in the order. The size is the bits of |value|, which order as the magnitudes do. */
+typedef struct {
+    int32_t size, item;
+} rank;
+
+RS_INLINE rank rank_of(entries list, int32_t k)
 {
     int32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & INT32_MAX;
+    memcpy(&bits, &list.values[k], sizeof bits);
+    return (rank){bits & INT32_MAX, list.items[k]};
 }
 
-RS_INLINE rs_mask load_sizes(const float *values)
+RS_INLINE int32_t beats(rank a, rank b)
 {
-    return (rs_mask)rs_magnitude(rs_load(values));
+    return a.size > b.size - (a.item < b.item);
 }
 
-RS_INLINE int32_t sum_lanes(rs_mask counts)
+/* The same, for a vector of entries from k on. */
+RS_INLINE rs_mask lanes_beat(entries list, int32_t k, rank pivot)
 {
-    int32_t sum = 0;
-    for (int lane = 0; lane < RS_LANES; lane++)
-        sum += counts[lane];
-    return sum;
+    rs_mask items;
+    memcpy(&items, list.items + k, sizeof items);
+    return (rs_mask)rs_magnitude(rs_load(list.values + k)) > pivot.size + (items < pivot.item);
 }
 
-static int32_t count_at_least(entries list, int32_t size)
+static int32_t count_winners(entries list, rank pivot)
 {
     rs_mask counts = {0};
     int32_t k = 0;
     for (; k <= list.count - RS_LANES; k += RS_LANES)
-        counts -= load_sizes(list.values + k) >= size;
-    int32_t count = sum_lanes(counts);
+        counts -= lanes_beat(list, k, pivot);
+    int32_t count = 0;
+    for (int lane = 0; lane < RS_LANES; lane++)
+        count += counts[lane];
     for (; k < list.count; k++)
-        count += size_of(list.values[k]) >= size;
+        count += beats(rank_of(list, k), pivot);
     return count;
 }
 
-/* A cut keeps the entries larger than `size`, and those of that size up to `last_item`. */
-RS_INLINE int32_t survives(entries list, int32_t k, int32_t size, int32_t last_item)
-{
-    return size_of(list.values[k]) > size - (list.items[k] <= last_item);
-}
-
-static int32_t count_survivors(entries list, int32_t size, int32_t last_item)
+static int32_t keep_winners(entries list, rank pivot)
 {
     int32_t count = 0;
-    for (int32_t k = 0; k < list.count; k++)
-        count += survives(list, k, size, last_item);
-    return count;
-}
-
-static int32_t cut(entries list, int32_t size, int32_t last_item)
-{
-    int32_t count = 0;
-    for (int32_t k = 0; k < list.count; k++) {
-        const int32_t stays = survives(list, k, size, last_item);
+    int32_t k = 0;
+#if defined(__AVX512F__)
+    for (; k <= list.count - RS_LANES; k += RS_LANES) {
+        const __mmask16 winners = (__mmask16)rs_mask_bits(lanes_beat(list, k, pivot));
+        const __m512i items = _mm512_maskz_compress_epi32(winners, _mm512_loadu_si512(list.items + k));
+        rs_store(list.values + count, _mm512_maskz_compress_ps(winners, rs_load(list.values + k)));
+        _mm512_storeu_si512(list.items + count, items);
+        count += __builtin_popcount(winners);
+    }
+#endif
+    for (; k < list.count; k++) {
+        const int32_t wins = beats(rank_of(list, k), pivot);
         list.items[count] = list.items[k];
         list.values[count] = list.values[k];
-        count += stays;
+        count += wins;
     }
     return count;
 }
 
-/* Drops the entries smaller than the k-th largest. Once a cut has left few, the later passes read only those. */
-static int32_t cut_by_size(entries *list, int32_t k)
+/* The first entry from `k` on, going round, that does not beat `settled`. There is one. */
+static rank next_open(entries list, int32_t k, rank settled)
 {
-    int32_t low = 1;          /* keeps k or more, if there are as many */
-    int32_t high = INT32_MAX; /* keeps fewer */
-    while (high - low > 1 && list->count > k) {
-        const int32_t middle = low + (high - low) / 2;
-        const int32_t count = count_at_least(*list, middle);
-        if (count < k)
-            high = middle;
-        else
-            low = middle;
-        if (count == k || (count > k && count - k < list->count / 4))
-            list->count = cut(*list, low, INT32_MAX);
+    for (;; k = 0) {
+        for (; k <= list.count - RS_LANES; k += RS_LANES) {
+            const uint32_t open = rs_mask_bits(~lanes_beat(list, k, settled));
+            if (open)
+                return rank_of(list, k + __builtin_ctz(open));
+        }
+        for (; k < list.count; k++)
+            if (!beats(rank_of(list, k), settled))
+                return rank_of(list, k);
     }
-    list->count = cut(*list, low, INT32_MAX);
-    return low;
 }
 
-/* Of the entries of the least size, `size`, drops the highest items until k entries are left. */
-static int32_t cut_ties(entries list, int32_t size, int32_t k)
+/* The best of a few scattered entries: the more there are to drop, the more it looks at. */
+static rank choose_pivot(entries list, int32_t k, rank settled, uint32_t *draw)
 {
-    int32_t low = 0;
-    int32_t high = 0;
-    for (int32_t entry = 0; entry < list.count; entry++)
-        high = list.items[entry] > high ? list.items[entry] : high;
-    while (low < high) {
-        const int32_t middle = low + (high - low) / 2;
-        const int32_t count = count_survivors(list, size, middle);
-        if (count < k)
-            low = middle + 1;
-        else
-            high = middle;
-        if (count == k)
-            break;
+    rank pivot = {-1, 0};
+    for (int32_t sample = 0; sample == 0 || (sample < MAX_SAMPLES && (sample + 2) * (int64_t)k < list.count);
+         sample++) {
+        *draw = *draw * 1664525U + 1013904223U;
+        const rank other = next_open(list, (int32_t)((uint64_t)*draw * (uint32_t)list.count >> 32), settled);
+        pivot = beats(other, pivot) ? other : pivot;
     }
-    return cut(list, size, high);
+    return pivot;
 }
 
 static int32_t keep_largest(int32_t *items, float *values, int32_t count, int32_t k)
 {
-    entries list = {items, values, count};
-    k = k > 0 ? k : count;
-    const int32_t size = cut_by_size(&list, k);
-    return list.count > k ? cut_ties(list, size, k) : list.count;
+    entries list = {NULL, NULL, count};
+    list.items = items;
+    list.values = values;
+    rank settled = {INT32_MAX, 0}; /* whatever beats this is known to stay */
+    uint32_t draw = 1;
+    while (k > 0 && list.count > k) {
+        const rank pivot = choose_pivot(list, k, settled, &draw);
+        if (count_winners(list, pivot) >= k)
+            list.count = keep_winners(list, pivot);
+        else
+            settled = (rank){pivot.size, pivot.item + 1};
+    }
+    return keep_winners(list, (rank){0, 0});
 }
 
 const rs_prune_kernels RS_KERNEL_TABLE(prune) = {keep_largest};

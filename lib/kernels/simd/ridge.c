@@ -1,6 +1,6 @@
 #include "kernels/ridge.h"
 
-#include "kernels/vector.h"
+#include "kernels/simd/row_times.h"
 
 /* One panel: x are the weights, r the residuals, z the preconditioned residuals, p the directions and t = R p. */
 typedef struct {
@@ -8,29 +8,6 @@ typedef struct {
     int32_t n_items, first_target, n_targets;
     rs_vector *x, *r, *z, *p, *t;
 } solver;
-
-/* The product of one row with `vectors`. Several sums hide the latency of addition. */
-RS_INLINE rs_vector row_times(const rs_ridge_matrix *matrix, int64_t begin, int64_t end, const rs_vector *vectors)
-{
-    const int32_t *columns = matrix->columns;
-    const float *values = matrix->values;
-    rs_vector even = {0};
-    rs_vector odd = {0};
-    int64_t k = begin;
-    if (values)
-        for (; k + 1 < end; k += 2) {
-            even += values[k] * vectors[columns[k]];
-            odd += values[k + 1] * vectors[columns[k + 1]];
-        }
-    else
-        for (; k + 1 < end; k += 2) {
-            even += vectors[columns[k]];
-            odd += vectors[columns[k + 1]];
-        }
-    if (k < end)
-        even += (values ? values[k] : 1) * vectors[columns[k]];
-    return even + odd;
-}
 
 RS_INLINE rs_vector ratio(rs_vector numerator, rs_vector denominator)
 {
@@ -47,7 +24,7 @@ static void mask_targets(const solver *self, rs_vector *vectors)
 /* z = (L L')^-1 r, given z = r. Returns r . z, which is |L^-1 r|^2. */
 static rs_vector precondition(const solver *self)
 {
-    const rs_ridge_matrix *factor = &self->system->factor;
+    const rs_rows *factor = &self->system->factor;
     rs_vector *z = self->z;
     rs_vector square = {0};
     for (int32_t step = 0; step < factor->n_rows; step++) {
@@ -60,7 +37,7 @@ static rs_vector precondition(const solver *self)
     for (int32_t step = factor->n_rows - 1; step >= 0; step--) {
         const int64_t pivot = factor->offsets[step];
         rs_vector *solved = &z[factor->columns[pivot]];
-        *solved = (*solved - row_times(factor, pivot + 1, factor->offsets[step + 1], z)) * (1 / factor->values[pivot]);
+        *solved = (*solved - rs_row_times(factor, step, pivot + 1, z)) * (1 / factor->values[pivot]);
     }
     mask_targets(self, z);
     return square;
@@ -86,10 +63,10 @@ static products turn(const solver *self, rs_vector beta)
 /* t = R p. Returns t . t. */
 static rs_vector score_users(const solver *self)
 {
-    const rs_ridge_matrix *by_user = &self->system->by_user;
+    const rs_rows *by_user = &self->system->by_user;
     rs_vector square = {0};
     for (int32_t user = 0; user < by_user->n_rows; user++) {
-        const rs_vector t = row_times(by_user, by_user->offsets[user], by_user->offsets[user + 1], self->p);
+        const rs_vector t = rs_row_times(by_user, user, by_user->offsets[user], self->p);
         self->t[user] = t;
         square += t * t;
     }
@@ -99,10 +76,10 @@ static rs_vector score_users(const solver *self)
 /* x += alpha p;  z = r -= alpha (R't + l2 p) */
 static void advance(const solver *self, rs_vector alpha)
 {
-    const rs_ridge_matrix *by_item = &self->system->by_item;
+    const rs_rows *by_item = &self->system->by_item;
     const float l2 = self->system->l2;
     for (int32_t item = 0; item < self->n_items; item++) {
-        const rs_vector back = row_times(by_item, by_item->offsets[item], by_item->offsets[item + 1], self->t);
+        const rs_vector back = rs_row_times(by_item, item, by_item->offsets[item], self->t);
         self->x[item] += alpha * self->p[item];
         self->z[item] = self->r[item] -= alpha * (back + l2 * self->p[item]);
     }

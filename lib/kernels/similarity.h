@@ -1,0 +1,29 @@
+/* Kernels of the search for similar items. */
+#ifndef RS_KERNELS_SIMILARITY_H
+#define RS_KERNELS_SIMILARITY_H
+
+#include "kernels/dispatch.h"
+#include "kernels/rows.h"
+
+/* For one target, every similarity is dot / (scale item_terms[i] + offset + slope dot), held from `least` to `most`. */
+typedef struct {
+    const float *item_terms;
+    int32_t target;
+    float scale, offset, slope;
+    float least, most;
+} rs_similarity_formula;
+
+typedef struct {
+    int32_t lanes;
+
+    /* The dot products of all items with one target in each lane. `targets` is users x lanes, aligned to a cache line,
+     * and `dots` is lanes x items. O(entries), however few ratings the targets have. */
+    void (*correlate)(const rs_rows *by_item, const float *targets, float *dots);
+
+    /* Turns dot products into similarities, and the target's own into 0. */
+    void (*normalise)(const rs_similarity_formula *formula, int32_t count, const int32_t *items, float *values);
+} rs_similarity_kernels;
+
+RS_DECLARE_KERNELS(similarity)
+
+#endif
