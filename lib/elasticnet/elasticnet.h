@@ -8,8 +8,12 @@
 #include "core/run.h"
 #include "sparse/csr.h"
 
-#define RS_ELASTICNET_TOLERANCE "0.001"
+#define RS_ELASTICNET_TOLERANCE "auto"
 #define RS_ELASTICNET_MAX_ITERATIONS "200"
+
+typedef struct {
+    double l1, l2;
+} rs_penalty;
 
 typedef struct {
     const rs_csr *ratings; /* R, users x items */
@@ -35,5 +39,12 @@ typedef struct {
  * yet reached keep their starting weights and count as unconverged. */
 recsys_status rs_elasticnet_fit(const rs_elasticnet_problem *problem, const rs_run *run, rs_csr *weights,
                                 rs_elasticnet_report *report);
+
+/* As rs_elasticnet_fit for each of `penalties`, in place of the problem's own, each starting from the one before. */
+recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n_points, const rs_penalty *penalties,
+                                 const rs_run *run, rs_csr *weights, rs_elasticnet_report *reports);
+
+/* One that brings the objective within about 1e-5 of its minimum, and much closer where that costs next to nothing. */
+double rs_elasticnet_default_tolerance(const rs_csr *ratings);
 
 #endif

@@ -113,4 +113,17 @@ RS_INLINE float rs_sum(rs_vector vector)
     return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
+/* The least of the lanes, none of which is NaN. */
+RS_INLINE float rs_least(rs_vector vector)
+{
+#if defined(__AVX512F__)
+    return _mm512_reduce_min_ps(vector);
+#else
+    float least = vector[0];
+    for (int lane = 1; lane < RS_LANES; lane++)
+        least = vector[lane] < least ? vector[lane] : least;
+    return least;
+#endif
+}
+
 #endif

@@ -1,35 +1,44 @@
+/* The columns lie wherever their threads left them, and can be tens of times the size of the ratings. So they are dealt
+ * straight into rows, without the copies that lining them up for rs_csr_transpose would take. */
 #include "sparse/collector.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/parallel.h"
 
-#include <string.h>
-
-enum { COLUMNS_PER_TASK = 1024 };
+enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, MAX_SHARES = 8, ENTRIES_PER_SHARE = 1 << 16 };
 
 typedef struct {
     int32_t row;
     float value;
 } entry;
 
-/* What one worker has put, end to end. */
+/* What one worker has put, in blocks that never move. */
 typedef struct {
-    _Alignas(RS_CACHE_LINE) entry *entries;
-    int64_t count, capacity;
+    _Alignas(RS_CACHE_LINE) void **blocks;
+    int64_t n_blocks, blocks_capacity;
+    entry *next;
+    int64_t room, count;
 } pile;
 
 typedef struct {
-    int64_t first;
-    int32_t count, worker;
+    const entry *entries;
+    int32_t count;
 } place;
 
 struct rs_collector {
     int32_t size, n_workers;
     pile *piles;
     place *places; /* of each column */
-    rs_csr by_columns;
 };
+
+/* The columns are cut into consecutive shares, one a thread. */
+typedef struct {
+    const place *places;
+    int32_t n_shares, first_column[MAX_SHARES + 1];
+    int64_t *cursors; /* shares x rows */
+    rs_csr result;
+} dealing;
 
 recsys_status rs_collector_new(int32_t size, int32_t n_workers, rs_collector **out)
 {
@@ -48,8 +57,11 @@ recsys_status rs_collector_new(int32_t size, int32_t n_workers, rs_collector **o
 static void empty_piles(rs_collector *collector)
 {
     for (int32_t worker = 0; worker < collector->n_workers; worker++) {
-        rs_free(collector->piles[worker].entries);
-        collector->piles[worker] = (pile){0};
+        pile *each = &collector->piles[worker];
+        for (int64_t k = 0; k < each->n_blocks; k++)
+            rs_free(each->blocks[k]);
+        rs_free(each->blocks);
+        *each = (pile){0};
     }
 }
 
@@ -58,53 +70,108 @@ void rs_collector_free(rs_collector *collector)
     if (!collector)
         return;
     empty_piles(collector);
-    rs_csr_free(&collector->by_columns);
     rs_free(collector->piles);
     rs_free(collector->places);
     rs_free(collector);
+}
+
+static recsys_status add_block(pile *own, int64_t at_least)
+{
+    const int64_t room = rs_max(at_least, rs_min(rs_max(own->count, FIRST_BLOCK), LARGEST_BLOCK));
+    RS_TRY(rs_reserve(&own->blocks, &own->blocks_capacity, own->n_blocks + 1, sizeof *own->blocks));
+    RS_TRY(RS_ALLOC(own->next, room));
+    own->blocks[own->n_blocks++] = own->next;
+    own->room = room;
+    return RECSYS_OK;
 }
 
 recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t column, int32_t count,
                                const int32_t *rows, const float *values)
 {
     pile *own = &collector->piles[worker];
-    RS_TRY(rs_reserve(&own->entries, &own->capacity, own->count + count, sizeof *own->entries));
+    if (count == 0)
+        return RECSYS_OK;
+    if (count > own->room)
+        RS_TRY(add_block(own, count));
     for (int32_t k = 0; k < count; k++)
-        own->entries[own->count + k] = (entry){rows[k], values[k]};
-    collector->places[column] = (place){own->count, count, worker};
+        own->next[k] = (entry){rows[k], values[k]};
+    collector->places[column] = (place){own->next, count};
+    own->next += count;
+    own->room -= count;
     own->count += count;
     return RECSYS_OK;
 }
 
-static recsys_status line_up(void *context, int64_t task, int32_t worker)
+static void cut_shares(dealing *job, int32_t n_columns, int64_t n_entries)
+{
+    int64_t passed = 0;
+    int32_t column = 0;
+    for (int32_t share = 1; share < job->n_shares; share++) {
+        while (passed < n_entries * share / job->n_shares)
+            passed += job->places[column++].count;
+        job->first_column[share] = column;
+    }
+    job->first_column[job->n_shares] = n_columns;
+}
+
+static recsys_status count_share(void *context, int64_t share, int32_t worker)
 {
     (void)worker;
-    const rs_collector *collector = context;
-    const rs_csr *matrix = &collector->by_columns;
-    const int64_t end = rs_min(collector->size, (task + 1) * COLUMNS_PER_TASK);
-    for (int64_t column = task * COLUMNS_PER_TASK; column < end; column++) {
-        const place from = collector->places[column];
-        const entry *entries = collector->piles[from.worker].entries;
-        const int64_t to = matrix->offsets[column];
+    const dealing *job = context;
+    int64_t *counts = job->cursors + share * job->result.n_rows;
+    for (int32_t column = job->first_column[share]; column < job->first_column[share + 1]; column++) {
+        const place from = job->places[column];
+        for (int32_t k = 0; k < from.count; k++)
+            counts[from.entries[k].row]++;
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status deal_share(void *context, int64_t share, int32_t worker)
+{
+    enum { AHEAD = 16 };
+    (void)worker;
+    const dealing *job = context;
+    const rs_csr result = job->result;
+    int64_t *cursors = job->cursors + share * result.n_rows;
+    for (int32_t column = job->first_column[share]; column < job->first_column[share + 1]; column++) {
+        const place from = job->places[column];
         for (int32_t k = 0; k < from.count; k++) {
-            matrix->columns[to + k] = entries[from.first + k].row;
-            matrix->values[to + k] = entries[from.first + k].value;
+            const int64_t soon = cursors[from.entries[k + AHEAD < from.count ? k + AHEAD : k].row];
+            __builtin_prefetch(result.columns + soon, 1);
+            __builtin_prefetch(result.values + soon, 1);
+            const int64_t to = cursors[from.entries[k].row]++;
+            result.columns[to] = column;
+            result.values[to] = from.entries[k].value;
         }
     }
     return RECSYS_OK;
 }
 
-recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out)
+static recsys_status deal(const rs_collector *collector, dealing *job)
 {
-    rs_csr *matrix = &collector->by_columns;
     int64_t n_entries = 0;
     for (int32_t worker = 0; worker < collector->n_workers; worker++)
         n_entries += collector->piles[worker].count;
-    RS_TRY(rs_csr_alloc(collector->size, collector->size, n_entries, true, matrix));
-    for (int32_t column = 0; column < collector->size; column++)
-        matrix->offsets[column + 1] = matrix->offsets[column] + collector->places[column].count;
+    job->n_shares = rs_workers(collector->n_workers, rs_min(MAX_SHARES, n_entries / ENTRIES_PER_SHARE));
+    cut_shares(job, collector->size, n_entries);
 
-    RS_TRY(rs_parallel_for(collector->n_workers, rs_blocks(collector->size, COLUMNS_PER_TASK), line_up, collector));
+    RS_TRY(rs_csr_alloc(collector->size, collector->size, n_entries, true, &job->result));
+    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * collector->size));
+    RS_TRY(rs_parallel_for(job->n_shares, job->n_shares, count_share, job));
+    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
+    return rs_parallel_for(job->n_shares, job->n_shares, deal_share, job);
+}
+
+recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out)
+{
+    dealing job = {.places = collector->places};
+    const recsys_status status = deal(collector, &job);
+    rs_free(job.cursors);
     empty_piles(collector);
-    return rs_csr_transpose(matrix, collector->n_workers, out);
+    if (status == RECSYS_OK)
+        *out = job.result;
+    else
+        rs_csr_free(&job.result);
+    return status;
 }

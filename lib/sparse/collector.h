@@ -13,7 +13,7 @@ void rs_collector_free(rs_collector *collector);
 recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t column, int32_t count,
                                const int32_t *rows, const float *values);
 
-/* Frees the columns as it goes, so the entries are held twice at most. Nothing more may be put afterwards. */
+/* Frees the columns: until then the entries are held twice. Nothing more may be put afterwards. */
 recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out);
 
 #endif

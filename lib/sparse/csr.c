@@ -1,7 +1,9 @@
 #include "sparse/csr.h"
 
 #include "core/memory.h"
+#include "core/top_k.h"
 
+#include <math.h>
 #include <string.h>
 
 recsys_status rs_csr_alloc(int32_t n_rows, int32_t n_columns, int64_t n_entries, bool has_values, rs_csr *out)
@@ -50,10 +52,38 @@ int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column)
     return low < end && matrix->columns[low] == column ? low : -1;
 }
 
+double rs_csr_typical_size(const rs_csr *matrix)
+{
+    enum { SAMPLE = 1024 };
+    rs_rank_key keys[SAMPLE];
+    rs_top_k sizes = rs_top_k_start(keys, SAMPLE);
+    const int64_t n_entries = matrix->values ? rs_csr_n_entries(matrix) : 0;
+    const int64_t stride = n_entries / SAMPLE + 1;
+    for (int64_t k = 0; k < n_entries; k += matrix->values[k] != 0 ? stride : 1)
+        if (matrix->values[k] != 0)
+            rs_top_k_offer(&sizes, sizes.count, fabsf(matrix->values[k]));
+    rs_top_k_sort(&sizes);
+    return sizes.count > 0 ? rs_top_k_score(&sizes, sizes.count / 2) : 1;
+}
+
 int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n)
 {
     offsets[0] = 0;
     for (int32_t k = 0; k < n; k++)
         offsets[k + 1] += offsets[k];
     return offsets[n];
+}
+
+void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursors)
+{
+    int64_t next = 0;
+    for (int32_t row = 0; row < matrix->n_rows; row++) {
+        for (int64_t share = 0; share < n_shares; share++) {
+            int64_t *cursor = &cursors[share * matrix->n_rows + row];
+            const int64_t count = *cursor;
+            *cursor = next;
+            next += count;
+        }
+        matrix->offsets[row + 1] = next;
+    }
 }

@@ -41,8 +41,15 @@ void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, f
 /* The entry at (row, column), or -1. O(log row length). */
 int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column);
 
+/* About the median size of the values that are not 0, from an even sample of them; 1 if there are none. */
+double rs_csr_typical_size(const rs_csr *matrix);
+
 /* Turns the n lengths at offsets[1..n] into offsets, and returns their total. */
 int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n);
+
+/* For filling the rows from several shares of a source at once. `cursors` (shares x rows) holds how many entries each
+ * share has for each row, and receives where the first of them goes. Sets the matrix's offsets. */
+void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursors);
 
 /* The result's columns ascend even if those of `matrix` do not. O(entries + rows + columns). */
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out);

@@ -17,7 +17,7 @@ typedef struct {
     const rs_csr *matrix;
     int64_t band_entries;
     int32_t n_shares;
-    int64_t *cursors; /* shares x columns: first counts, then where the share's next entry of that column goes */
+    int64_t *cursors; /* shares x columns */
     rs_csr result;
 } transposition;
 
@@ -50,21 +50,6 @@ static recsys_status count_share(void *context, int64_t share, int32_t worker)
     for (int64_t k = matrix->offsets[first_row_of_share(job, share)]; k < end; k++)
         counts[matrix->columns[k]]++;
     return RECSYS_OK;
-}
-
-static void place_shares(transposition *job)
-{
-    const int32_t n_columns = job->matrix->n_columns;
-    int64_t next = 0;
-    for (int32_t column = 0; column < n_columns; column++) {
-        for (int64_t share = 0; share < job->n_shares; share++) {
-            int64_t *cursor = &job->cursors[share * n_columns + column];
-            const int64_t count = *cursor;
-            *cursor = next;
-            next += count;
-        }
-        job->result.offsets[column + 1] = next;
-    }
 }
 
 /* Rows first to end - 1, transposed; NULL if there is no memory. Our rows are CXSparse's columns. */
@@ -130,7 +115,7 @@ static recsys_status transpose(transposition *job)
     RS_TRY(rs_csr_alloc(matrix->n_columns, matrix->n_rows, rs_csr_n_entries(matrix), matrix->values, &job->result));
     RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * matrix->n_columns));
     RS_TRY(rs_parallel_for(job->n_shares, job->n_shares, count_share, job));
-    place_shares(job);
+    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
     return rs_parallel_for(job->n_shares, job->n_shares, transpose_share, job);
 }
 

@@ -1,0 +1,120 @@
+#include "elasticnet/design.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/parallel.h"
+
+#include <math.h>
+
+enum { ITEMS_PER_TASK = 2048, OUTLIER_FACTOR = 20 };
+
+/* Sums of squares must leave room for arithmetic in single precision. */
+#define MOST_SQUARES 1e30
+#define LEAST_TYPICAL_VALUE 1e-12
+
+typedef struct {
+    rs_design *design;
+    double outlier; /* the size from which a value is one */
+} packing;
+
+void rs_design_free(rs_design *design)
+{
+    rs_csr_free(&design->by_item);
+    rs_free(design->columns.users);
+    rs_free(design->columns.values);
+    rs_free(design->items);
+}
+
+static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
+{
+    if (columns->is_narrow)
+        ((uint16_t *)columns->users)[entry] = (uint16_t)user;
+    else
+        ((int32_t *)columns->users)[entry] = user;
+    if (columns->values)
+        columns->values[entry] = value;
+}
+
+static void pack_column(const rs_design *design, int32_t item)
+{
+    const rs_csr *by_item = &design->by_item;
+    int64_t to = design->items[item].first;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
+        put_entry(&design->columns, to++, by_item->columns[k], rs_csr_value(by_item, k));
+    while (to < design->items[item + 1].first)
+        put_entry(&design->columns, to++, design->columns.n_users, 0);
+}
+
+static double clipped_squares(const rs_csr *by_item, int32_t item, double outlier)
+{
+    if (!by_item->values)
+        return rs_csr_row_length(by_item, item);
+    double sum = 0;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+        const double size = fabsf(by_item->values[k]);
+        sum += size < outlier ? size * size : outlier * outlier;
+    }
+    return sum;
+}
+
+static recsys_status pack_items(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const packing *job = context;
+    rs_design *design = job->design;
+    const int64_t end = rs_min(design->by_item.n_rows, (task + 1) * ITEMS_PER_TASK);
+    for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
+        const double squares = rs_gram_diagonal(&design->by_item, item);
+        if (squares > MOST_SQUARES)
+            return rs_fail(RECSYS_ERROR_NUMERIC,
+                           "item %d has values too large to fit: their squares add up to %g, "
+                           "past %g; scale them down or take their logarithm",
+                           item, squares, MOST_SQUARES);
+        design->items[item].squares = (float)squares;
+        design->items[item].scale = (float)clipped_squares(&design->by_item, item, job->outlier);
+        pack_column(design, item);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status alloc_columns(rs_design *design)
+{
+    const rs_csr *by_item = &design->by_item;
+    RS_TRY(RS_ALLOC(design->items, (int64_t)by_item->n_rows + 1));
+    int64_t length = 0;
+    for (int32_t item = 0; item < by_item->n_rows; item++) {
+        design->items[item].first = length;
+        length += rs_round_up(rs_csr_row_length(by_item, item), RS_PANEL_STRIDE);
+    }
+    design->items[by_item->n_rows].first = length;
+
+    rs_panel_columns *columns = &design->columns;
+    columns->n_users = by_item->n_columns;
+    columns->is_narrow = columns->n_users <= UINT16_MAX;
+    columns->users = rs_alloc(length, columns->is_narrow ? sizeof(uint16_t) : sizeof(int32_t));
+    if (!columns->users)
+        return RECSYS_ERROR_MEMORY;
+    return by_item->values ? RS_ALLOC(columns->values, length) : RECSYS_OK;
+}
+
+static bool has_negative_values(const rs_csr *ratings)
+{
+    int found = 0;
+    for (int64_t k = 0; ratings->values && k < rs_csr_n_entries(ratings); k++)
+        found |= ratings->values[k] < 0;
+    return found;
+}
+
+recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design)
+{
+    const double typical = rs_csr_typical_size(ratings);
+    if (typical < LEAST_TYPICAL_VALUE)
+        return rs_fail(RECSYS_ERROR_NUMERIC, "values of about %g are too small to fit; scale them up", typical);
+
+    design->by_user = ratings;
+    design->has_negative_values = has_negative_values(ratings);
+    RS_TRY(rs_csr_transpose(ratings, threads, &design->by_item));
+    RS_TRY(alloc_columns(design));
+    packing job = {design, OUTLIER_FACTOR * typical};
+    return rs_parallel_for(threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
+}

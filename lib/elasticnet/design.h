@@ -1,0 +1,34 @@
+/* The design matrix that every target shares: the ratings R, laid out for coordinate descent. */
+#ifndef RS_ELASTICNET_DESIGN_H
+#define RS_ELASTICNET_DESIGN_H
+
+#include "kernels/panel.h"
+#include "sparse/gram.h"
+
+/* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
+#define RS_LEAST_SQUARES 1e-30F
+
+typedef struct {
+    int64_t first; /* in the padded columns */
+    float squares; /* r_i . r_i */
+    float scale;   /* the same with outliers clipped: what the tolerance is relative to */
+} rs_design_item;
+
+typedef struct {
+    const rs_csr *by_user;
+    rs_csr by_item;
+    rs_panel_columns columns;
+    rs_design_item *items; /* and one more, whose `first` ends the last column */
+    bool has_negative_values;
+} rs_design;
+
+/* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
+recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design);
+void rs_design_free(rs_design *design);
+
+static inline rs_gram rs_design_gram(const rs_design *design)
+{
+    return (rs_gram){design->by_user, &design->by_item};
+}
+
+#endif

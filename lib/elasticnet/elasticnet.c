@@ -1,0 +1,232 @@
+/* The whole fit: threads take panels of targets, solve each for every penalty, and collect the weights. */
+#include "elasticnet/elasticnet.h"
+
+#include "core/parallel.h"
+#include "elasticnet/descent.h"
+#include "elasticnet/harvest.h"
+
+#include <math.h>
+
+/* A long descent reports progress each time it has visited this many entries, so that a cancel is heard soon. */
+enum { WORK_BETWEEN_REPORTS = 1 << 26 };
+
+typedef struct fit fit;
+
+typedef struct {
+    fit *job;
+    rs_panel panel;
+    rs_harvest harvest;
+    int64_t unreported_work;
+    recsys_status report_status;
+} worker_state;
+
+/* The outcome of one penalty. */
+typedef struct {
+    rs_collector *collector;
+    double *objectives; /* of each target */
+    _Atomic int32_t sweeps, n_unconverged;
+} outcome;
+
+struct fit {
+    const rs_elasticnet_problem *problem;
+    const rs_run *run;
+    int32_t n_points;
+    const rs_penalty *penalties;
+
+    rs_design design;
+    rs_csr start; /* by target */
+    rs_panel_rules rules;
+    rs_grouping *grouping;
+    outcome *outcomes;
+    worker_state *workers;
+    int32_t n_workers;
+    _Atomic int64_t n_done;
+    atomic_bool is_ending; /* after a stop or a cancel */
+};
+
+double rs_elasticnet_default_tolerance(const rs_csr *ratings)
+{
+    const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_PANEL_LANES;
+    return fmin(fmax(1e-10 * work_of_a_sweep, 1e-6), 0.004);
+}
+
+/* For worker 0 alone, which is the caller's thread. */
+static void report_progress(worker_state *self)
+{
+    fit *job = self->job;
+    bool stop = false;
+    if (job->is_ending)
+        return;
+    self->unreported_work = 0;
+    self->report_status = rs_run_report(job->run, job->n_done, rs_grouping_n_targets(job->grouping), NAN, &stop);
+    job->is_ending = stop || self->report_status != RECSYS_OK;
+}
+
+static bool is_interrupted(void *context, int64_t work)
+{
+    worker_state *self = context;
+    self->unreported_work += work;
+    if (self == self->job->workers && self->unreported_work >= WORK_BETWEEN_REPORTS)
+        report_progress(self);
+    return self->job->is_ending;
+}
+
+static void raise_to(_Atomic int32_t *most, int32_t value)
+{
+    int32_t seen = *most;
+    while (seen < value && !atomic_compare_exchange_weak(most, &seen, value))
+        ;
+}
+
+static recsys_status solve_point(worker_state *self, int32_t point)
+{
+    const fit *job = self->job;
+    rs_panel *panel = &self->panel;
+    const rs_descent_rules rules = {.penalty = job->penalties[point],
+                                    .tolerance = job->problem->tolerance,
+                                    .max_sweeps = job->problem->max_iterations,
+                                    .random = rs_random_stream(job->run->seed, panel->targets.items[0]),
+                                    .is_interrupted = is_interrupted,
+                                    .context = self};
+    const rs_descent_report report = rs_descend(panel, &rules);
+    outcome *result = &job->outcomes[point];
+    raise_to(&result->sweeps, report.sweeps);
+    result->n_unconverged += report.n_unconverged;
+
+    double squares[RS_PANEL_LANES];
+    double penalties[RS_PANEL_LANES];
+    rs_panel_measure(panel, point == job->n_points - 1, squares);
+    RS_TRY(rs_harvest_panel(&self->harvest, panel, rules.penalty, result->collector, penalties));
+    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+        const int32_t target = panel->targets.items[lane];
+        result->objectives[target] = squares[lane] / 2 + penalties[lane];
+        if (!isfinite(result->objectives[target]))
+            return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow; raise l2 or rescale the values",
+                           target);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status solve_next_panel(void *context, int64_t task, int32_t worker)
+{
+    (void)task;
+    fit *job = context;
+    worker_state *self = &job->workers[worker];
+    if (job->is_ending)
+        return RECSYS_OK;
+    if (!self->panel.design)
+        RS_TRY(rs_panel_alloc(&job->design, job->run->simd, &self->panel));
+
+    const rs_targets targets = rs_grouping_next(job->grouping);
+    rs_panel_open(&self->panel, &targets, &job->rules);
+    for (int32_t point = 0; point < job->n_points; point++)
+        RS_TRY(solve_point(self, point));
+    job->n_done += targets.count;
+    if (worker == 0 && job->n_done < rs_grouping_n_targets(job->grouping))
+        report_progress(self);
+    return self->report_status;
+}
+
+static recsys_status alloc_outcomes(fit *job)
+{
+    const int32_t n_items = job->problem->ratings->n_columns;
+    RS_TRY(RS_CALLOC(job->outcomes, job->n_points));
+    for (outcome *each = job->outcomes; each < job->outcomes + job->n_points; each++) {
+        RS_TRY(rs_collector_new(n_items, job->n_workers, &each->collector));
+        RS_TRY(RS_ALLOC(each->objectives, n_items));
+        for (int32_t item = 0; item < n_items; item++)
+            each->objectives[item] = NAN;
+    }
+    return RECSYS_OK;
+}
+
+static int64_t n_panels(const fit *job)
+{
+    return rs_blocks(rs_grouping_n_targets(job->grouping), RS_PANEL_LANES);
+}
+
+static recsys_status prepare(fit *job)
+{
+    const rs_elasticnet_problem *problem = job->problem;
+    RS_TRY(rs_design_build(problem->ratings, job->run->threads, &job->design));
+    RS_TRY(rs_grouping_new(&job->design, problem->is_target, &job->grouping));
+    if (problem->start)
+        RS_TRY(rs_csr_transpose(problem->start, job->run->threads, &job->start));
+
+    job->rules =
+        (rs_panel_rules){problem->nonnegative, INFINITY, problem->allowed, problem->start ? &job->start : NULL};
+    for (int32_t point = 0; point < job->n_points; point++)
+        job->rules.least_l1 = fmin(job->rules.least_l1, job->penalties[point].l1);
+
+    const int32_t n_workers = rs_workers(job->run->threads, n_panels(job));
+    RS_TRY(RS_CALLOC(job->workers, n_workers));
+    job->n_workers = n_workers;
+    for (int32_t worker = 0; worker < n_workers; worker++)
+        job->workers[worker] =
+            (worker_state){.job = job, .harvest = {worker, problem->top_k, rs_prune_kernels_for(job->run->simd)}};
+    return alloc_outcomes(job);
+}
+
+/* Adds up the objective in item order. Targets that a stop left unfitted keep their starting weights. */
+static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_elasticnet_report *report)
+{
+    const rs_elasticnet_problem *problem = job->problem;
+    *report = (rs_elasticnet_report){.sweeps = result->sweeps, .n_unconverged = result->n_unconverged};
+    for (int32_t target = 0; target < problem->ratings->n_columns; target++) {
+        if (!isnan(result->objectives[target])) {
+            report->objective += result->objectives[target];
+        } else if (!problem->is_target || problem->is_target[target]) {
+            report->n_unconverged++;
+            if (problem->start)
+                RS_TRY(rs_harvest_start(&job->workers->harvest, target, &job->rules, result->collector));
+        }
+    }
+    return rs_collector_finish(result->collector, weights);
+}
+
+static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *reports)
+{
+    RS_TRY(prepare(job));
+    RS_TRY(rs_parallel_for(job->n_workers, n_panels(job), solve_next_panel, job));
+    report_progress(job->workers);
+    RS_TRY(job->workers->report_status);
+    for (int32_t point = 0; point < job->n_points; point++)
+        RS_TRY(conclude(job, &job->outcomes[point], &weights[point], &reports[point]));
+    return RECSYS_OK;
+}
+
+static void free_fit(fit *job)
+{
+    for (int32_t worker = 0; worker < job->n_workers; worker++) {
+        rs_panel_free(&job->workers[worker].panel);
+        rs_harvest_free(&job->workers[worker].harvest);
+    }
+    for (int32_t point = 0; job->outcomes && point < job->n_points; point++) {
+        rs_collector_free(job->outcomes[point].collector);
+        rs_free(job->outcomes[point].objectives);
+    }
+    rs_free(job->workers);
+    rs_free(job->outcomes);
+    rs_grouping_free(job->grouping);
+    rs_csr_free(&job->start);
+    rs_design_free(&job->design);
+}
+
+recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n_points, const rs_penalty *penalties,
+                                 const rs_run *run, rs_csr *weights, rs_elasticnet_report *reports)
+{
+    for (int32_t point = 0; point < n_points; point++)
+        weights[point] = (rs_csr){0};
+    fit job = {.problem = problem, .run = run, .n_points = n_points, .penalties = penalties};
+    const recsys_status status = solve(&job, weights, reports);
+    free_fit(&job);
+    for (int32_t point = 0; status != RECSYS_OK && point < n_points; point++)
+        rs_csr_free(&weights[point]);
+    return status;
+}
+
+recsys_status rs_elasticnet_fit(const rs_elasticnet_problem *problem, const rs_run *run, rs_csr *weights,
+                                rs_elasticnet_report *report)
+{
+    return rs_elasticnet_path(problem, 1, &(rs_penalty){problem->l1, problem->l2}, run, weights, report);
+}

@@ -1,0 +1,118 @@
+/* Greedy: the most popular item not yet dealt brings along the others that are nearest to it by cosine. */
+#include "elasticnet/grouping.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/top_k.h"
+
+#include <math.h>
+#include <pthread.h>
+
+/* Co-occurrence is estimated from this many of a seed's users, since threads wait for each other here. */
+enum { SAMPLED_USERS = 128 };
+
+struct rs_grouping {
+    const rs_design *design;
+    pthread_mutex_t turn;
+    rs_top_k by_popularity;
+    int32_t next_rank;
+    float *inverse_norms; /* 0 once an item is dealt, or if it is no target */
+    rs_gram_column counts;
+};
+
+static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
+{
+    const rs_csr *by_item = &grouping->design->by_item;
+    rs_rank_key *keys = NULL;
+    RS_TRY(RS_ALLOC(keys, by_item->n_rows));
+    grouping->by_popularity = rs_top_k_start(keys, by_item->n_rows);
+    RS_TRY(RS_CALLOC(grouping->inverse_norms, by_item->n_rows));
+    for (int32_t item = 0; item < by_item->n_rows; item++)
+        if (!is_target || is_target[item]) {
+            const float popularity = (float)rs_csr_row_length(by_item, item);
+            grouping->inverse_norms[item] = 1 / sqrtf(fmaxf(popularity, 1));
+            rs_top_k_offer(&grouping->by_popularity, item, popularity);
+        }
+    rs_top_k_sort(&grouping->by_popularity);
+    return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
+}
+
+recsys_status rs_grouping_new(const rs_design *design, const bool *is_target, rs_grouping **out)
+{
+    rs_grouping *grouping = NULL;
+    RS_TRY(RS_ALLOC(grouping, 1));
+    *grouping = (rs_grouping){.design = design, .turn = PTHREAD_MUTEX_INITIALIZER};
+    const recsys_status status = rank_targets(grouping, is_target);
+    if (status == RECSYS_OK)
+        *out = grouping;
+    else
+        rs_grouping_free(grouping);
+    return status;
+}
+
+void rs_grouping_free(rs_grouping *grouping)
+{
+    if (!grouping)
+        return;
+    pthread_mutex_destroy(&grouping->turn);
+    rs_free(grouping->by_popularity.keys);
+    rs_free(grouping->inverse_norms);
+    rs_gram_column_free(&grouping->counts);
+    rs_free(grouping);
+}
+
+int32_t rs_grouping_n_targets(const rs_grouping *grouping)
+{
+    return grouping->by_popularity.count;
+}
+
+static void deal(rs_grouping *grouping, int32_t item, rs_targets *targets)
+{
+    grouping->inverse_norms[item] = 0;
+    targets->items[targets->count++] = item;
+}
+
+static void count_co_occurrences(rs_grouping *grouping, int32_t seed)
+{
+    const rs_csr *by_item = &grouping->design->by_item;
+    const int64_t n_users = rs_csr_row_length(by_item, seed);
+    const int32_t n_sampled = (int32_t)rs_min(n_users, SAMPLED_USERS);
+    int32_t sample[SAMPLED_USERS];
+    for (int32_t k = 0; k < n_sampled; k++)
+        sample[k] = by_item->columns[by_item->offsets[seed] + k * n_users / n_sampled];
+
+    rs_csr pattern = *grouping->design->by_user;
+    pattern.values = NULL;
+    rs_gram_combine(&pattern, n_sampled, sample, NULL, &grouping->counts);
+}
+
+static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_targets *targets)
+{
+    count_co_occurrences(grouping, seed);
+    const rs_gram_column *counts = &grouping->counts;
+    rs_rank_key keys[RS_PANEL_LANES];
+    rs_top_k nearest = rs_top_k_start(keys, RS_PANEL_LANES - targets->count);
+    for (int32_t k = 0; k < counts->count; k++) {
+        const float cosine = counts->values[k] * grouping->inverse_norms[counts->items[k]];
+        if (cosine >= nearest.threshold && cosine > 0)
+            rs_top_k_insert(&nearest, counts->items[k], cosine);
+    }
+    for (int32_t rank = 0; rank < nearest.count; rank++)
+        deal(grouping, rs_top_k_index(&nearest, rank), targets);
+}
+
+rs_targets rs_grouping_next(rs_grouping *grouping)
+{
+    rs_targets targets = {0};
+    pthread_mutex_lock(&grouping->turn);
+    while (targets.count < RS_PANEL_LANES && grouping->next_rank < grouping->by_popularity.count) {
+        const int32_t seed = rs_top_k_index(&grouping->by_popularity, grouping->next_rank++);
+        if (grouping->inverse_norms[seed] == 0)
+            continue;
+        deal(grouping, seed, &targets);
+        if (targets.count < RS_PANEL_LANES)
+            deal_neighbours(grouping, seed, &targets);
+    }
+    pthread_mutex_unlock(&grouping->turn);
+    return targets;
+}
