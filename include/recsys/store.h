@@ -88,7 +88,7 @@ RECSYS_API recsys_status recsys_urm_load_buffer(const void *buffer, int64_t size
 
 /** The notes that a loaded URM was saved with.
  *  @param urm The URM.
- *  @return Text borrowed from the URM; NULL if there are none. */
+ *  @return Text borrowed from the URM; empty if there are none. */
 RECSYS_API const char *recsys_urm_notes(const recsys_urm *urm);
 
 /** @} */
@@ -137,7 +137,7 @@ RECSYS_API recsys_status recsys_slim_load_buffer(const void *buffer, int64_t siz
 
 /** The notes that a loaded model was saved with.
  *  @param model The model.
- *  @return Text borrowed from the model; NULL if there are none. */
+ *  @return Text borrowed from the model; empty if there are none. */
 RECSYS_API const char *recsys_slim_notes(const recsys_slim *model);
 
 /** @} */
@@ -186,7 +186,7 @@ RECSYS_API recsys_status recsys_mf_load_buffer(const void *buffer, int64_t size,
 
 /** The notes that a loaded model was saved with.
  *  @param model The model.
- *  @return Text borrowed from the model; NULL if there are none. */
+ *  @return Text borrowed from the model; empty if there are none. */
 RECSYS_API const char *recsys_mf_notes(const recsys_mf *model);
 
 /** @} */
@@ -208,7 +208,7 @@ RECSYS_API recsys_status recsys_slim_import_karypis(const char *path, const char
  *  @param model The model.
  *  @param path The file for the weights.
  *  @param map_path The file for the item map, which lists indices if the model has no ids; NULL for none.
- *  @return ::RECSYS_ERROR_DATA if a map is wanted and an id holds a line break. */
+ *  @return ::RECSYS_ERROR_IO if a file cannot be written. */
 RECSYS_API recsys_status recsys_slim_export_karypis(const recsys_slim *model, const char *path, const char *map_path);
 
 /** @} */

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -58,7 +59,8 @@ void rs_put_matrix(rs_contents *contents, const char *name, int64_t n_rows, int6
 
 void rs_put_text(rs_contents *contents, const char *name, const char *text)
 {
-    rs_put_array(contents, name, RS_U8, text ? (int64_t)strlen(text) : 0, text);
+    if (text && *text)
+        rs_put_array(contents, name, RS_U8, (int64_t)strlen(text), text);
 }
 
 const rs_tensor *rs_find_tensor(const rs_contents *contents, const char *name)
@@ -107,11 +109,36 @@ recsys_status rs_get_count(const rs_contents *contents, const char *name, int32_
     return RECSYS_OK;
 }
 
+recsys_status rs_get_flag(const rs_contents *contents, const char *name, bool *out)
+{
+    int64_t value = 0;
+    RS_TRY(rs_get_integer(contents, name, 0, 1, &value));
+    *out = value;
+    return RECSYS_OK;
+}
+
 recsys_status rs_get_real(const rs_contents *contents, const char *name, double *out)
 {
     const rs_tensor *tensor = NULL;
     RS_TRY(get(contents, name, (rs_tensor){.type = RS_F64}, &tensor));
     *out = *(const double *)tensor->data;
+    return RECSYS_OK;
+}
+
+recsys_status rs_get_real_within(const rs_contents *contents, const char *name, double minimum, double maximum,
+                                 double *out)
+{
+    RS_TRY(rs_get_real(contents, name, out));
+    if (*out >= minimum && *out <= maximum)
+        return RECSYS_OK;
+    return rs_fail(RECSYS_ERROR_FORMAT, "%s is %g, outside %g to %g", name, *out, minimum, maximum);
+}
+
+recsys_status rs_get_float(const rs_contents *contents, const char *name, float minimum, float *out)
+{
+    double value = 0;
+    RS_TRY(rs_get_real_within(contents, name, minimum, FLT_MAX, &value));
+    *out = (float)value;
     return RECSYS_OK;
 }
 
@@ -135,9 +162,8 @@ recsys_status rs_get_matrix(const rs_contents *contents, const char *name, int64
 recsys_status rs_get_text(const rs_contents *contents, const char *name, char **out)
 {
     const rs_tensor *tensor = NULL;
-    *out = NULL;
     if (!rs_find_tensor(contents, name))
-        return RECSYS_OK;
+        return RS_CALLOC(*out, 1);
     RS_TRY(get(contents, name, (rs_tensor){.type = RS_U8, .rank = 1, .shape = {RS_ANY_LENGTH}}, &tensor));
     const int64_t length = tensor->shape[0];
     if (memchr(tensor->data, '\0', (size_t)length))

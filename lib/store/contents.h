@@ -40,7 +40,7 @@ const char *rs_dtype_name(rs_dtype type);
 int64_t rs_dtype_size(rs_dtype type);
 int64_t rs_tensor_size(const rs_tensor *tensor);
 
-/* Saving. The data is borrowed until it is written, and NULL data adds nothing. Text is stored without its NUL. */
+/* Saving. The data is borrowed until it is written, and NULL data or empty text adds nothing. */
 void rs_put_integer(rs_contents *contents, const char *name, int64_t value);
 void rs_put_real(rs_contents *contents, const char *name, double value);
 void rs_put_array(rs_contents *contents, const char *name, rs_dtype type, int64_t length, const void *data);
@@ -52,14 +52,18 @@ const rs_tensor *rs_find_tensor(const rs_contents *contents, const char *name);
 recsys_status rs_get_integer(const rs_contents *contents, const char *name, int64_t minimum, int64_t maximum,
                              int64_t *out);
 recsys_status rs_get_count(const rs_contents *contents, const char *name, int32_t maximum, int32_t *out);
-recsys_status rs_get_real(const rs_contents *contents, const char *name, double *out);
+recsys_status rs_get_flag(const rs_contents *contents, const char *name, bool *out);
+recsys_status rs_get_real(const rs_contents *contents, const char *name, double *out); /* may be NaN */
+recsys_status rs_get_real_within(const rs_contents *contents, const char *name, double minimum, double maximum,
+                                 double *out);
+recsys_status rs_get_float(const rs_contents *contents, const char *name, float minimum, float *out);
 
 /* `out` is the address of a pointer, which is set to the data in place. `length` may be RS_ANY_LENGTH. */
 recsys_status rs_get_array(const rs_contents *contents, const char *name, rs_dtype type, int64_t length, void *out);
 recsys_status rs_get_matrix(const rs_contents *contents, const char *name, int64_t n_rows, int64_t n_columns,
                             float **out);
 
-/* A copy, to be freed with rs_free, or NULL if there is no such tensor. */
+/* A copy, to be freed with rs_free, and empty if there is no such tensor. */
 recsys_status rs_get_text(const rs_contents *contents, const char *name, char **out);
 
 #endif

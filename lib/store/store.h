@@ -9,9 +9,16 @@
 /* A file in memory, whose layout and checksum are right. */
 typedef struct {
     const rs_contents *contents;
-    rs_storage *storage; /* the codec takes it, and sets this to NULL */
+    rs_storage *storage; /* until the codec takes it */
     rs_run run;
 } rs_loaded;
+
+static inline rs_storage *rs_take_storage(rs_loaded *file)
+{
+    rs_storage *storage = file->storage;
+    file->storage = NULL;
+    return storage;
+}
 
 typedef struct {
     int32_t kind;

@@ -1,0 +1,137 @@
+/* A latent-factor model as tensors. */
+#include "mf/mf.h"
+#include "urm/file_parts.h"
+
+typedef struct {
+    const char *values, *biases, *gram;
+} side_names;
+
+static const side_names user_names = {"user_factors", "user_biases", "user_gram"};
+static const side_names item_names = {"item_factors", "item_biases", "item_gram"};
+
+static void put_side(rs_contents *contents, const side_names *names, const rs_factors *side)
+{
+    rs_put_matrix(contents, names->values, side->n_rows, side->n_factors, side->values);
+    rs_put_array(contents, names->biases, RS_F32, side->n_rows, side->biases);
+    rs_put_matrix(contents, names->gram, side->n_factors, side->n_factors, side->gram);
+}
+
+static void put_loss(rs_contents *contents, const rs_loss *loss)
+{
+    rs_put_integer(contents, "is_implicit", loss->is_implicit);
+    rs_put_integer(contents, "has_biases", loss->has_biases);
+    rs_put_real(contents, "mean", loss->mean);
+    rs_put_real(contents, "alpha", loss->alpha);
+    rs_put_real(contents, "l2", loss->l2);
+    rs_put_real(contents, "l2_exponent", loss->l2_exponent);
+}
+
+static void pack(const void *handle, const char *notes, rs_contents *contents)
+{
+    const recsys_mf *model = handle;
+    rs_put_model_info(contents, &model->info, notes);
+    rs_put_integer(contents, "n_users", model->users.n_rows);
+    rs_put_integer(contents, "n_factors", model->items.n_factors);
+    rs_put_ids(contents, "user_ids", model->user_ids);
+    put_loss(contents, &model->loss);
+    put_side(contents, &user_names, &model->users);
+    put_side(contents, &item_names, &model->items);
+    rs_put_rating_range(contents, model->min_rating, model->max_rating);
+    rs_put_real(contents, "objective", model->report.objective);
+    rs_put_integer(contents, "n_iterations", model->report.n_iterations);
+    rs_put_integer(contents, "converged", model->report.converged);
+}
+
+static recsys_status get_loss(const rs_contents *contents, rs_loss *loss)
+{
+    RS_TRY(rs_get_flag(contents, "is_implicit", &loss->is_implicit));
+    RS_TRY(rs_get_flag(contents, "has_biases", &loss->has_biases));
+    RS_TRY(rs_get_float(contents, "mean", -FLT_MAX, &loss->mean));
+    if ((loss->is_implicit && loss->has_biases) || (!loss->has_biases && loss->mean != 0))
+        return rs_fail(RECSYS_ERROR_FORMAT, "is_implicit, has_biases and mean are at odds");
+    RS_TRY(rs_get_real_within(contents, "alpha", 0, DBL_MAX, &loss->alpha));
+    RS_TRY(rs_get_real_within(contents, "l2", 0, DBL_MAX, &loss->l2));
+    return rs_get_real_within(contents, "l2_exponent", 0, DBL_MAX, &loss->l2_exponent);
+}
+
+/* `side` already has its shape. */
+static recsys_status get_side(const rs_loaded *file, const side_names *names, const rs_loss *loss, rs_factors *side)
+{
+    const int64_t n_rows = side->n_rows, n_factors = side->n_factors;
+    RS_TRY(rs_get_matrix(file->contents, names->values, n_rows, n_factors, &side->values));
+    RS_TRY(rs_check_finite(file, names->values, side->values, n_rows * n_factors));
+    if (loss->has_biases) {
+        RS_TRY(rs_get_array(file->contents, names->biases, RS_F32, n_rows, &side->biases));
+        RS_TRY(rs_check_finite(file, names->biases, side->biases, n_rows));
+    }
+    if (loss->is_implicit) {
+        RS_TRY(rs_get_matrix(file->contents, names->gram, n_factors, n_factors, &side->gram));
+        RS_TRY(rs_check_finite(file, names->gram, side->gram, n_factors * n_factors));
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status get_factors(const rs_loaded *file, recsys_mf *model)
+{
+    int32_t n_users = 0;
+    int64_t n_factors = 0;
+    RS_TRY(rs_get_count(file->contents, "n_users", INT32_MAX, &n_users));
+    RS_TRY(rs_get_integer(file->contents, "n_factors", 1, RS_MAX_FACTORS, &n_factors));
+    model->users = (rs_factors){.n_rows = n_users, .n_factors = (int32_t)n_factors, .stride = n_factors};
+    model->items = (rs_factors){.n_rows = model->info.n_items, .n_factors = (int32_t)n_factors, .stride = n_factors};
+    RS_TRY(get_side(file, &user_names, &model->loss, &model->users));
+    return get_side(file, &item_names, &model->loss, &model->items);
+}
+
+static recsys_status fill(rs_loaded *file, recsys_mf *model)
+{
+    const rs_contents *contents = file->contents;
+    RS_TRY(rs_get_model_info(file, &model->info));
+    RS_TRY(get_loss(contents, &model->loss));
+    RS_TRY(get_factors(file, model));
+    RS_TRY(rs_get_ids(contents, "user_ids", model->users.n_rows, &model->user_ids));
+    RS_TRY(rs_get_rating_range(contents, &model->min_rating, &model->max_rating));
+    RS_TRY(rs_get_real(contents, "objective", &model->report.objective));
+    RS_TRY(rs_get_count(contents, "n_iterations", INT32_MAX, &model->report.n_iterations));
+    return rs_get_flag(contents, "converged", &model->report.converged);
+}
+
+static recsys_status unpack(rs_loaded *file, void *out)
+{
+    recsys_mf *model = NULL;
+    RS_TRY(rs_mf_new(&model));
+    return rs_mf_hand_over(fill(file, model), model, out);
+}
+
+static const rs_codec codec = {RECSYS_FILE_MF, pack, unpack};
+
+recsys_status recsys_mf_save(const recsys_mf *model, const char *path)
+{
+    return rs_store_save(&codec, model, NULL, path);
+}
+
+recsys_status recsys_mf_save_with_notes(const recsys_mf *model, const char *notes, const char *path)
+{
+    return rs_store_save(&codec, model, notes, path);
+}
+
+recsys_status recsys_mf_save_buffer(const recsys_mf *model, const char *notes, int64_t capacity, void *buffer,
+                                    int64_t *size)
+{
+    return rs_store_save_buffer(&codec, model, notes, capacity, buffer, size);
+}
+
+recsys_status recsys_mf_load(const char *path, const recsys_options *options, recsys_mf **out)
+{
+    return rs_store_load(&codec, path, options, out);
+}
+
+recsys_status recsys_mf_load_buffer(const void *buffer, int64_t size, const recsys_options *options, recsys_mf **out)
+{
+    return rs_store_load_buffer(&codec, buffer, size, options, out);
+}
+
+const char *recsys_mf_notes(const recsys_mf *model)
+{
+    return model && model->info.notes ? model->info.notes : "";
+}

@@ -1,0 +1,166 @@
+#include "urm/file_parts.h"
+
+#include "core/parallel.h"
+#include "core/text.h"
+
+#include <math.h>
+
+enum { ROWS_PER_TASK = 256, VALUES_PER_TASK = 1 << 18 };
+
+void rs_put_ids(rs_contents *contents, const char *name, const rs_ids *ids)
+{
+    const rs_span stored = rs_ids_bytes(ids);
+    if (ids)
+        rs_put_array(contents, name, RS_U8, (int64_t)stored.length, stored.bytes);
+}
+
+recsys_status rs_get_ids(const rs_contents *contents, const char *name, int32_t count, rs_ids **out)
+{
+    const rs_tensor *tensor = rs_find_tensor(contents, name);
+    if (!tensor)
+        return RECSYS_OK;
+    const char *bytes = NULL;
+    RS_TRY(rs_get_array(contents, name, RS_U8, RS_ANY_LENGTH, &bytes));
+    return rs_ids_from_bytes(bytes, (size_t)tensor->shape[0], count, out);
+}
+
+/* This loop and those below have no early exit, so that they vectorise. */
+static bool sizes_lie_within(const float *values, int64_t count, float least)
+{
+    int32_t outside = 0;
+    for (int64_t k = 0; k < count; k++)
+        outside |= !(fabsf(values[k]) <= FLT_MAX) | (fabsf(values[k]) < least);
+    return !outside;
+}
+
+static bool ascend_without(const int32_t *columns, int64_t count, int32_t banned)
+{
+    int32_t faults = columns[0] == banned;
+    for (int64_t k = 1; k < count; k++)
+        faults |= (columns[k] <= columns[k - 1]) | (columns[k] == banned);
+    return !faults;
+}
+
+static bool start_at_zero_and_never_fall(const int64_t *offsets, int32_t n_rows)
+{
+    bool falls = false;
+    for (int32_t row = 0; row < n_rows; row++)
+        falls |= offsets[row + 1] < offsets[row];
+    return offsets[0] == 0 && !falls;
+}
+
+typedef struct {
+    const rs_csr *matrix;
+    bool is_weights;
+} csr_check;
+
+static recsys_status check_rows(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const csr_check *check = context;
+    const rs_csr *matrix = check->matrix;
+    const int32_t first = (int32_t)(task * ROWS_PER_TASK);
+    const int32_t end = (int32_t)rs_min((task + 1) * ROWS_PER_TASK, matrix->n_rows);
+    for (int32_t row = first; row < end; row++) {
+        const int32_t *columns = matrix->columns + matrix->offsets[row];
+        const int64_t length = matrix->offsets[row + 1] - matrix->offsets[row];
+        if (length > 0 && (!ascend_without(columns, length, check->is_weights ? row : -1) || columns[0] < 0 ||
+                           columns[length - 1] >= matrix->n_columns))
+            return rs_fail(RECSYS_ERROR_FORMAT, "row %d has items out of range, out of order%s", row,
+                           check->is_weights ? " or on the diagonal" : " or repeated");
+    }
+    const int64_t start = matrix->offsets[first], count = matrix->offsets[end] - start;
+    if (matrix->values && !sizes_lie_within(matrix->values + start, count, check->is_weights ? FLT_TRUE_MIN : 0))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a value in rows %d to %d is %snot finite", first, end - 1,
+                       check->is_weights ? "0 or " : "");
+    return RECSYS_OK;
+}
+
+void rs_put_csr(rs_contents *contents, const rs_csr *matrix)
+{
+    rs_put_array(contents, "offsets", RS_I64, (int64_t)matrix->n_rows + 1, matrix->offsets);
+    rs_put_array(contents, "items", RS_I32, rs_csr_n_entries(matrix), matrix->columns);
+    rs_put_array(contents, "values", RS_F32, rs_csr_n_entries(matrix), matrix->values);
+}
+
+recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix)
+{
+    const rs_contents *contents = file->contents;
+    RS_TRY(rs_get_array(contents, "offsets", RS_I64, (int64_t)matrix->n_rows + 1, &matrix->offsets));
+    if (!start_at_zero_and_never_fall(matrix->offsets, matrix->n_rows))
+        return rs_fail(RECSYS_ERROR_FORMAT, "the offsets do not rise from 0");
+    const int64_t n_entries = rs_csr_n_entries(matrix);
+    RS_TRY(rs_get_array(contents, "items", RS_I32, n_entries, &matrix->columns));
+    if (role == RS_WEIGHTS || rs_find_tensor(contents, "values"))
+        RS_TRY(rs_get_array(contents, "values", RS_F32, n_entries, &matrix->values));
+
+    const int32_t threads = rs_workers(file->run.threads, n_entries / VALUES_PER_TASK);
+    csr_check check = {matrix, role == RS_WEIGHTS};
+    return rs_parallel_for(threads, rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
+}
+
+typedef struct {
+    const char *name;
+    const float *values;
+    int64_t count;
+} finite_check;
+
+static recsys_status check_values(void *context, int64_t task, int32_t worker)
+{
+    (void)worker;
+    const finite_check *check = context;
+    const int64_t start = task * VALUES_PER_TASK;
+    if (!sizes_lie_within(check->values + start, rs_min(VALUES_PER_TASK, check->count - start), 0))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a value in %s is not finite", check->name);
+    return RECSYS_OK;
+}
+
+recsys_status rs_check_finite(const rs_loaded *file, const char *name, const float *values, int64_t count)
+{
+    finite_check check = {name, values, count};
+    return rs_parallel_for(file->run.threads, rs_blocks(count, VALUES_PER_TASK), check_values, &check);
+}
+
+void rs_put_rating_range(rs_contents *contents, float least, float greatest)
+{
+    rs_put_real(contents, "min_rating", least);
+    rs_put_real(contents, "max_rating", greatest);
+}
+
+recsys_status rs_get_rating_range(const rs_contents *contents, float *least, float *greatest)
+{
+    RS_TRY(rs_get_float(contents, "min_rating", -FLT_MAX, least));
+    return rs_get_float(contents, "max_rating", *least, greatest);
+}
+
+void rs_put_model_info(rs_contents *contents, const rs_model_info *info, const char *notes)
+{
+    contents->options = info->options;
+    rs_put_integer(contents, "n_items", info->n_items);
+    rs_put_ids(contents, "item_ids", info->item_ids);
+    rs_put_array(contents, "popularity", RS_F32, info->n_items, info->popularity);
+    rs_put_text(contents, "notes", notes ? notes : info->notes);
+}
+
+static recsys_status get_popularity(const rs_contents *contents, rs_model_info *info)
+{
+    const float *stored = NULL;
+    RS_TRY(rs_get_array(contents, "popularity", RS_F32, info->n_items, &stored));
+    for (int32_t item = 0; item < info->n_items; item++)
+        if (!(stored[item] >= 0 && stored[item] <= FLT_MAX))
+            return rs_fail(RECSYS_ERROR_FORMAT, "item %d has a popularity of %g", item, stored[item]);
+    info->popularity = rs_copy(stored, info->n_items, sizeof *stored);
+    return info->popularity ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+}
+
+recsys_status rs_get_model_info(rs_loaded *file, rs_model_info *info)
+{
+    const rs_contents *contents = file->contents;
+    info->storage = rs_take_storage(file);
+    RS_TRY(rs_get_count(contents, "n_items", INT32_MAX, &info->n_items));
+    RS_TRY(get_popularity(contents, info));
+    RS_TRY(rs_get_ids(contents, "item_ids", info->n_items, &info->item_ids));
+    RS_TRY(rs_get_text(contents, "notes", &info->notes));
+    info->options = rs_copy_text(contents->options);
+    return info->options ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+}

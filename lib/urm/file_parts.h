@@ -1,0 +1,29 @@
+/* The parts that the files of URMs and of models have in common. Each getter checks what it gets. */
+#ifndef RS_URM_FILE_PARTS_H
+#define RS_URM_FILE_PARTS_H
+
+#include "store/store.h"
+#include "urm/model_info.h"
+
+#include <recsys/store.h>
+
+/* NULL ids are stored as no tensor at all. */
+void rs_put_ids(rs_contents *contents, const char *name, const rs_ids *ids);
+recsys_status rs_get_ids(const rs_contents *contents, const char *name, int32_t count, rs_ids **out);
+
+/* A file holds at most one sparse matrix. The getter is given its shape in `matrix`, and points the arrays into the
+ * file. Weights, unlike ratings, always have values, and have neither zeros nor a diagonal. */
+typedef enum { RS_RATINGS, RS_WEIGHTS } rs_csr_role;
+void rs_put_csr(rs_contents *contents, const rs_csr *matrix);
+recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix);
+
+recsys_status rs_check_finite(const rs_loaded *file, const char *name, const float *values, int64_t count);
+
+void rs_put_rating_range(rs_contents *contents, float least, float greatest);
+recsys_status rs_get_rating_range(const rs_contents *contents, float *least, float *greatest);
+
+/* The getter takes the file's storage first of all. After a failure the caller frees `info` as usual. */
+void rs_put_model_info(rs_contents *contents, const rs_model_info *info, const char *notes);
+recsys_status rs_get_model_info(rs_loaded *file, rs_model_info *info);
+
+#endif
