@@ -100,7 +100,7 @@ static recsys_status unpack(rs_loaded *file, void *out)
 {
     recsys_mf *model = NULL;
     RS_TRY(rs_mf_new(&model));
-    return rs_mf_hand_over(fill(file, model), model, out);
+    return rs_mf_finish(model, fill(file, model), out);
 }
 
 static const rs_codec codec = {RECSYS_FILE_MF, pack, unpack};
