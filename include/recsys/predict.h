@@ -52,6 +52,18 @@ typedef struct recsys_filter recsys_filter;
 RECSYS_API const recsys_option_table *recsys_predictor_options(void);
 
 /**
+ * @brief Lists the options of recsys_predictor_from_popularity(): those above, and `popularity_half_life`.
+ * @return a static table
+ */
+RECSYS_API const recsys_option_table *recsys_predictor_from_popularity_options(void);
+
+/**
+ * @brief Lists the options of recsys_predictor_open(): those above, and `mmap`.
+ * @return a static table
+ */
+RECSYS_API const recsys_option_table *recsys_predictor_open_options(void);
+
+/**
  * @brief Makes a predictor that scores with a SLIM model.
  * @param model the model
  * @param histories what each user has rated; NULL for a caller that passes a history with each query
@@ -308,7 +320,7 @@ RECSYS_API recsys_status recsys_recommend(recsys_predictor *predictor, int32_t n
  * @param predictor the predictor
  * @param n_users how many users
  * @param users their indices
- * @param offsets `n_users + 1` places in `candidates`: row `u` runs from `offsets[u]` up to `offsets[u + 1]`
+ * @param offsets `n_users + 1` places in `candidates`, from 0: row `u` runs from `offsets[u]` up to `offsets[u + 1]`
  * @param candidates items, in any order; a repeat counts once
  * @param n the length of each list
  * @param filter the items allowed; may be NULL

@@ -1,5 +1,7 @@
 #include "core/top_k.h"
 
+#include "core/memory.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -16,6 +18,11 @@ static rs_rank_key key_of(int32_t index, float score)
     uint32_t bits = (float_bits){.value = score + 0.0F}.bits; /* -0 + 0 = +0: the two zeros tie */
     uint32_t ordered = bits ^ (bits & SIGN ? UINT32_MAX : SIGN);
     return (rs_rank_key)ordered << 32 | ~(uint32_t)index;
+}
+
+static int32_t index_of(rs_rank_key key)
+{
+    return (int32_t) ~(uint32_t)key;
 }
 
 static float score_of(rs_rank_key key)
@@ -76,10 +83,40 @@ void rs_top_k_sort(rs_top_k *top)
 
 int32_t rs_top_k_index(const rs_top_k *top, int32_t rank)
 {
-    return (int32_t) ~(uint32_t)top->keys[rank];
+    return index_of(top->keys[rank]);
 }
 
 float rs_top_k_score(const rs_top_k *top, int32_t rank)
 {
     return score_of(top->keys[rank]);
+}
+
+/* One stable pass of a radix sort, highest byte value first. */
+static void sort_by_byte(const rs_rank_key *from, int32_t n, int shift, rs_rank_key *to)
+{
+    int32_t next[UINT8_MAX + 1] = {0};
+    for (int32_t k = 0; k < n; k++)
+        next[(uint8_t)(from[k] >> shift)]++;
+    for (int32_t byte = 0, start = n; byte <= UINT8_MAX; byte++) {
+        start -= next[byte];
+        next[byte] = start;
+    }
+    for (int32_t k = 0; k < n; k++)
+        to[next[(uint8_t)(from[k] >> shift)]++] = from[k];
+}
+
+recsys_status rs_order_by_score(int32_t n, const float *scores, int32_t *order)
+{
+    rs_rank_key *keys = NULL;
+    RS_TRY(RS_ALLOC(keys, 2 * (int64_t)n));
+    for (int32_t k = 0; k < n; k++)
+        keys[k] = key_of(k, scores[k]);
+    for (int shift = 32; shift < 64; shift += 16) {
+        sort_by_byte(keys, n, shift, keys + n);
+        sort_by_byte(keys + n, n, shift + 8, keys);
+    }
+    for (int32_t k = 0; k < n; k++)
+        order[k] = index_of(keys[k]);
+    rs_free(keys);
+    return RECSYS_OK;
 }

@@ -6,7 +6,7 @@
 #ifndef RS_CORE_TOP_K_H
 #define RS_CORE_TOP_K_H
 
-#include <stdint.h>
+#include "core/status.h"
 
 /* A pair packed so that the better one is the larger integer. */
 typedef uint64_t rs_rank_key;
@@ -36,5 +36,8 @@ void rs_top_k_sort(rs_top_k *top);
 /* The pair at `rank` < count. Before sorting, the pairs come in no particular order. */
 int32_t rs_top_k_index(const rs_top_k *top, int32_t rank);
 float rs_top_k_score(const rs_top_k *top, int32_t rank);
+
+/* All of 0 to n - 1, best first by `scores`, none of which is NaN. O(n). */
+recsys_status rs_order_by_score(int32_t n, const float *scores, int32_t *order);
 
 #endif

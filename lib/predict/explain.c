@@ -1,0 +1,47 @@
+/* Why an item has its score. */
+#include "predict/list.h"
+
+/* The history items of largest non-zero contribution. */
+static recsys_status find_reasons(rs_workspace *workspace, const rs_subject *subject, int32_t item, int32_t n,
+                                  rs_ranking *reasons)
+{
+    rs_selection selection = rs_start_selection(NULL, n, subject->n_rated, workspace->keys);
+    float *contributions = workspace->per_item;
+    if (item >= 0) {
+        RS_TRY(workspace->serving->scorer->methods->contributions(workspace->scratch, subject, item, contributions));
+        for (int32_t k = 0; k < subject->n_rated; k++)
+            if (contributions[k] != 0)
+                rs_selection_offer(&selection, subject->items[k], contributions[k]);
+    }
+    *reasons = rs_take_list(workspace, &selection);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t n_events, const int32_t *events,
+                             const float *values, int32_t item, int32_t n, int32_t *reasons, float *contributions,
+                             int32_t *count, float *remainder)
+{
+    RS_REQUIRE(predictor);
+    RS_REQUIRE(remainder);
+    rs_workspace *workspace = predictor->workspaces;
+    const rs_serving *serving = predictor->serving;
+    const rs_output output = {n, reasons, contributions, count};
+    RS_TRY(rs_check_output(&output, 1));
+    RS_TRY(rs_check_index("item", item, serving->n_items));
+    if (user >= 0)
+        RS_TRY(rs_require_histories(serving, "explain a stored user's score"));
+
+    rs_subject subject;
+    rs_ranking list;
+    float score = 0;
+    RS_TRY(rs_merged_subject(workspace, user, "events", n_events, events, values, &subject));
+    RS_TRY(serving->scorer->methods->score_some(workspace->scratch, &subject, 1, &item, &score));
+    RS_TRY(find_reasons(workspace, &subject, item, n, &list));
+    rs_write_list(&output, &list);
+
+    double rest = rs_clip(serving, score);
+    for (int32_t k = 0; k < list.count; k++)
+        rest -= list.scores[k];
+    *remainder = (float)rest;
+    return RECSYS_OK;
+}

@@ -1,0 +1,193 @@
+/* Scores by a factor model: mean + b_u + b_i + x_u . y_i, with x_u and b_u stored or folded in from the history. */
+#include "als/exact.h"
+#include "mf/mf.h"
+#include "predict/item_search.h"
+#include "predict/scorer.h"
+
+#include <math.h>
+
+/* Enough users that rearranging each block of items for them costs little, and few enough to stay in the cache. */
+enum { TILE = 256 };
+
+typedef struct {
+    rs_scorer base;
+    recsys_mf *model;
+    int32_t simd;
+    rs_item_index index;
+} factor_scorer;
+
+typedef struct {
+    const recsys_mf *model;
+    const rs_item_index *index;
+    rs_exact_solver *solver;
+    rs_item_search *search;
+    float *vectors; /* for each query of a tile, room to fold it in */
+    rs_taste tastes[TILE];
+    rs_selection *selections[TILE];
+} factor_scratch;
+
+static rs_entries entries_of(const rs_subject *subject)
+{
+    return (rs_entries){subject->n_rated, subject->items, subject->values};
+}
+
+static bool is_trained(const rs_factors *users, int32_t user)
+{
+    return user >= 0 && rs_has_evidence(users->n_factors, rs_factors_row(users, user), rs_bias_of(users, user));
+}
+
+/* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
+static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste,
+                                bool *has_evidence)
+{
+    const recsys_mf *model = scratch->model;
+    const bool is_stored = is_trained(&model->users, subject->model_user);
+    float bias = rs_bias_of(&model->users, subject->model_user);
+    if (!is_stored)
+        RS_TRY(rs_exact_solve(scratch->solver, entries_of(subject), room, &bias));
+    taste->vector = is_stored ? rs_factors_row(&model->users, subject->model_user) : room;
+    taste->offset = model->loss.mean + bias;
+    *has_evidence = is_stored || rs_has_evidence(model->items.n_factors, room, bias);
+    return RECSYS_OK;
+}
+
+static recsys_status select_items(void *state, int32_t n_queries, rs_query *queries)
+{
+    factor_scratch *scratch = state;
+    int32_t n_tastes = 0;
+    for (rs_query *query = queries; query < queries + n_queries; query++) {
+        float *room = scratch->vectors + (int64_t)n_tastes * scratch->model->items.n_factors;
+        bool has_evidence = false;
+        RS_TRY(find_taste(scratch, &query->subject, room, &scratch->tastes[n_tastes], &has_evidence));
+        scratch->selections[n_tastes] = &query->selection;
+        n_tastes += has_evidence && query->selection.top.capacity > 0;
+    }
+    rs_item_search_run(scratch->search, RS_BY_SCORE, n_tastes, scratch->tastes, scratch->selections);
+    return RECSYS_OK;
+}
+
+static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
+{
+    const factor_scratch *scratch = state;
+    const rs_item_index *index = scratch->index;
+    rs_taste taste;
+    bool has_evidence = false;
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    for (int32_t item = 0; item < index->factors->n_rows; item++)
+        scores[item] = has_evidence && index->ranks[item] >= 0 ? rs_item_score(index, &taste, item) : -INFINITY;
+    return RECSYS_OK;
+}
+
+static recsys_status score_some(void *state, const rs_subject *subject, int32_t n, const int32_t *items, float *scores)
+{
+    const factor_scratch *scratch = state;
+    rs_taste taste;
+    bool has_evidence = false;
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    for (int32_t k = 0; k < n; k++)
+        scores[k] = items[k] < 0 ? taste.offset : rs_item_score(scratch->index, &taste, items[k]);
+    return RECSYS_OK;
+}
+
+static recsys_status list_contributions(void *state, const rs_subject *subject, int32_t item, float *contributions)
+{
+    const factor_scratch *scratch = state;
+    return rs_exact_contributions(scratch->solver, entries_of(subject), item, contributions);
+}
+
+/* Puts vector / |vector| in the scratch's first vector. False if it has no direction. */
+static bool find_direction(const factor_scratch *scratch, const float *vector)
+{
+    const float norm = rs_vector_norm(scratch->index, vector);
+    for (int32_t k = 0; norm > 0 && k < scratch->model->items.n_factors; k++)
+        scratch->vectors[k] = vector[k] / norm;
+    return norm > 0;
+}
+
+static void similar_items(void *state, int32_t item, rs_selection *selection)
+{
+    const factor_scratch *scratch = state;
+    if (find_direction(scratch, rs_factors_row(&scratch->model->items, item)))
+        rs_item_search_run(scratch->search, RS_BY_COSINE, 1, &(rs_taste){.vector = scratch->vectors}, &selection);
+}
+
+static recsys_status similar_users(void *state, const rs_subject *subject, int32_t n, const int32_t *model_users,
+                                   rs_selection *selection)
+{
+    const factor_scratch *scratch = state;
+    rs_taste taste;
+    bool has_evidence = false;
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    if (!find_direction(scratch, taste.vector))
+        return RECSYS_OK;
+    for (int32_t user = 0; user < n; user++) {
+        if (model_users[user] < 0 || !rs_selection_admits(selection, user))
+            continue;
+        const float *vector = rs_factors_row(&scratch->model->users, model_users[user]);
+        const float norm = rs_vector_norm(scratch->index, vector);
+        rs_selection_offer(selection, user, rs_cosine(scratch->index, scratch->vectors, vector, norm));
+    }
+    return RECSYS_OK;
+}
+
+static void free_scratch(void *state)
+{
+    factor_scratch *scratch = state;
+    rs_exact_free(scratch->solver);
+    rs_item_search_free(scratch->search);
+    rs_free(scratch->vectors);
+    rs_free(scratch);
+}
+
+static recsys_status new_scratch(const rs_scorer *base, void **out)
+{
+    const factor_scorer *scorer = (const factor_scorer *)base;
+    const recsys_mf *model = scorer->model;
+    factor_scratch *scratch = NULL;
+    RS_TRY(RS_CALLOC(scratch, 1));
+    *out = scratch;
+    scratch->model = model;
+    scratch->index = &scorer->index;
+    RS_TRY(rs_exact_new(&model->loss, &model->items, scorer->simd, &scratch->solver));
+    RS_TRY(rs_item_search_new(scratch->index, TILE, scorer->simd, &scratch->search));
+    return RS_ALLOC(scratch->vectors, (int64_t)TILE * model->items.n_factors);
+}
+
+static void free_scorer(rs_scorer *base)
+{
+    factor_scorer *scorer = (factor_scorer *)base;
+    rs_item_index_free(&scorer->index);
+    recsys_mf_free(scorer->model);
+    rs_free(scorer);
+}
+
+static const rs_scorer_methods methods = {
+    .free_scorer = free_scorer,
+    .new_scratch = new_scratch,
+    .free_scratch = free_scratch,
+    .select = select_items,
+    .score_all = score_all,
+    .score_some = score_some,
+    .contributions = list_contributions,
+    .similar_items = similar_items,
+    .similar_users = similar_users,
+};
+
+recsys_status rs_factor_scorer_new(const recsys_mf *model, int32_t simd, rs_scorer **out)
+{
+    factor_scorer *scorer = NULL;
+    RS_TRY(RS_CALLOC(scorer, 1));
+    *out = &scorer->base;
+    scorer->base = (rs_scorer){
+        .methods = &methods,
+        .users = rs_mf_users(model),
+        .items = rs_mf_items(model),
+        .popularity = model->info.popularity,
+        .min_score = model->loss.is_implicit ? -INFINITY : model->min_rating,
+        .max_score = model->loss.is_implicit ? INFINITY : model->max_rating,
+        .tile = TILE,
+    };
+    scorer->model = rs_mf_retain(model);
+    scorer->simd = simd;
+    return rs_item_index_build(&model->items, simd, &scorer->index);
+}

@@ -1,0 +1,159 @@
+#include "predict/item_index.h"
+
+#include "core/top_k.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+bool rs_has_evidence(int32_t n_factors, const float *vector, float bias)
+{
+    for (int32_t k = 0; k < n_factors; k++)
+        if (vector[k] != 0)
+            return true;
+    return bias != 0;
+}
+
+float rs_vector_norm(const rs_item_index *index, const float *vector)
+{
+    const int32_t n_factors = index->factors->n_factors;
+    const float square = index->dense->dot(n_factors, vector, vector);
+    if (square > FLT_MIN / FLT_EPSILON && square < FLT_MAX)
+        return sqrtf(square);
+    double wide_square = 0;
+    for (int32_t k = 0; k < n_factors; k++)
+        wide_square += (double)vector[k] * vector[k];
+    return (float)fmin(sqrt(wide_square), FLT_MAX);
+}
+
+/* Compared as integers, which order alike and which compilers vectorise. */
+static float largest_size(int32_t n, const float *vector)
+{
+    int32_t largest = 0;
+    for (int32_t k = 0; k < n; k++) {
+        int32_t bits = 0;
+        memcpy(&bits, vector + k, sizeof bits);
+        largest = (bits & INT32_MAX) > largest ? bits & INT32_MAX : largest;
+    }
+    float size = 0;
+    memcpy(&size, &largest, sizeof size);
+    return size;
+}
+
+typedef struct {
+    float scale;
+    float error; /* |vector / scale - code| */
+} rounding;
+
+/* The finest code within the kernels' limits: elements up to `limit`, and a norm, to which rounding adds at most
+ * sqrt(n) / 2, up to RS_CODE_NORM. Each byte is the element plus `zero`, modulo 256. */
+static rounding encode(const rs_item_index *index, const float *vector, float norm, float limit, int32_t zero,
+                       uint8_t *restrict code)
+{
+    const int32_t n = index->factors->n_factors;
+    const float by_norm = norm / (RS_CODE_NORM - sqrtf((float)n) / 2), by_element = largest_size(n, vector) / limit;
+    const float scale = fmaxf(fmaxf(by_norm, by_element), FLT_MIN), gain = 1 / scale;
+    float errors[RS_MAX_FACTORS];
+    for (int32_t k = 0; k < n; k++) {
+        const int32_t nearest = (int32_t)(vector[k] * gain + (RS_CODE_ZERO + 0.5F)) - RS_CODE_ZERO;
+        errors[k] = vector[k] * gain - (float)nearest;
+        code[k] = (uint8_t)(nearest + zero);
+    }
+    return (rounding){scale, sqrtf(index->dense->dot(n, errors, errors))};
+}
+
+/* With x = s (p + d) and y = t (q + e):  x . y / (s t) = p . q + d . (q + e) + p . e, and Cauchy-Schwarz bounds the
+ * last two terms. A float inner product errs by at most n eps |x| |y|, which for RS_MAX_FACTORS is under 16 such units.
+ */
+void rs_aim_probe(const rs_item_index *index, const float *vector, float norm, int8_t *code, rs_probe *probe)
+{
+    const rounding rounded = encode(index, vector, norm, RS_PROBE_CODE_LIMIT, 0, (uint8_t *)code);
+    const float code_norm = norm / rounded.scale + rounded.error;
+    *probe = (rs_probe){code, .slack = rounded.error * RS_CODE_NORM + code_norm * index->max_error + 16,
+                        .scale = rounded.scale};
+    int32_t sum = 0;
+    for (int32_t k = 0; k < index->factors->n_factors; k++)
+        sum += code[k];
+    probe->code_sum = sum;
+}
+
+static recsys_status allocate(rs_item_index *index)
+{
+    const int64_t n_items = index->factors->n_rows, room = n_items + RS_SCREEN_BLOCK;
+    RS_TRY(RS_CALLOC(index->items, room));
+    RS_TRY(RS_ALLOC(index->ranks, n_items));
+    RS_TRY(RS_CALLOC(index->norms, room));
+    RS_TRY(RS_CALLOC(index->biases, room));
+    RS_TRY(RS_CALLOC(index->best_biases, room));
+    RS_TRY(RS_CALLOC(index->scales, room));
+    return RS_CALLOC(index->codes, room * index->code_stride);
+}
+
+/* Items without evidence get the norm -1, which puts them last. */
+static recsys_status rank_items(rs_item_index *index)
+{
+    const rs_factors *factors = index->factors;
+    float *norms = NULL;
+    RS_TRY(RS_ALLOC(norms, factors->n_rows));
+    for (int32_t item = 0; item < factors->n_rows; item++) {
+        const float *vector = rs_factors_row(factors, item);
+        const bool is_known = rs_has_evidence(factors->n_factors, vector, rs_bias_of(factors, item));
+        norms[item] = is_known ? rs_vector_norm(index, vector) : -1;
+        index->n_ranked += is_known;
+        index->ranks[item] = -1;
+    }
+    const recsys_status status = rs_order_by_score(factors->n_rows, norms, index->items);
+    for (int32_t rank = 0; status == RECSYS_OK && rank < index->n_ranked; rank++) {
+        index->ranks[index->items[rank]] = rank;
+        index->norms[rank] = norms[index->items[rank]];
+    }
+    rs_free(norms);
+    return status;
+}
+
+static void encode_items(rs_item_index *index)
+{
+    for (int32_t item = 0; item < index->factors->n_rows; item++) {
+        const int32_t rank = index->ranks[item];
+        if (rank < 0)
+            continue;
+        const rounding rounded = encode(index, rs_factors_row(index->factors, item), index->norms[rank],
+                                        RS_ROW_CODE_LIMIT, RS_CODE_ZERO, index->codes + rank * index->code_stride);
+        index->scales[rank] = rounded.scale;
+        index->max_error = fmaxf(index->max_error, rounded.error);
+    }
+}
+
+static void copy_biases(rs_item_index *index)
+{
+    float best = -FLT_MAX;
+    for (int32_t rank = index->n_ranked - 1; rank >= 0; rank--) {
+        index->biases[rank] = rs_bias_of(index->factors, index->items[rank]);
+        best = index->biases[rank] > best ? index->biases[rank] : best;
+        index->best_biases[rank] = best;
+    }
+    index->max_bias_size = largest_size(index->n_ranked, index->biases);
+}
+
+recsys_status rs_item_index_build(const rs_factors *factors, int32_t simd, rs_item_index *index)
+{
+    index->factors = factors;
+    index->dense = rs_dense_kernels_for(simd);
+    index->code_stride = rs_round_up(factors->n_factors, 16);
+    RS_TRY(allocate(index));
+    RS_TRY(rank_items(index));
+    encode_items(index);
+    copy_biases(index);
+    return RECSYS_OK;
+}
+
+void rs_item_index_free(rs_item_index *index)
+{
+    rs_free(index->items);
+    rs_free(index->ranks);
+    rs_free(index->norms);
+    rs_free(index->biases);
+    rs_free(index->best_biases);
+    rs_free(index->scales);
+    rs_free(index->codes);
+}

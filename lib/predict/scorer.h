@@ -1,0 +1,68 @@
+/* What a kind of model has to provide. The rest of the module knows models only through this table. */
+#ifndef RS_PREDICT_SCORER_H
+#define RS_PREDICT_SCORER_H
+
+#include <recsys/predict.h>
+
+#include "predict/selection.h"
+#include "urm/model_info.h"
+
+/* Whom to score: a history of valid, ascending, distinct items. */
+typedef struct {
+    int32_t n_rated;
+    const int32_t *items;
+    const float *values; /* NULL: all 1 */
+    int32_t model_user;  /* the model's own user, to take in place of the history; else -1 */
+} rs_subject;
+
+static inline float rs_subject_value(const rs_subject *subject, int32_t k)
+{
+    return subject->values ? subject->values[k] : 1.0F;
+}
+
+typedef struct {
+    rs_subject subject;
+    rs_selection selection;
+} rs_query;
+
+typedef struct rs_scorer rs_scorer;
+
+/* `scratch` is one thread's state, which also leads back to the scorer. Only new_scratch allocates. */
+typedef struct {
+    void (*free_scorer)(rs_scorer *scorer);
+    recsys_status (*new_scratch)(const rs_scorer *scorer, void **scratch);
+    void (*free_scratch)(void *scratch);
+
+    /* Brings each query's selection to the best items that have evidence. The queries share their allowed set. */
+    recsys_status (*select)(void *scratch, int32_t n_queries, rs_query *queries);
+    /* Every item's score; -infinity where there is no evidence. */
+    recsys_status (*score_all)(void *scratch, const rs_subject *subject, float *scores);
+    /* The scores of some items, evidence or not. An item may be -1. */
+    recsys_status (*score_some)(void *scratch, const rs_subject *subject, int32_t n, const int32_t *items,
+                                float *scores);
+    /* What each entry of the history adds to the score of `item`. */
+    recsys_status (*contributions)(void *scratch, const rs_subject *subject, int32_t item, float *contributions);
+    /* Selects by likeness to `item`. NULL where the model has no such notion. */
+    void (*similar_items)(void *scratch, int32_t item, rs_selection *selection);
+    /* Selects among n users, given as the model's own or -1, by likeness. NULL where the model has no users. */
+    recsys_status (*similar_users)(void *scratch, const rs_subject *subject, int32_t n, const int32_t *model_users,
+                                   rs_selection *selection);
+} rs_scorer_methods;
+
+/* The first member of each kind's own struct. It never changes, and keeps its model alive. */
+struct rs_scorer {
+    const rs_scorer_methods *methods;
+    rs_axis users; /* none, for a model that scores histories alone */
+    rs_axis items;
+    const float *popularity;
+    float min_score, max_score; /* the range of a predicted rating; infinite where scores are not ratings */
+    int32_t tile;               /* how many queries it gains from taking together */
+};
+
+/* These, like new_scratch, may set their output and then fail: the caller frees it either way. */
+recsys_status rs_slim_scorer_new(const recsys_slim *model, int32_t simd, rs_scorer **out);
+recsys_status rs_factor_scorer_new(const recsys_mf *model, int32_t simd, rs_scorer **out);
+recsys_status rs_popularity_scorer_new(const recsys_urm *training, const rs_info_settings *settings, int32_t simd,
+                                       rs_scorer **out);
+
+#endif

@@ -1,0 +1,58 @@
+/* The items most like an item, and the users most like a user. */
+#include "predict/filter.h"
+#include "predict/list.h"
+
+/* Checks a search among `count` items or users, and starts a selection of those other than *index. */
+static recsys_status start_search(rs_workspace *workspace, const char *name, const int32_t *index, int32_t count,
+                                  const recsys_filter *filter, const rs_output *output, rs_selection *selection)
+{
+    RS_TRY(rs_check_output(output, 1));
+    RS_TRY(rs_check_index(name, *index, count));
+    *selection = rs_start_selection(filter, output->n, count, workspace->keys);
+    selection->n_excluded = 1;
+    selection->excluded = index;
+    return RECSYS_OK;
+}
+
+recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n, const recsys_filter *filter,
+                                   int32_t *items, float *scores, int32_t *count)
+{
+    RS_REQUIRE(predictor);
+    rs_workspace *workspace = predictor->workspaces;
+    const rs_serving *serving = predictor->serving;
+    if (!serving->scorer->methods->similar_items)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "a predictor by popularity has no similar items");
+    RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
+    const rs_output output = {n, items, scores, count};
+    rs_selection selection;
+    RS_TRY(start_search(workspace, "item", &item, serving->n_items, filter, &output, &selection));
+
+    if (item >= 0)
+        serving->scorer->methods->similar_items(workspace->scratch, item, &selection);
+    rs_ranking list = rs_take_list(workspace, &selection);
+    rs_backfill(workspace, &selection, &list);
+    rs_write_list(&output, &list);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n, const recsys_filter *filter,
+                                   int32_t *users, float *scores, int32_t *count)
+{
+    RS_REQUIRE(predictor);
+    rs_workspace *workspace = predictor->workspaces;
+    const rs_serving *serving = predictor->serving;
+    if (!serving->model_users)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "similar users need a factor model's stored user factors, and this "
+                                              "predictor has another kind of model or the option fold_in");
+    RS_TRY(rs_check_filter(filter, serving->users.count, "users"));
+    const rs_output output = {n, users, scores, count};
+    rs_selection selection;
+    RS_TRY(start_search(workspace, "user", &user, serving->users.count, filter, &output, &selection));
+
+    const rs_subject subject = rs_stored_subject(serving, user);
+    RS_TRY(serving->scorer->methods->similar_users(workspace->scratch, &subject, serving->users.count,
+                                                   serving->model_users, &selection));
+    const rs_ranking list = rs_take_list(workspace, &selection);
+    rs_write_list(&output, &list);
+    return RECSYS_OK;
+}

@@ -1,0 +1,265 @@
+/* Scores by an item-item model: the sum, over the history, of rating times that item's row of weights. */
+#include "core/memory.h"
+#include "kernels/scores.h"
+#include "predict/scorer.h"
+#include "slim/slim.h"
+
+#include <math.h>
+
+enum {
+    DENSE_ROW_SPARSITY = 6,       /* a row with a weight for one item in so many is added faster in dense form */
+    DENSE_ROWS_FLOATS = 16 << 20, /* the most that such copies may take: a mapped model should stay shared */
+    ITEMS_PER_REVISIT = 8,        /* scanning so many scores costs as much as going back to one through its row */
+    WEIGHTS_PER_SEARCH = 24,      /* adding so many weights costs as much as searching a row for one */
+};
+
+typedef struct {
+    rs_scorer base;
+    recsys_slim *model;
+    const rs_scores_kernels *kernels;
+    float *dense_rows;   /* copies of the fullest rows, with RS_UNSCORED in their gaps */
+    int32_t *dense_slot; /* each item's place among those, or -1 */
+} slim_scorer;
+
+typedef struct {
+    const slim_scorer *scorer;
+    const rs_csr *weights;
+    float *scores; /* all RS_UNSCORED between queries */
+} slim_scratch;
+
+static int64_t padded_width(const rs_csr *weights)
+{
+    return rs_round_up(weights->n_columns, 64);
+}
+
+static void clear_scores(float *scores, int64_t n)
+{
+    for (int64_t k = 0; k < n; k++)
+        scores[k] = RS_UNSCORED;
+}
+
+static bool is_unscored(float score)
+{
+    return score == 0 && signbit(score);
+}
+
+/* A row with every weight but the diagonal's, as in EASE, is dense as it stands. */
+static bool is_full(const rs_csr *weights, int32_t item)
+{
+    return rs_csr_row_length(weights, item) == weights->n_columns - 1;
+}
+
+static int64_t choose_dense_rows(const rs_csr *weights, int64_t min_length, int32_t *dense_slot)
+{
+    int32_t count = 0;
+    for (int32_t item = 0; item < weights->n_rows; item++)
+        dense_slot[item] = rs_csr_row_length(weights, item) >= min_length && !is_full(weights, item) ? count++ : -1;
+    return count;
+}
+
+static recsys_status copy_dense_rows(slim_scorer *scorer)
+{
+    const rs_csr *weights = &scorer->model->weights;
+    const int64_t width = padded_width(weights);
+    RS_TRY(RS_ALLOC(scorer->dense_slot, weights->n_rows));
+    int64_t min_length = width / DENSE_ROW_SPARSITY, count = 0;
+    while ((count = choose_dense_rows(weights, min_length, scorer->dense_slot)) * width > DENSE_ROWS_FLOATS)
+        min_length += min_length / 8;
+
+    RS_TRY(RS_ALLOC(scorer->dense_rows, count * width));
+    clear_scores(scorer->dense_rows, count * width);
+    for (int32_t item = 0; item < weights->n_rows; item++) {
+        if (scorer->dense_slot[item] < 0)
+            continue;
+        float *row = scorer->dense_rows + scorer->dense_slot[item] * width;
+        for (int64_t k = weights->offsets[item]; k < weights->offsets[item + 1]; k++)
+            row[weights->columns[k]] = weights->values[k];
+    }
+    return RECSYS_OK;
+}
+
+/* A rating of 0 is no evidence, and a negative one would turn a dense copy's gaps into +0. */
+static void add_row(const slim_scratch *scratch, int32_t item, float rating)
+{
+    const slim_scorer *scorer = scratch->scorer;
+    const rs_csr *weights = scratch->weights;
+    const float *values = weights->values + weights->offsets[item];
+    const int32_t length = rs_csr_row_length(weights, item);
+    if (rating == 0)
+        return;
+    if (is_full(weights, item)) {
+        scorer->kernels->add_dense(scratch->scores, item, values, rating);
+        scorer->kernels->add_dense(scratch->scores + item + 1, length - item, values + item, rating);
+    } else if (scorer->dense_slot[item] >= 0 && rating > 0) {
+        const float *row = scorer->dense_rows + scorer->dense_slot[item] * padded_width(weights);
+        scorer->kernels->add_dense(scratch->scores, weights->n_columns, row, rating);
+    } else {
+        scorer->kernels->add_sparse(scratch->scores, length, weights->columns + weights->offsets[item], values, rating);
+    }
+}
+
+static void add_history(const slim_scratch *scratch, const rs_subject *subject)
+{
+    for (int32_t k = 0; k < subject->n_rated; k++)
+        add_row(scratch, subject->items[k], rs_subject_value(subject, k));
+}
+
+static int64_t count_weights(const rs_csr *weights, const rs_subject *subject)
+{
+    int64_t count = 0;
+    for (int32_t k = 0; k < subject->n_rated; k++)
+        count += rs_csr_row_length(weights, subject->items[k]);
+    return count;
+}
+
+/* Finds the scores again through the rows that made them, so the cost does not follow the size of the catalogue. */
+static void drain_by_rows(const slim_scratch *scratch, const rs_subject *subject, rs_selection *selection)
+{
+    const rs_csr *weights = scratch->weights;
+    for (const int32_t *item = subject->items; item < subject->items + subject->n_rated; item++)
+        for (int64_t k = weights->offsets[*item]; k < weights->offsets[*item + 1]; k++) {
+            const int32_t column = weights->columns[k];
+            const float score = scratch->scores[column];
+            scratch->scores[column] = RS_UNSCORED;
+            rs_selection_offer(selection, column, is_unscored(score) ? -INFINITY : score);
+        }
+}
+
+/* Offers the summed scores, and clears them for the next query. */
+static void drain(const slim_scratch *scratch, const rs_subject *subject, rs_selection *selection)
+{
+    const int32_t n_items = scratch->weights->n_columns;
+    if (count_weights(scratch->weights, subject) < n_items / ITEMS_PER_REVISIT) {
+        drain_by_rows(scratch, subject, selection);
+        return;
+    }
+    for (int32_t k = 0; k < selection->n_excluded; k++)
+        scratch->scores[selection->excluded[k]] = RS_UNSCORED;
+    scratch->scorer->kernels->drain(scratch->scores, rs_bits_words(n_items), selection->allowed, &selection->top);
+}
+
+static void discard_scores(const slim_scratch *scratch, const rs_subject *subject)
+{
+    drain(scratch, subject, &(rs_selection){.top = rs_top_k_start(NULL, 0)});
+}
+
+static recsys_status select_items(void *scratch, int32_t n_queries, rs_query *queries)
+{
+    for (rs_query *query = queries; query < queries + n_queries; query++) {
+        add_history(scratch, &query->subject);
+        drain(scratch, &query->subject, &query->selection);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
+{
+    const slim_scratch *scratch = state;
+    add_history(scratch, subject);
+    for (int32_t item = 0; item < scratch->weights->n_columns; item++)
+        scores[item] = is_unscored(scratch->scores[item]) ? -INFINITY : scratch->scores[item];
+    discard_scores(scratch, subject);
+    return RECSYS_OK;
+}
+
+/* The term of entry k of the history in the score of `item`. */
+static float contribution(const rs_csr *weights, const rs_subject *subject, int32_t k, int32_t item)
+{
+    const int64_t entry = rs_csr_find(weights, subject->items[k], item);
+    return entry < 0 ? 0 : rs_subject_value(subject, k) * weights->values[entry];
+}
+
+static float score_by_search(const rs_csr *weights, const rs_subject *subject, int32_t item)
+{
+    float score = 0;
+    for (int32_t k = 0; k < subject->n_rated; k++)
+        score += contribution(weights, subject, k, item);
+    return score;
+}
+
+static recsys_status score_some(void *state, const rs_subject *subject, int32_t n, const int32_t *items, float *scores)
+{
+    const slim_scratch *scratch = state;
+    if ((int64_t)n * subject->n_rated * WEIGHTS_PER_SEARCH < count_weights(scratch->weights, subject)) {
+        for (int32_t k = 0; k < n; k++)
+            scores[k] = score_by_search(scratch->weights, subject, items[k]);
+        return RECSYS_OK;
+    }
+    add_history(scratch, subject);
+    for (int32_t k = 0; k < n; k++)
+        scores[k] = items[k] < 0 ? 0 : scratch->scores[items[k]] + 0.0F; /* -0 + 0 = +0 */
+    discard_scores(scratch, subject);
+    return RECSYS_OK;
+}
+
+static recsys_status list_contributions(void *state, const rs_subject *subject, int32_t item, float *contributions)
+{
+    const slim_scratch *scratch = state;
+    for (int32_t k = 0; k < subject->n_rated; k++)
+        contributions[k] = contribution(scratch->weights, subject, k, item);
+    return RECSYS_OK;
+}
+
+static void similar_items(void *state, int32_t item, rs_selection *selection)
+{
+    const rs_csr *weights = ((const slim_scratch *)state)->weights;
+    for (int64_t k = weights->offsets[item]; k < weights->offsets[item + 1]; k++)
+        rs_selection_offer(selection, weights->columns[k], weights->values[k]);
+}
+
+static void free_scratch(void *state)
+{
+    slim_scratch *scratch = state;
+    rs_free(scratch->scores);
+    rs_free(scratch);
+}
+
+static recsys_status new_scratch(const rs_scorer *base, void **out)
+{
+    slim_scratch *scratch = NULL;
+    RS_TRY(RS_CALLOC(scratch, 1));
+    *out = scratch;
+    scratch->scorer = (const slim_scorer *)base;
+    scratch->weights = &scratch->scorer->model->weights;
+    RS_TRY(RS_ALLOC(scratch->scores, padded_width(scratch->weights)));
+    clear_scores(scratch->scores, padded_width(scratch->weights));
+    return RECSYS_OK;
+}
+
+static void free_scorer(rs_scorer *base)
+{
+    slim_scorer *scorer = (slim_scorer *)base;
+    recsys_slim_free(scorer->model);
+    rs_free(scorer->dense_rows);
+    rs_free(scorer->dense_slot);
+    rs_free(scorer);
+}
+
+static const rs_scorer_methods methods = {
+    .free_scorer = free_scorer,
+    .new_scratch = new_scratch,
+    .free_scratch = free_scratch,
+    .select = select_items,
+    .score_all = score_all,
+    .score_some = score_some,
+    .contributions = list_contributions,
+    .similar_items = similar_items,
+};
+
+recsys_status rs_slim_scorer_new(const recsys_slim *model, int32_t simd, rs_scorer **out)
+{
+    slim_scorer *scorer = NULL;
+    RS_TRY(RS_CALLOC(scorer, 1));
+    *out = &scorer->base;
+    scorer->base = (rs_scorer){
+        .methods = &methods,
+        .items = {model->weights.n_columns, model->info.item_ids},
+        .popularity = model->info.popularity,
+        .min_score = model->predicts_ratings ? model->min_rating : -INFINITY,
+        .max_score = model->predicts_ratings ? model->max_rating : INFINITY,
+        .tile = 1,
+    };
+    scorer->model = rs_slim_retain(model);
+    scorer->kernels = rs_scores_kernels_for(simd);
+    return copy_dense_rows(scorer);
+}
