@@ -204,6 +204,44 @@ RECSYS_API recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t 
 
 /** @} */
 
+/** @name Numerical libraries
+ *  What the adapters in recsys/suitesparse.h are built on. Eigen's, Julia's and SciPy's matrices have the same form.
+ *  @{ */
+
+/** Builds a URM from compressed columns of doubles, as recsys_urm_from_csc() does from floats.
+ *  @param n_users Number of rows.
+ *  @param n_items Number of columns.
+ *  @param index_bytes 4 if the next three arrays hold `int32_t`, or 8 for `int64_t`.
+ *  @param starts Where each item's entries start, from 0; without `lengths`, also where the last item's end.
+ *  @param lengths How many entries each item has, or NULL if there are no gaps between them.
+ *  @param users The user of each entry.
+ *  @param values The value of each entry, which must be in the range of a float; or NULL for all 1.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32_t index_bytes,
+                                                    const void *starts, const void *lengths, const void *users,
+                                                    const double *values, const recsys_options *options,
+                                                    recsys_urm **out);
+
+/** Copies the matrix out as recsys_urm_copy_csc() does, but as doubles. Any of the arrays may be NULL.
+ *  @param urm The URM.
+ *  @param index_bytes 4 if the next two arrays hold `int32_t`, or 8 for `int64_t`.
+ *  @param[out] offsets Room for one more than the number of items.
+ *  @param[out] users Room for every entry.
+ *  @param[out] values Room for every entry.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_copy_double_csc(const recsys_urm *urm, int32_t index_bytes, void *offsets,
+                                                    void *users, double *values);
+
+/** Lets an adapter that is compiled into the caller fail as the library's own calls do.
+ *  @param status The failure.
+ *  @param message What recsys_last_error() will say.
+ *  @return `status`. */
+RECSYS_API recsys_status recsys_adapter_error(recsys_status status, const char *message);
+
+/** @} */
+
 /** @name Ids
  *  Returned ids are borrowed, and last as long as the URM.
  *  @{ */

@@ -17,7 +17,7 @@ recsys_status rs_urm_popularity(const recsys_urm *urm, double half_life, float *
     double *sums = NULL;
     RS_TRY(RS_CALLOC(sums, ratings->n_columns));
     for (int64_t k = 0; k < n_entries; k++)
-        sums[ratings->columns[k]] += half_life > 0 ? exp2((urm->times[k] - latest) / half_life) : 1;
+        sums[ratings->columns[k]] += half_life > 0 ? fmax(exp2((urm->times[k] - latest) / half_life), FLT_MIN) : 1;
     for (int32_t item = 0; item < ratings->n_columns; item++)
         popularity[item] = (float)sums[item];
     rs_free(sums);

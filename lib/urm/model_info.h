@@ -48,7 +48,7 @@ static inline rs_axis rs_model_items(const rs_model_info *info)
 }
 
 /* popularity[i] = the sum over item i's entries of 2^(-age / half_life), with ages from the latest entry; with a
- * half-life of 0, their number. */
+ * half-life of 0, their number. It is 0 only for an item with no entry. */
 recsys_status rs_urm_popularity(const recsys_urm *urm, double half_life, float *popularity);
 
 #endif

@@ -1,0 +1,204 @@
+#include "formats/dates.h"
+
+#include <math.h>
+
+typedef struct {
+    const char *at, *end;
+} cursor;
+
+static bool take(cursor *text, char wanted)
+{
+    const bool found = text->at < text->end && *text->at == wanted;
+    text->at += found;
+    return found;
+}
+
+/* Takes up to `most` digits, and returns how many there were. */
+static int take_digits(cursor *text, int most, int *value)
+{
+    int count = 0;
+    for (*value = 0; count < most && text->at < text->end && rs_is_digit(*text->at); count++)
+        *value = 10 * *value + (*text->at++ - '0');
+    return count;
+}
+
+/* Takes a word if it is in `list` ("a|b|c"), and returns its position or -1. */
+static int32_t take_word(cursor *text, const char *list)
+{
+    char word[12];
+    size_t length = 0;
+    for (; length + 1 < sizeof word && text->at + length < text->end && rs_is_letter(text->at[length]); length++)
+        word[length] = text->at[length];
+    word[length] = '\0';
+    const int32_t position = length > 0 ? rs_find_word(list, word) : -1;
+    text->at += position < 0 ? 0 : length;
+    return position;
+}
+
+static bool is_date(int year, int month, int day)
+{
+    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    const bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return year >= 1 && month >= 1 && month <= 12 && day >= 1 && day <= lengths[month - 1] + (month == 2 && is_leap);
+}
+
+/* Years are counted from March, so that a leap day comes last, and five months then always have 153 days. */
+static int days_since_1970(int year, int month, int day)
+{
+    const int years = year - (month <= 2);
+    const int months = (month + 9) % 12;
+    return 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 719469;
+}
+
+static bool take_zone(cursor *text, double *seconds)
+{
+    take(text, ' ');
+    take_word(text, "z|utc|gmt");
+    const bool is_east = take(text, '+');
+    if (!is_east && !take(text, '-'))
+        return true;
+    int hours = 0;
+    int minutes = 0;
+    const int n_digits = take_digits(text, 2, &hours);
+    take(text, ':');
+    const bool is_valid = n_digits > 0 && take_digits(text, 2, &minutes) != 1 && hours <= 14 && minutes < 60;
+    *seconds += (is_east ? -60 : 60) * (60 * hours + minutes);
+    take(text, ' ');
+    take_word(text, "utc");
+    return is_valid;
+}
+
+static double take_fraction(cursor *text)
+{
+    int digits = 0;
+    if (!take(text, '.') && !take(text, ','))
+        return 0;
+    const int count = take_digits(text, 9, &digits);
+    return digits / pow(10, count);
+}
+
+bool rs_read_clock(rs_span text, double *seconds)
+{
+    cursor rest = {text.bytes, text.bytes + text.length};
+    int hour = 0;
+    int minute = 0;
+    int second = 0;
+    if (take_digits(&rest, 2, &hour) == 0 || !take(&rest, ':') || take_digits(&rest, 2, &minute) != 2)
+        return false;
+    const bool has_seconds = take(&rest, ':');
+    if (has_seconds && take_digits(&rest, 2, &second) != 2)
+        return false;
+    const double fraction = has_seconds ? take_fraction(&rest) : 0;
+    take(&rest, ' ');
+    const int32_t half = take_word(&rest, "am|pm");
+    if (hour > (half < 0 ? 23 : 12) || minute > 59 || second > 60)
+        return false;
+    if (half >= 0)
+        hour = hour % 12 + 12 * half;
+    *seconds = 3600 * hour + 60 * minute + second + fraction;
+    return take_zone(&rest, seconds) && rest.at == rest.end;
+}
+
+/* One of a date's three parts. */
+typedef struct {
+    int value;
+    int n_digits; /* 0 for a month's name */
+} part;
+
+static bool take_part(cursor *text, part *out)
+{
+    out->n_digits = take_digits(text, 4, &out->value);
+    if (out->n_digits > 0)
+        return out->n_digits != 3;
+    const int32_t position = take_word(text, "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|"
+                                             "april|may|june|july|august|september|october|november|december");
+    out->value = position % 12 + 1;
+    return position >= 0;
+}
+
+/* Takes what stands between two parts, and returns it, or 0. */
+static char take_divider(cursor *text)
+{
+    for (const char *divider = "-/., "; *divider; divider++) {
+        if (take(text, *divider)) {
+            take(text, ' ');
+            return *divider;
+        }
+    }
+    return 0;
+}
+
+static bool set_day(rs_date *date, int year, int month, int day)
+{
+    if (!is_date(year, month, day))
+        return false;
+    date->seconds = (double)days_since_1970(year, month, day) * RS_DAY;
+    return true;
+}
+
+static bool set_day_in_order(rs_date *date, int year, int first, int second, rs_date_order order)
+{
+    if (order == RS_ORDER_UNKNOWN && first != second) {
+        date->shows = second > 12 ? RS_MONTH_FIRST : RS_EITHER_FIRST;
+        order = date->shows = first > 12 ? RS_DAY_FIRST : date->shows;
+    }
+    if (order == RS_EITHER_FIRST)
+        date->swap_days = days_since_1970(year, second, first) - days_since_1970(year, first, second);
+    return order == RS_DAY_FIRST ? set_day(date, year, second, first) : set_day(date, year, first, second);
+}
+
+static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_order order)
+{
+    const bool has_name = parts[0].n_digits == 0 || parts[1].n_digits == 0;
+    if (parts[1].n_digits == 4 || parts[2].n_digits == 0 || (!has_name && !strchr("-/.", divider)))
+        return false;
+    if (parts[0].n_digits == 4)
+        return set_day(date, parts[0].value, parts[1].value, parts[2].value);
+
+    /* In 21-03-15 the year could be first. Other two-digit years run from 1969, as in POSIX. */
+    if (parts[2].n_digits == 1 || (parts[2].n_digits == 2 && !has_name && divider == '-'))
+        return false;
+    const int year = parts[2].n_digits == 4 ? parts[2].value : 1969 + (parts[2].value + 31) % 100;
+    if (has_name)
+        order = parts[0].n_digits == 0 ? RS_MONTH_FIRST : RS_DAY_FIRST;
+    else if (divider == '.' && order == RS_ORDER_UNKNOWN)
+        order = RS_DAY_FIRST;
+    return set_day_in_order(date, year, parts[0].value, parts[1].value, order);
+}
+
+bool rs_read_date(rs_span text, rs_date_order order, rs_date *date)
+{
+    cursor rest = {text.bytes, text.bytes + text.length};
+    part parts[3];
+    *date = (rs_date){0};
+    if (!take_part(&rest, &parts[0]))
+        return false;
+    const char divider = take_divider(&rest);
+    if (!divider || !take_part(&rest, &parts[1]) || !take_divider(&rest) || !take_part(&rest, &parts[2]) ||
+        !set_parts(date, parts, divider, order))
+        return false;
+    if (rest.at == rest.end)
+        return true;
+    double clock = 0;
+    if (!(take(&rest, 'T') || take_divider(&rest)) ||
+        !rs_read_clock((rs_span){rest.at, (size_t)(rest.end - rest.at)}, &clock))
+        return false;
+    date->seconds += clock;
+    return true;
+}
+
+bool rs_date_from_digits(double number, double *seconds)
+{
+    const int64_t scale = number < 1e8 ? 1 : 1000000;
+    if (!(number >= 19e6 * (double)scale && number < 21e6 * (double)scale) || number != floor(number))
+        return false;
+    const int day = (int)((int64_t)number / scale);
+    const int clock = (int)((int64_t)number % scale);
+    const int hour = clock / 10000;
+    const int minute = clock / 100 % 100;
+    rs_date date = {0};
+    if (!set_day(&date, day / 10000, day / 100 % 100, day % 100) || hour > 23 || minute > 59 || clock % 100 > 60)
+        return false;
+    *seconds = date.seconds + 3600 * hour + 60 * minute + clock % 100;
+    return true;
+}

@@ -1,0 +1,201 @@
+#include "formats/input.h"
+
+#include "store/system_error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_WINDOW = 1 << 16, RAW_SIZE = 1 << 15, PADDING = 16 };
+
+int64_t rs_count_line_ends(const char *from, const char *to)
+{
+    int64_t count = 0;
+    for (; from < to; from++)
+        count += from[0] == '\n' || (from[0] == '\r' && from[1] != '\n');
+    return count;
+}
+
+/* Reads `size` bytes, or fewer at the end of the input. */
+static recsys_status read_bytes(rs_input *input, char *target, size_t size, size_t *count)
+{
+    if (!input->file) {
+        *count = size < input->memory.length ? size : input->memory.length;
+        memcpy(target, input->memory.bytes, *count);
+        input->memory = (rs_span){input->memory.bytes + *count, input->memory.length - *count};
+        return RECSYS_OK;
+    }
+    *count = (size_t)rs_max(gzread(input->file, target, (unsigned)size), 0);
+    int code = Z_OK;
+    gzerror(input->file, &code);
+    if (code == Z_ERRNO)
+        return rs_system_error("cannot read the file");
+    if (code == Z_MEM_ERROR)
+        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to unpack the file");
+    return code == Z_OK ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "the gzip data is damaged or cut short");
+}
+
+/* The number of the line at `place` in the buffer. */
+static int64_t line_at(const rs_input *input, const char *place)
+{
+    return input->line + rs_count_line_ends(input->buffer, place);
+}
+
+static recsys_status fill_converted(rs_input *input)
+{
+    for (;;) {
+        size_t count = 0;
+        RS_TRY(read_bytes(input, input->raw + input->n_raw, RAW_SIZE - input->n_raw, &count));
+        input->n_raw += count;
+        input->is_last = input->n_raw == 0;
+
+        char *from = input->raw;
+        char *to = input->buffer + input->filled;
+        size_t room = (size_t)(input->capacity - input->filled);
+        const int error = iconv(input->converter, &from, &input->n_raw, &to, &room) == (size_t)-1 ? errno : 0;
+        memmove(input->raw, from, input->n_raw);
+        input->filled = to - input->buffer;
+        *to = '\0';
+        if (error == E2BIG || input->is_last)
+            return RECSYS_OK;
+        if (error == EILSEQ || (error == EINVAL && count == 0 && from == input->raw))
+            return rs_fail(RECSYS_ERROR_FORMAT, "line %" PRId64 " is not valid in the file's encoding",
+                           line_at(input, to));
+    }
+}
+
+static recsys_status fill_plain(rs_input *input)
+{
+    memcpy(input->buffer + input->filled, input->raw, input->n_raw);
+    input->filled += (int64_t)input->n_raw;
+    input->n_raw = 0;
+    const size_t room = (size_t)(input->capacity - input->filled);
+    size_t count = 0;
+    RS_TRY(read_bytes(input, input->buffer + input->filled, room, &count));
+    input->filled += (int64_t)count;
+    input->is_last = count < room;
+    return RECSYS_OK;
+}
+
+/* Moves the unused bytes to the front. The buffer doubles up to a full window, and beyond it only for long lines. */
+static recsys_status make_room(rs_input *input)
+{
+    if (input->buffer) {
+        input->filled -= input->next - input->buffer;
+        memmove(input->buffer, input->next, (size_t)input->filled);
+    }
+    if (input->filled > RS_MAX_LINE)
+        return rs_fail(RECSYS_ERROR_LIMIT, "line %" PRId64 " is longer than the limit of 16 MiB", input->line);
+    if (input->capacity >= RS_FULL_WINDOW && input->filled < input->capacity / 2)
+        return RECSYS_OK;
+    const int64_t capacity = rs_min(rs_max(2 * input->capacity, FIRST_WINDOW), RS_MAX_LINE + PADDING);
+    char *buffer = rs_realloc(input->buffer, capacity + PADDING, 1);
+    if (!buffer)
+        return RECSYS_ERROR_MEMORY;
+    input->buffer = buffer;
+    input->capacity = capacity;
+    return RECSYS_OK;
+}
+
+/* Ends the window after the last whole line. A final CR may be half of a CR LF, so it waits. */
+static void close_window(rs_input *input)
+{
+    char *end = input->buffer + input->filled;
+    memset(end, 0, PADDING);
+    if (input->is_last && input->filled > 0 && !rs_is_line_end(end[-1]))
+        *end++ = '\n';
+    if (!input->is_last && end[-1] == '\r')
+        end--;
+    while (end > input->buffer && !rs_is_line_end(end[-1]))
+        end--;
+    input->next = input->buffer;
+    input->end = end;
+}
+
+recsys_status rs_input_refill(rs_input *input)
+{
+    if (input->file && input->buffer)
+        RS_TRY(rs_run_report(input->run, rs_min(gzoffset(input->file), input->file_size), input->file_size, NAN, NULL));
+    do {
+        RS_TRY(make_room(input));
+        RS_TRY(input->converter ? fill_converted(input) : fill_plain(input));
+        close_window(input);
+        const char *nul = memchr(input->buffer, '\0', (size_t)input->filled);
+        if (nul)
+            return rs_fail(RECSYS_ERROR_FORMAT,
+                           "line %" PRId64 " holds a NUL byte: this is not a text file, or it "
+                           "needs an option such as encoding=UTF-16LE",
+                           line_at(input, nul));
+    } while (input->next == input->end && !input->is_last);
+    return RECSYS_OK;
+}
+
+static recsys_status open_file(rs_input *input, const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return rs_system_error("cannot open the file");
+    struct stat facts;
+    input->file_size = fstat(descriptor, &facts) == 0 ? facts.st_size : 0;
+    input->file = gzdopen(descriptor, "rb");
+    if (input->file)
+        return RECSYS_OK;
+    close(descriptor);
+    return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to open the file");
+}
+
+static recsys_status open_converter(rs_input *input, const char *encoding)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter != -1)
+        input->converter = converter;
+    else if (errno == ENOMEM)
+        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to convert from %.64s", encoding);
+    else
+        return rs_fail(RECSYS_ERROR_OPTION, "option encoding=%.64s: iconv does not know it", encoding);
+    return RECSYS_OK;
+}
+
+recsys_status rs_input_open(rs_input *input, const char *path, rs_span memory, const char *encoding, const rs_run *run)
+{
+    *input = (rs_input){.line = 1, .run = run, .memory = memory};
+    if (path)
+        RS_TRY(open_file(input, path));
+    RS_TRY(RS_ALLOC(input->raw, RAW_SIZE));
+    RS_TRY(read_bytes(input, input->raw, 2, &input->n_raw));
+    const rs_span start = {input->raw, input->n_raw};
+    if (!encoding && (rs_spans_equal(start, rs_span_of("\xFF\xFE")) || rs_spans_equal(start, rs_span_of("\xFE\xFF"))))
+        encoding = "UTF-16";
+    if (encoding)
+        RS_TRY(open_converter(input, encoding));
+    return rs_input_refill(input);
+}
+
+void rs_input_close(rs_input *input)
+{
+    if (input->file)
+        gzclose(input->file);
+    if (input->converter)
+        iconv_close(input->converter);
+    rs_free(input->buffer);
+    rs_free(input->raw);
+    *input = (rs_input){0};
+}
+
+recsys_status rs_input_line(rs_input *input, rs_span *line)
+{
+    *line = (rs_span){0};
+    if (input->next == input->end && !input->is_last)
+        RS_TRY(rs_input_refill(input));
+    if (input->next == input->end)
+        return RECSYS_OK;
+    const char *start = rs_past_mark(input->next);
+    const char *end = rs_line_end(start);
+    *line = (rs_span){start, (size_t)(end - start)};
+    input->next = rs_past_line_end(end);
+    input->line++;
+    return RECSYS_OK;
+}

@@ -1,0 +1,19 @@
+/* What the usual column names mean. */
+#ifndef RS_FORMATS_NAMES_H
+#define RS_FORMATS_NAMES_H
+
+#include "formats/read.h"
+
+typedef struct {
+    rs_role role;  /* RS_N_ROLES if the name suggests none */
+    int rank;      /* among the names for a role, a lower rank is the surer */
+    bool is_other; /* with no role: it is known to be something else, such as a price */
+    bool is_id;    /* with no role: it is the id of something unknown, such as dish_id */
+} rs_meaning;
+
+rs_meaning rs_name_meaning(rs_span name);
+
+/* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */
+bool rs_names_match(rs_span name, const char *other);
+
+#endif

@@ -1,0 +1,50 @@
+/* Numbers as people write them, whatever the host's locale. */
+#ifndef RS_FORMATS_NUMBERS_H
+#define RS_FORMATS_NUMBERS_H
+
+#include "formats/input.h"
+
+/* Which mark is the decimal one. It matters only in 1.234 and 1,234: every other number shows it. */
+typedef enum {
+    RS_DECIMAL_UNKNOWN,
+    RS_DECIMAL_POINT,
+    RS_DECIMAL_COMMA,
+    RS_DECIMAL_LIKELY_POINT /* 1.234 has a decimal point, but 1,234 is still ambiguous */
+} rs_decimal;
+
+typedef enum {
+    RS_NOT_A_NUMBER,
+    RS_NUMBER_AMBIGUOUS,
+    RS_NUMBER_WHOLE, /* no point and no comma */
+    RS_NUMBER_POINT, /* in the style of 1,234.5 */
+    RS_NUMBER_COMMA  /* in the style of 1.234,5 */
+} rs_number_style;
+
+/* Reads a sign, digits that may be grouped in threes, a fraction and an exponent. The value may be infinite. */
+rs_number_style rs_read_any_number(rs_span text, rs_decimal decimal, double *value);
+
+/* The same, with the usual forms inline. Up to 15 digits over a power of ten are exact, so the result is rounded once.
+ */
+static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, double *value)
+{
+    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (text.length == 0 || text.length > 15 || !rs_is_digit(text.bytes[0]))
+        return rs_read_any_number(text, decimal, value);
+    int64_t digits = 0;
+    size_t point = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        if (rs_is_digit(text.bytes[at]))
+            digits = 10 * digits + (text.bytes[at] - '0');
+        else if (text.bytes[at] == '.' && !point && decimal != RS_DECIMAL_UNKNOWN && decimal != RS_DECIMAL_COMMA)
+            point = at;
+        else
+            return rs_read_any_number(text, decimal, value);
+    }
+    *value = point ? (double)digits / tens[text.length - point - 1] : (double)digits;
+    return point ? RS_NUMBER_POINT : RS_NUMBER_WHOLE;
+}
+
+/* Digits alone. A number too large for *count gives INT64_MAX. */
+bool rs_read_count(rs_span text, int64_t *count);
+
+#endif

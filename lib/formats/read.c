@@ -1,0 +1,113 @@
+/* The reader's options, and the choice of format. */
+#include "formats/read.h"
+
+#include "store/system_error.h"
+
+enum { FORMAT_AUTO, FORMAT_DELIMITED, FORMAT_MATRIX_MARKET, FORMAT_ADJACENCY, FORMAT_CSR, FORMAT_CLUTO };
+
+#define FIELD(name) offsetof(rs_read_settings, name)
+
+static const rs_option rows[] = {
+    {"format", RS_CHOICE, FIELD(format), "auto", "The layout; auto tells delimited text from Matrix Market",
+     .choices = "auto|delimited|matrix_market|adjacency|csr|cluto"},
+    {"encoding", RS_TEXT, FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},
+    {"skip_lines", RS_INT64, FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},
+    {"skip_bad_rows", RS_BOOLEAN, FIELD(skip_bad_rows), "false", "Leave out and count the rows that cannot be read"},
+    {"separator", RS_TEXT, FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"},
+    {"comment", RS_TEXT, FIELD(comment), "auto", "The characters that start a comment line, or none"},
+    {"header", RS_CHOICE, FIELD(header), "auto", "Whether a row names the columns", .choices = "auto|true|false"},
+    {"user_column", RS_TEXT, FIELD(columns[RS_USER]), "auto", "The users' column: its name, or its number from 1"},
+    {"item_column", RS_TEXT, FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
+    {"value_column", RS_TEXT, FIELD(columns[RS_VALUE]), "auto", "The values' column: its name, its number, or none"},
+    {"time_column", RS_TEXT, FIELD(columns[RS_TIME]), "auto", "The times' column: its name, its number, or none"},
+    {"decimal", RS_CHOICE, FIELD(decimal), "auto", "The decimal mark, which settles 1.234 and 1,234",
+     .choices = "auto|point|comma"},
+    {"time_format", RS_CHOICE, FIELD(time_format), "auto", "What a time that is a plain number means",
+     .choices = "auto|seconds|milliseconds|microseconds|nanoseconds|spreadsheet|yyyymmdd"},
+    {"date_order", RS_CHOICE, FIELD(date_order), "auto", "How to read 01/02/2024",
+     .choices = "auto|day_first|month_first"},
+    RS_DUPLICATES_OPTION(FIELD(build.duplicates)),
+    RS_THREADS_OPTION(rs_read_settings, build.run, "auto"),
+};
+static const recsys_option_table table = {"recsys_urm_read", rows, RS_COUNT(rows)};
+
+#define TABLE_OPTIONS "separator|comment|header|user_column|item_column|time_column|decimal|time_format|date_order"
+
+static const struct {
+    const char *name;
+    recsys_status (*read)(rs_reader *reader);
+    const char *refused_options;
+} formats[] = {
+    [FORMAT_DELIMITED] = {"delimited text", rs_read_table, ""},
+    [FORMAT_MATRIX_MARKET] = {"Matrix Market", rs_read_matrix_market, TABLE_OPTIONS "|value_column"},
+    [FORMAT_ADJACENCY] = {"format=adjacency", rs_read_adjacency, TABLE_OPTIONS "|value_column"},
+    [FORMAT_CSR] = {"format=csr", rs_read_csr, TABLE_OPTIONS},
+    [FORMAT_CLUTO] = {"format=cluto", rs_read_cluto, TABLE_OPTIONS "|value_column"},
+};
+
+const recsys_option_table *recsys_urm_read_options(void)
+{
+    return &table;
+}
+
+static recsys_status read_settings(const recsys_options *options, rs_read_settings *settings)
+{
+    RS_TRY(rs_options_read(options, &table, settings));
+    for (int32_t k = 0; k < table.n_rows; k++) {
+        const char **text = (const char **)((char *)settings + rows[k].offset);
+        if (rows[k].type == RS_TEXT && rs_says(*text, "auto"))
+            *text = NULL;
+    }
+    return rs_run_prepare(&settings->build.run, options);
+}
+
+static recsys_status skip_lines(rs_input *input, int64_t count)
+{
+    rs_span line = rs_span_of("");
+    for (int64_t k = 0; k < count && line.bytes; k++)
+        RS_TRY(rs_input_line(input, &line));
+    return RECSYS_OK;
+}
+
+static recsys_status read_entries(rs_reader *reader, const char *path, rs_span memory, const recsys_options *options)
+{
+    const rs_read_settings *settings = &reader->settings;
+    RS_TRY(rs_input_open(&reader->input, path, memory, settings->encoding, &settings->build.run));
+    RS_TRY(skip_lines(&reader->input, settings->skip_lines));
+
+    int32_t format = settings->format;
+    if (format == FORMAT_AUTO) {
+        const bool is_named_so = rs_has_suffix(path, ".mtx") || rs_has_suffix(path, ".mtx.gz");
+        format = is_named_so || rs_is_matrix_market(&reader->input) ? FORMAT_MATRIX_MARKET : FORMAT_DELIMITED;
+    }
+    RS_TRY(rs_options_refuse(options, formats[format].refused_options, formats[format].name));
+    RS_TRY(formats[format].read(reader));
+    if (reader->triplets.count == 0)
+        return rs_fail(RECSYS_ERROR_FORMAT, reader->urm->n_skipped ? "every row is bad" : "the file has no entries");
+    return RECSYS_OK;
+}
+
+static recsys_status read_urm(const char *path, rs_span memory, const recsys_options *options, recsys_urm **out)
+{
+    RS_REQUIRE(out);
+    rs_reader reader = {0};
+    RS_TRY(read_settings(options, &reader.settings));
+    RS_TRY(rs_urm_new(&reader.urm));
+    recsys_status status = read_entries(&reader, path, memory, options);
+    rs_input_close(&reader.input);
+    if (status == RECSYS_OK)
+        status = rs_urm_assemble(reader.urm, &reader.triplets, &reader.settings.build);
+    rs_triplets_free(&reader.triplets);
+    return rs_urm_finish(reader.urm, path ? rs_in_file(path, status) : status, out);
+}
+
+recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)
+{
+    RS_REQUIRE(path);
+    return read_urm(path, rs_span_of(NULL), options, out);
+}
+
+recsys_status rs_urm_read_memory(const void *bytes, size_t size, const recsys_options *options, recsys_urm **out)
+{
+    return read_urm(NULL, size > 0 ? (rs_span){bytes, size} : rs_span_of(NULL), options, out);
+}

@@ -1,0 +1,47 @@
+/* Splitting delimited text into fields, with quotes as spreadsheets read them. Nothing is copied. */
+#ifndef RS_FORMATS_RECORD_H
+#define RS_FORMATS_RECORD_H
+
+#include "formats/input.h"
+#include "urm/ids.h"
+
+enum { RS_MAX_COLUMNS = 1024, RS_MAX_QUOTED = 1 << 20 };
+
+typedef enum {
+    RS_RECORD_WHOLE,
+    RS_RECORD_UNCLOSED, /* a quote is never closed; the record ends with the line where it opens */
+    RS_RECORD_CUT       /* a quoted field runs past the window */
+} rs_record_state;
+
+/* A field has no blanks or quotes around it, unless it is "raw": then it starts with its quote, and needs decoding. */
+typedef struct {
+    rs_record_state state;
+    int32_t n_fields;
+    int32_t n_filled; /* up to the last field that is not empty; it may exceed RS_MAX_COLUMNS, as n_fields may */
+    int64_t n_lines;
+    const char *next; /* where the next record starts */
+    rs_span fields[RS_MAX_COLUMNS];
+} rs_record;
+
+/* Splits the record that starts at `at` in the window. The separator " " stands for any run of spaces and tabs. */
+void rs_record_split(const rs_input *input, rs_span separator, const char *at, rs_record *record);
+
+/* Empty if the record is too short. */
+static inline rs_span rs_record_field(const rs_record *record, int32_t column)
+{
+    return column < record->n_fields && column < RS_MAX_COLUMNS ? record->fields[column] : (rs_span){"", 0};
+}
+
+static inline bool rs_field_is_raw(rs_span field)
+{
+    return field.length > 0 && field.bytes[0] == '"';
+}
+
+/* A field's text, which is in `buffer` if the field is raw. It is cut one byte past the longest id. */
+rs_span rs_field_text(rs_span field, char buffer[RS_MAX_ID_LENGTH + 1]);
+
+/* Whether a spreadsheet would take this text, less any apostrophes at its start, for a formula. An apostrophe before
+ * such a text, in quotes, keeps it text, and is not part of it. */
+bool rs_is_formula(rs_span text);
+
+#endif

@@ -1,0 +1,152 @@
+#include "formats/row.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { SPREADSHEET_DAYS_TO_1970 = 25569 };
+
+static const char *id_fault(rs_span field)
+{
+    char buffer[RS_MAX_ID_LENGTH + 1];
+    return rs_id_fault(rs_field_text(field, buffer));
+}
+
+/* A field that is not raw holds no line break. */
+static inline bool is_id(rs_span field)
+{
+    return (field.length > 0 && field.length <= RS_MAX_ID_LENGTH && !rs_field_is_raw(field)) || !id_fault(field);
+}
+
+/* Left to itself, an epoch number is in the first unit that puts it before the year 5138. */
+static inline bool number_to_seconds(double number, rs_time_format format, double *seconds)
+{
+    static const double per_second[] = {1, 1, 1e3, 1e6, 1e9};
+    if (format == RS_TIME_YYYYMMDD)
+        return rs_date_from_digits(number, seconds);
+    if (format == RS_TIME_AUTO)
+        format = RS_TIME_SECONDS + (fabs(number) >= 1e11) + (fabs(number) >= 1e14) + (fabs(number) >= 1e17);
+    if (format == RS_TIME_SPREADSHEET)
+        *seconds = round((number - SPREADSHEET_DAYS_TO_1970) * RS_DAY);
+    else
+        *seconds = number / per_second[format];
+    return isfinite(*seconds);
+}
+
+static inline bool read_time(const rs_layout *layout, const rs_record *record, rs_date *time)
+{
+    const rs_span field = rs_record_field(record, layout->columns[RS_TIME]);
+    const bool starts_as_date = field.length >= 10 && field.bytes[4] == '-';
+    double number = 0;
+    *time = (rs_date){0};
+    if (!starts_as_date && rs_read_number(field, RS_DECIMAL_LIKELY_POINT, &number) > RS_NUMBER_AMBIGUOUS) {
+        if (!number_to_seconds(number, layout->time_format, &time->seconds))
+            return false;
+    } else if (!rs_read_date(field, layout->date_order, time)) {
+        return false;
+    }
+    double clock = 0;
+    if (layout->clock_column >= 0 && !rs_read_clock(rs_record_field(record, layout->clock_column), &clock))
+        return false;
+    time->seconds += clock;
+    return true;
+}
+
+static inline rs_verdict read_fields(const rs_layout *layout, const rs_record *record, rs_row *row)
+{
+    for (rs_role role = RS_USER; role <= RS_ITEM; role++) {
+        row->fault = role;
+        row->ids[role] = rs_record_field(record, layout->columns[role]);
+        if (!is_id(row->ids[role]))
+            return RS_ROW_BAD_FIELD;
+    }
+    if (layout->columns[RS_VALUE] >= 0) {
+        double value = 0;
+        const rs_number_style style =
+            rs_read_number(rs_record_field(record, layout->columns[RS_VALUE]), layout->decimal, &value);
+        row->fault = RS_VALUE;
+        row->value = (float)value;
+        if (style <= RS_NUMBER_AMBIGUOUS || !isfinite(row->value))
+            return style == RS_NUMBER_AMBIGUOUS ? RS_ROW_AMBIGUOUS_NUMBER : RS_ROW_BAD_FIELD;
+    }
+    row->fault = RS_TIME;
+    return layout->columns[RS_TIME] < 0 || read_time(layout, record, &row->time) ? RS_ROW_ENTRY : RS_ROW_BAD_FIELD;
+}
+
+static inline bool repeats_header(const rs_layout *layout, const char *at, const char *next)
+{
+    return layout->header && at[0] == layout->header[0] && (size_t)(next - at) > layout->header_length &&
+           rs_is_line_end(at[layout->header_length]) && memcmp(at, layout->header, layout->header_length) == 0;
+}
+
+static inline rs_verdict judge(const rs_layout *layout, const char *at, const rs_record *record, rs_row *row)
+{
+    if (record->state != RS_RECORD_WHOLE)
+        return record->state == RS_RECORD_CUT ? RS_ROW_CUT : RS_ROW_UNCLOSED;
+    if (record->n_filled == 0 || repeats_header(layout, at, record->next))
+        return RS_ROW_IGNORED;
+    return record->n_filled > layout->width ? RS_ROW_TOO_WIDE : read_fields(layout, record, row);
+}
+
+rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const char *at, rs_record *record, rs_row *row)
+{
+    at = rs_past_mark(at);
+    const rs_comment_kind comment = rs_comment_at(at, layout->comment_marks, layout->are_marks_named);
+    if (comment != RS_COMMENT) {
+        rs_record_split(input, layout->separator, at, record);
+        const rs_verdict verdict = judge(layout, at, record, row);
+        if (comment == RS_NO_COMMENT)
+            return verdict;
+        if (verdict == RS_ROW_ENTRY)
+            return RS_ROW_AMBIGUOUS_COMMENT;
+    }
+    record->next = rs_past_line_end(rs_line_end(at));
+    record->n_lines = 1;
+    return RS_ROW_IGNORED;
+}
+
+static recsys_status fail_field(const rs_layout *layout, const rs_record *record, rs_role role)
+{
+    static const char *const nouns[] = {"user id", "item id", "value", "time"};
+    const int32_t column = layout->columns[role];
+    const rs_span field = rs_record_field(record, column);
+    if (field.length == 0)
+        return rs_fail(RECSYS_ERROR_FORMAT, "the %s, in column %d, is missing", nouns[role], column + 1);
+    if (role == RS_VALUE)
+        return rs_fail(RECSYS_ERROR_FORMAT, "the value " RS_SPAN " is not a finite number (see value_column)",
+                       RS_SHOW(field));
+    if (role == RS_TIME)
+        return rs_fail(RECSYS_ERROR_FORMAT, "the time " RS_SPAN " is not a number or a date%s (see time_column)",
+                       RS_SHOW(field), layout->clock_column >= 0 ? " followed by a time of day" : "");
+    return rs_fail(field.length > RS_MAX_ID_LENGTH ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_FORMAT, "the %s " RS_SPAN " %s",
+                   nouns[role], RS_SHOW(field), id_fault(field));
+}
+
+static recsys_status fail_row(const rs_layout *layout, const rs_record *record, const rs_row *row, rs_verdict verdict)
+{
+    switch (verdict) {
+    case RS_ROW_TOO_WIDE:
+        return rs_fail(RECSYS_ERROR_FORMAT, "there are %d fields, not %d", record->n_filled, layout->width);
+    case RS_ROW_BAD_FIELD:
+        return fail_field(layout, record, row->fault);
+    case RS_ROW_AMBIGUOUS_NUMBER:
+        return rs_fail(RECSYS_ERROR_FORMAT,
+                       "the value " RS_SPAN " could have a decimal mark or a thousands mark; set "
+                       "decimal=point or decimal=comma",
+                       RS_SHOW(record->fields[layout->columns[RS_VALUE]]));
+    case RS_ROW_AMBIGUOUS_COMMENT:
+        return rs_fail(RECSYS_ERROR_FORMAT, RS_SPAN " could start a row or a comment; set comment=none or comment=%c",
+                       RS_SHOW(record->fields[0]), record->fields[0].bytes[0]);
+    default:
+        return rs_fail(RECSYS_ERROR_FORMAT, "a quote is not closed");
+    }
+}
+
+recsys_status rs_row_fail(const rs_input *input, const rs_layout *layout, const char *at, int64_t line)
+{
+    rs_record record;
+    rs_row row = {0};
+    const rs_verdict verdict = rs_row_read(input, layout, at, &record, &row);
+    const recsys_status status = fail_row(layout, &record, &row, verdict);
+    return rs_fail(status, "line %" PRId64 ": %s%s", line, recsys_last_error(),
+                   verdict <= RS_ROW_BAD_FIELD ? "; skip_bad_rows=true leaves such rows out" : "");
+}

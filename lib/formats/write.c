@@ -1,0 +1,141 @@
+/* Writing a URM as CSV or Matrix Market. */
+#include "core/text.h"
+#include "formats/numbers.h"
+#include "formats/read.h"
+#include "formats/record.h"
+#include "store/replace.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { FORMAT_AUTO, FORMAT_CSV, FORMAT_MATRIX_MARKET };
+enum { FIELD_SIZE = 2 * RS_MAX_ID_LENGTH + 4, LINE_SIZE = 2 * FIELD_SIZE + 2 * RS_NUMBER_SIZE + 4 };
+
+typedef struct {
+    int32_t format;
+    bool escape_formulas;
+    const recsys_urm *urm;
+} writer;
+
+static const rs_option rows[] = {
+    {"format", RS_CHOICE, offsetof(writer, format), "auto",
+     "The layout; auto is matrix_market for .mtx, and otherwise csv", .choices = "auto|csv|matrix_market"},
+    {"escape_formulas", RS_BOOLEAN, offsetof(writer, escape_formulas), "true",
+     "Put an apostrophe before an id that a spreadsheet would run as a formula"},
+};
+static const recsys_option_table table = {"recsys_urm_write", rows, RS_COUNT(rows)};
+
+const recsys_option_table *recsys_urm_write_options(void)
+{
+    return &table;
+}
+
+/* Each put_ function writes at `at`, and returns the end of what it wrote. */
+
+/* Writes digits / 10^decimals. */
+static char *put_decimal(char *at, int64_t digits, int decimals)
+{
+    char reversed[RS_NUMBER_SIZE];
+    int length = 0;
+    for (int64_t rest = llabs(digits); rest > 0 || length <= decimals; rest /= 10)
+        reversed[length++] = (char)('0' + rest % 10);
+    if (digits < 0)
+        *at++ = '-';
+    while (length > 0) {
+        if (length == decimals)
+            *at++ = '.';
+        *at++ = reversed[--length];
+    }
+    return at;
+}
+
+/* Few digits, but enough to read back the same. Most numbers have three decimals at most, and need no printf. */
+static char *put_number(char *at, double number, bool is_float)
+{
+    static const double scales[] = {1, 10, 100, 1000};
+    for (int decimals = 0; decimals < RS_COUNT(scales) && fabs(number) < 1e11; decimals++) {
+        const int64_t digits = llrint(number * scales[decimals]);
+        const double back = (double)digits / scales[decimals];
+        if (is_float ? (float)back == number : back == number)
+            return put_decimal(at, digits, decimals);
+    }
+    return at + rs_format(at, RS_NUMBER_SIZE, "%.*g", is_float ? 9 : 17, number);
+}
+
+/* Quotes also keep an id from being read as a comment, a byte-order mark or the header. */
+static bool needs_quotes(rs_span id)
+{
+    return strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) || id.bytes[id.length - 1] == ' ' ||
+           strcmp(id.bytes, "user") == 0;
+}
+
+static char *put_id(char *at, const writer *output, const rs_ids *ids, int32_t index)
+{
+    if (output->format == FORMAT_MATRIX_MARKET || !ids)
+        return put_decimal(at, (int64_t)index + (output->format == FORMAT_MATRIX_MARKET), 0);
+    const rs_span id = rs_span_of(rs_ids_name(ids, index));
+    int64_t ignored = 0;
+    const bool is_negative = id.bytes[0] == '-' && rs_read_count((rs_span){id.bytes + 1, id.length - 1}, &ignored);
+    const bool is_quoted = needs_quotes(id);
+    /* In quotes, an apostrophe of the id's own would be taken for the guard. */
+    const bool is_guarded =
+        rs_is_formula(id) && !is_negative && (output->escape_formulas || (is_quoted && id.bytes[0] == '\''));
+    if (!is_quoted && !is_guarded)
+        return mempcpy(at, id.bytes, id.length);
+    at = stpcpy(at, is_guarded ? "\"'" : "\"");
+    for (const char *c = id.bytes; *c; c++) {
+        if (*c == '"')
+            *at++ = '"';
+        *at++ = *c;
+    }
+    return stpcpy(at, "\"");
+}
+
+static void write_user(FILE *stream, const writer *output, int32_t user)
+{
+    const recsys_urm *urm = output->urm;
+    const bool is_csv = output->format == FORMAT_CSV;
+    const char separator = is_csv ? ',' : ' ';
+    char line[LINE_SIZE];
+    char *after_user = put_id(line, output, urm->user_ids, user);
+    *after_user++ = separator;
+    for (int64_t k = urm->ratings.offsets[user]; k < urm->ratings.offsets[user + 1]; k++) {
+        char *at = put_id(after_user, output, urm->item_ids, urm->ratings.columns[k]);
+        *at++ = separator;
+        at = put_number(at, rs_csr_value(&urm->ratings, k), true);
+        if (is_csv && urm->times) {
+            *at++ = separator;
+            at = put_number(at, urm->times[k], false);
+        }
+        *at++ = '\n';
+        fwrite_unlocked(line, 1, (size_t)(at - line), stream);
+    }
+}
+
+static recsys_status write_entries(FILE *stream, const void *context)
+{
+    const writer *output = context;
+    const rs_csr *ratings = &output->urm->ratings;
+    if (output->format == FORMAT_CSV)
+        fputs(output->urm->times ? "user,item,value,epoch_seconds\n" : "user,item,value\n", stream);
+    else
+        fprintf(stream, "%%%%MatrixMarket matrix coordinate real general\n%d %d %" PRId64 "\n", ratings->n_rows,
+                ratings->n_columns, rs_csr_n_entries(ratings));
+    for (int32_t user = 0; user < ratings->n_rows && !ferror(stream); user++)
+        write_user(stream, output, user);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const recsys_options *options)
+{
+    RS_REQUIRE(urm);
+    RS_REQUIRE(path);
+    writer output = {.urm = urm};
+    RS_TRY(rs_options_read(options, &table, &output));
+    if (rs_has_suffix(path, ".gz"))
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "path %.300s ends in .gz, but the text would not be compressed", path);
+    if (output.format == FORMAT_AUTO)
+        output.format = rs_has_suffix(path, ".mtx") ? FORMAT_MATRIX_MARKET : FORMAT_CSV;
+    return rs_replace_file(path, write_entries, &output);
+}
