@@ -1,0 +1,255 @@
+/* Each method gives every entry a side; the two parts are then selected by side, so no entry can be in both. */
+#include <recsys/split.h>
+
+#include "core/random.h"
+#include "core/run.h"
+#include "urm/urm.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { RANDOM, K_FOLD, LEAVE_K_OUT, LAST_K, TIME, USERS };
+enum { TRAIN, TEST, NEITHER };
+
+typedef struct {
+    int32_t method;
+    double fraction;
+    int32_t folds, fold, k;
+    double cutoff, until;
+    rs_run run;
+} split_settings;
+
+#define FIELD(name) offsetof(split_settings, name)
+
+static const rs_option rows[] = {
+    {"method", RS_CHOICE, FIELD(method), "random", "What to hold out",
+     .choices = "random|k_fold|leave_k_out|last_k|time|users"},
+    {"fraction", RS_REAL, FIELD(fraction), "0.2", "random, time, users: the share to hold out", .maximum = 1},
+    {"folds", RS_INT32, FIELD(folds), "5", "k_fold: the number of parts", .minimum = 2, .maximum = INT32_MAX},
+    {"fold", RS_INT32, FIELD(fold), "0", "k_fold: the part to hold out, from 0", .maximum = INT32_MAX},
+    {"k", RS_INT32, FIELD(k), "1", "leave_k_out, last_k: entries to hold out of each user", .minimum = 1,
+     .maximum = INT32_MAX},
+    {"cutoff", RS_REAL, FIELD(cutoff), "auto", "time: the first time of the test part; auto follows from fraction",
+     .minimum = -DBL_MAX, .maximum = DBL_MAX},
+    {"until", RS_REAL, FIELD(until), "auto", "time: the first time after the test part; auto is none",
+     .minimum = -DBL_MAX, .maximum = DBL_MAX},
+    RS_SEED_OPTION(split_settings, run),
+};
+
+static const struct {
+    const char *name, *refused;
+} methods[] = {
+    [RANDOM] = {"method=random", "folds|fold|k|cutoff|until"},
+    [K_FOLD] = {"method=k_fold", "fraction|k|cutoff|until"},
+    [LEAVE_K_OUT] = {"method=leave_k_out", "fraction|folds|fold|cutoff|until"},
+    [LAST_K] = {"method=last_k", "fraction|folds|fold|cutoff|until"},
+    [TIME] = {"method=time", "folds|fold|k"},
+    [USERS] = {"method=users", "folds|fold|k|cutoff|until"},
+};
+
+const recsys_option_table *recsys_urm_split_options(void)
+{
+    static const recsys_option_table table = {"recsys_urm_split", rows, RS_COUNT(rows)};
+    return &table;
+}
+
+static recsys_status read_settings(const recsys_urm *urm, const recsys_options *options, split_settings *settings)
+{
+    RS_TRY(rs_options_read(options, recsys_urm_split_options(), settings));
+    const char *method = methods[settings->method].name;
+    RS_TRY(rs_options_refuse(options, methods[settings->method].refused, method));
+    if (!isnan(settings->cutoff))
+        RS_TRY(rs_options_refuse(options, "fraction", "a split at a given cutoff"));
+    if (settings->fold >= settings->folds)
+        return rs_fail(RECSYS_ERROR_OPTION, "option fold=%" PRId32 ": folds count from 0, and there are %" PRId32,
+                       settings->fold, settings->folds);
+    if ((settings->method == LAST_K || settings->method == TIME) && !urm->times)
+        return rs_fail(RECSYS_ERROR_DATA, "%s needs times, and the matrix has none", method);
+    return RECSYS_OK;
+}
+
+/* The value that would stand at `rank` if the times were sorted, which it reorders. Quickselect: O(n) expected. */
+static double select_time(double *times, int64_t n, int64_t rank, rs_random *random)
+{
+    int64_t low = 0, high = n - 1;
+    while (low < high) {
+        const double pivot = times[low + rs_random_below(random, high - low + 1)];
+        int64_t left = low, right = high;
+        while (left <= right) {
+            while (times[left] < pivot)
+                left++;
+            while (times[right] > pivot)
+                right--;
+            if (left <= right) {
+                const double moved = times[left];
+                times[left++] = times[right];
+                times[right--] = moved;
+            }
+        }
+        low = rank > right ? left : low;
+        high = rank < left ? right : high;
+    }
+    return times[rank];
+}
+
+/* Selection sampling: true with the chance that leaves exactly *wanted of the *left still to come chosen. */
+static bool choose(rs_random *random, int64_t *wanted, int64_t *left)
+{
+    const bool is_chosen = rs_random_below(random, (*left)--) < *wanted;
+    *wanted -= is_chosen;
+    return is_chosen;
+}
+
+static void hold_out_any(int64_t n, int64_t wanted, rs_random *random, uint8_t *sides)
+{
+    for (int64_t k = 0, left = n; k < n; k++)
+        sides[k] = choose(random, &wanted, &left) ? TEST : TRAIN;
+}
+
+/* Holds out the `wanted` latest of n > wanted entries. Those at the very time of the boundary are drawn by lot. */
+static void hold_out_latest(int64_t n, int64_t wanted, const double *times, double *scratch, rs_random *random,
+                            uint8_t *sides)
+{
+    memcpy(scratch, times, n * sizeof *times);
+    const double boundary = select_time(scratch, n, n - wanted - 1, random);
+    int64_t n_tied = 0;
+    for (int64_t k = 0; k < n; k++) {
+        wanted -= times[k] > boundary;
+        n_tied += times[k] == boundary;
+    }
+    for (int64_t k = 0; k < n; k++)
+        sides[k] = times[k] > boundary || (times[k] == boundary && choose(random, &wanted, &n_tied)) ? TEST : TRAIN;
+}
+
+/* Deals a user's entries, shuffled, to the folds, going on from where the previous user's deal ended. */
+static void hold_out_fold(int64_t first, int32_t n, const split_settings *settings, int32_t *scratch, rs_random *random,
+                          uint8_t *sides)
+{
+    for (int32_t k = 0; k < n; k++)
+        scratch[k] = (int32_t)((first + k) % settings->folds);
+    rs_shuffle(random, scratch, n);
+    for (int32_t k = 0; k < n; k++)
+        sides[k] = scratch[k] == settings->fold ? TEST : TRAIN;
+}
+
+static recsys_status split_each_user(const recsys_urm *urm, const split_settings *settings, uint8_t *sides)
+{
+    const rs_csr *ratings = &urm->ratings;
+    void *scratch = rs_alloc(ratings->n_columns, sizeof(double));
+    if (!scratch)
+        return RECSYS_ERROR_MEMORY;
+    for (int32_t user = 0; user < ratings->n_rows; user++) {
+        const int64_t first = ratings->offsets[user];
+        const int32_t n = rs_csr_row_length(ratings, user);
+        if (n == 0)
+            continue;
+        rs_random random = rs_random_stream(settings->run.seed, user);
+        /* Rounding up or down by lot keeps the share right among users with few entries. */
+        const int64_t share = (int64_t)(settings->fraction * n + rs_random_unit(&random));
+        const int64_t wanted = rs_min(settings->method == RANDOM ? share : settings->k, n - 1);
+        if (settings->method == K_FOLD)
+            hold_out_fold(first, n, settings, scratch, &random, sides + first);
+        else if (settings->method == LAST_K)
+            hold_out_latest(n, wanted, urm->times + first, scratch, &random, sides + first);
+        else
+            hold_out_any(n, wanted, &random, sides + first);
+    }
+    rs_free(scratch);
+    return RECSYS_OK;
+}
+
+/* The first time of the latest `fraction` of the entries before `until`. */
+static recsys_status find_cutoff(const recsys_urm *urm, split_settings *settings)
+{
+    double *times = NULL;
+    RS_TRY(RS_ALLOC(times, rs_csr_n_entries(&urm->ratings)));
+    int64_t n = 0;
+    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++)
+        if (urm->times[k] < settings->until)
+            times[n++] = urm->times[k];
+    const int64_t wanted = llround(settings->fraction * (double)n);
+    rs_random random = rs_random_stream(0, 0);
+    settings->cutoff = wanted > 0 ? select_time(times, n, n - wanted, &random) : INFINITY;
+    rs_free(times);
+    return RECSYS_OK;
+}
+
+static recsys_status split_by_time(const recsys_urm *urm, split_settings *settings, uint8_t *sides)
+{
+    if (isnan(settings->until))
+        settings->until = INFINITY;
+    if (isnan(settings->cutoff))
+        RS_TRY(find_cutoff(urm, settings));
+    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++) {
+        const uint8_t side = urm->times[k] >= settings->cutoff ? TEST : TRAIN;
+        sides[k] = urm->times[k] >= settings->until ? NEITHER : side;
+    }
+    return RECSYS_OK;
+}
+
+static void split_by_user(const rs_csr *ratings, const split_settings *settings, uint8_t *sides)
+{
+    int64_t left = 0;
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        left += rs_csr_row_length(ratings, user) > 0;
+    int64_t wanted = llround(settings->fraction * (double)left);
+    rs_random random = rs_random_stream(settings->run.seed, -1);
+    for (int32_t user = 0; user < ratings->n_rows; user++) {
+        const int32_t n = rs_csr_row_length(ratings, user);
+        if (n > 0)
+            memset(sides + ratings->offsets[user], choose(&random, &wanted, &left) ? TEST : TRAIN, n);
+    }
+}
+
+static recsys_status assign_sides(const recsys_urm *urm, split_settings *settings, uint8_t *sides)
+{
+    if (settings->method == TIME)
+        return split_by_time(urm, settings, sides);
+    if (settings->method != USERS)
+        return split_each_user(urm, settings, sides);
+    split_by_user(&urm->ratings, settings, sides);
+    return RECSYS_OK;
+}
+
+static recsys_status select_side(const recsys_urm *urm, const uint8_t *sides, uint8_t side, const char *method,
+                                 recsys_urm **out)
+{
+    const int64_t n_entries = rs_csr_n_entries(&urm->ratings);
+    if (!memchr(sides, side, n_entries))
+        return rs_fail(RECSYS_ERROR_DATA, "%s leaves none of the %" PRId64 " entries of %" PRId32 " users for %s",
+                       method, n_entries, urm->ratings.n_rows, side == TRAIN ? "training" : "testing");
+    uint8_t *keep = NULL;
+    RS_TRY(RS_ALLOC(keep, n_entries));
+    for (int64_t k = 0; k < n_entries; k++)
+        keep[k] = sides[k] == side;
+    const recsys_status status = rs_urm_select(urm, keep, out);
+    rs_free(keep);
+    return status;
+}
+
+recsys_status recsys_urm_split(const recsys_urm *urm, const recsys_options *options, recsys_urm **train,
+                               recsys_urm **test)
+{
+    RS_REQUIRE(urm);
+    RS_REQUIRE(train);
+    RS_REQUIRE(test);
+    split_settings settings = {0};
+    RS_TRY(read_settings(urm, options, &settings));
+    uint8_t *sides = NULL;
+    RS_TRY(RS_ALLOC(sides, rs_csr_n_entries(&urm->ratings)));
+
+    recsys_urm *train_part = NULL;
+    recsys_status status = assign_sides(urm, &settings, sides);
+    if (status == RECSYS_OK)
+        status = select_side(urm, sides, TRAIN, methods[settings.method].name, &train_part);
+    if (status == RECSYS_OK)
+        status = select_side(urm, sides, TEST, methods[settings.method].name, test);
+    if (status == RECSYS_OK)
+        *train = train_part;
+    else
+        recsys_urm_free(train_part);
+    rs_free(sides);
+    return status;
+}
