@@ -1,0 +1,161 @@
+#include "evaluate/targets.h"
+
+#include "core/random.h"
+#include "predict/stream.h"
+#include "urm/urm.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The state of one pass over the test matrix. */
+typedef struct {
+    const rs_known *known;
+    const rs_csr *test;
+    const rs_evaluation_settings *settings;
+    int32_t *user_map, *item_map; /* from the test matrix's indices */
+    int32_t *seen_by;             /* for each known item, 1 + the latest test user whose history holds it */
+    bool *is_cold_item;           /* for each test item */
+    rs_targets *targets;
+} sifter;
+
+rs_known rs_known_to_predictor(const recsys_predictor *predictor)
+{
+    return (rs_known){rs_predictor_users(predictor), rs_predictor_items(predictor), rs_predictor_histories(predictor),
+                      rs_predictor_popularity(predictor)};
+}
+
+/* Marks the user's history in seen_by. False if the user is cold. */
+static bool mark_history(sifter *pass, int32_t test_user)
+{
+    const rs_csr *histories = pass->known->histories;
+    const int32_t user = pass->user_map[test_user];
+    if (user < 0 || !histories)
+        return user >= 0;
+    for (int64_t k = histories->offsets[user]; k < histories->offsets[user + 1]; k++)
+        pass->seen_by[histories->columns[k]] = test_user + 1;
+    return rs_csr_row_length(histories, user) > 0;
+}
+
+/* Counts a relevant entry's oddities, and says whether it is to be scored. */
+static bool admit_entry(sifter *pass, int32_t test_user, bool is_cold_user, int32_t test_item)
+{
+    int64_t *counts = pass->targets->counts;
+    const int32_t item = pass->item_map[test_item];
+    const bool is_cold_item = item < 0 || pass->known->popularity[item] == 0;
+    counts[RECSYS_COUNT_SEEN_ENTRIES] += item >= 0 && pass->seen_by[item] == test_user + 1;
+    if (!is_cold_user && !is_cold_item)
+        return true;
+
+    counts[RECSYS_COUNT_COLD_ENTRIES]++;
+    counts[RECSYS_COUNT_COLD_ITEMS] += is_cold_item && !pass->is_cold_item[test_item];
+    pass->is_cold_item[test_item] = is_cold_item;
+    return !(is_cold_user && pass->settings->cold_users == RS_COLD_EXCLUDE) &&
+           !(is_cold_item && pass->settings->cold_items == RS_COLD_EXCLUDE);
+}
+
+static void sift_user(sifter *pass, int32_t test_user)
+{
+    const rs_csr *test = pass->test;
+    rs_targets *targets = pass->targets;
+    rs_csr *entries = &targets->entries;
+    const bool is_cold = !mark_history(pass, test_user);
+    int64_t end = rs_csr_n_entries(entries);
+    int32_t n_relevant = 0;
+    for (int64_t k = test->offsets[test_user]; k < test->offsets[test_user + 1]; k++) {
+        if (rs_csr_value(test, k) < pass->settings->min_value)
+            continue;
+        n_relevant++;
+        if (!admit_entry(pass, test_user, is_cold, test->columns[k]))
+            continue;
+        targets->fingerprint += rs_random_stream(test_user, test->columns[k]).state;
+        if (test->values)
+            entries->values[end] = test->values[k];
+        entries->columns[end++] = pass->item_map[test->columns[k]];
+    }
+    targets->counts[RECSYS_COUNT_IRRELEVANT_ENTRIES] += rs_csr_row_length(test, test_user) - n_relevant;
+    targets->counts[RECSYS_COUNT_COLD_USERS] += is_cold && n_relevant > 0;
+    if (end > rs_csr_n_entries(entries)) {
+        targets->users[entries->n_rows] = pass->user_map[test_user];
+        targets->test_users[entries->n_rows] = test_user;
+        entries->offsets[++entries->n_rows] = end;
+    }
+}
+
+static recsys_status sift(sifter *pass, const recsys_urm *test)
+{
+    const rs_csr *rows = pass->test;
+    const int32_t n_items = pass->known->items.count;
+    rs_targets *targets = pass->targets;
+    RS_TRY(rs_axis_match(rs_urm_users(test), pass->known->users, "users", &pass->user_map));
+    RS_TRY(rs_axis_match(rs_urm_items(test), pass->known->items, "items", &pass->item_map));
+    RS_TRY(RS_CALLOC(pass->seen_by, n_items));
+    RS_TRY(RS_CALLOC(pass->is_cold_item, rows->n_columns));
+    RS_TRY(RS_ALLOC(targets->users, rows->n_rows));
+    RS_TRY(RS_ALLOC(targets->test_users, rows->n_rows));
+    RS_TRY(rs_csr_alloc(rows->n_rows, n_items, rs_csr_n_entries(rows), rows->values != NULL, &targets->entries));
+
+    targets->entries.n_rows = 0;
+    for (int32_t user = 0; user < rows->n_rows; user++)
+        if (rs_csr_row_length(rows, user) > 0)
+            sift_user(pass, user);
+    targets->n_test_users = rows->n_rows;
+    targets->counts[RECSYS_COUNT_USERS] = targets->entries.n_rows;
+    targets->counts[RECSYS_COUNT_ENTRIES] = rs_csr_n_entries(&targets->entries);
+    return RECSYS_OK;
+}
+
+recsys_status rs_targets_find(const rs_known *known, const recsys_urm *test, const rs_evaluation_settings *settings,
+                              rs_targets *targets)
+{
+    sifter pass = {known, &test->ratings, settings, .targets = targets};
+    const recsys_status status = sift(&pass, test);
+    rs_free(pass.user_map);
+    rs_free(pass.item_map);
+    rs_free(pass.seen_by);
+    rs_free(pass.is_cold_item);
+    if (status == RECSYS_OK && targets->entries.n_rows == 0)
+        return rs_fail(RECSYS_ERROR_DATA,
+                       "nothing to score: of %" PRId64 " test entries, %" PRId64 " are under min_value and %" PRId64
+                       " are excluded as cold",
+                       rs_csr_n_entries(&test->ratings), targets->counts[RECSYS_COUNT_IRRELEVANT_ENTRIES],
+                       targets->counts[RECSYS_COUNT_COLD_ENTRIES]);
+    return status;
+}
+
+/* `candidates` has the test matrix's users and the known items. */
+static recsys_status join_rows(const rs_targets *targets, const recsys_urm *test, const rs_csr *candidates, rs_csr *out)
+{
+    const rs_csr *own = &targets->entries;
+    RS_TRY(rs_csr_alloc(own->n_rows, own->n_columns, rs_csr_n_entries(own) + rs_csr_n_entries(candidates), false, out));
+    for (int32_t row = 0; row < own->n_rows; row++) {
+        const int32_t user = targets->test_users[row];
+        const int64_t n_own = rs_csr_row_length(own, row), n_given = rs_csr_row_length(candidates, user);
+        if (n_given == 0) { /* alone in the list, the test items could only be hits */
+            const char *id = recsys_urm_user_id(test, user);
+            return rs_fail(RECSYS_ERROR_DATA, "test user %" PRId32 "%s%.64s has no candidate that the predictor knows",
+                           user, id ? " with the id " : "", id ? id : "");
+        }
+        int32_t *items = out->columns + out->offsets[row];
+        memcpy(items, own->columns + own->offsets[row], n_own * sizeof *items);
+        memcpy(items + n_own, candidates->columns + candidates->offsets[user], n_given * sizeof *items);
+        out->offsets[row + 1] = out->offsets[row] + n_own + n_given;
+    }
+    return RECSYS_OK;
+}
+
+recsys_status rs_targets_with_candidates(const rs_targets *targets, const rs_known *known, const recsys_urm *test,
+                                         const recsys_urm *candidates, rs_csr *out)
+{
+    recsys_urm *aligned = NULL;
+    RS_TRY(rs_urm_align(candidates, rs_urm_users(test), known->items, &aligned));
+    const recsys_status status = join_rows(targets, test, &aligned->ratings, out);
+    recsys_urm_free(aligned);
+    return status;
+}
+
+void rs_targets_free(rs_targets *targets)
+{
+    rs_csr_free(&targets->entries);
+    rs_free(targets->users);
+    rs_free(targets->test_users);
+}
