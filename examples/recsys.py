@@ -66,8 +66,10 @@ def make(kind: str, name: str, *arguments: Any) -> Handle:
 
 
 def options(**settings: object) -> Handle:
-    pairs = (f"{name}={str(value).lower() if isinstance(value, bool) else value}" for name, value in settings.items())
-    return make("options", "options_parse", " ".join(pairs))
+    handle = make("options", "options_parse", "")
+    for name, value in settings.items():
+        call("options_set", handle, name, str(value))
+    return handle
 
 
 def urm(matrix: Any, **settings: object) -> Handle:
