@@ -44,8 +44,8 @@ RECSYS_API recsys_status recsys_options_set_slim_warm_start(recsys_options *opti
 
 /** Fits a regularisation path: a model for each pair of penalties, each started from those before it.
  *
- *  It is fastest when neighbouring points are close. Progress counts the targets of all the points, and
- *  ::RECSYS_STOP has nothing to keep.
+ *  It is fastest when neighbouring points are close. Each target follows the whole path at once, so progress
+ *  and ::RECSYS_STOP work as in recsys_slim_fit().
  *  @param ratings The training matrix.
  *  @param n_points The number of pairs, at least 1.
  *  @param l1 The L1 penalty of each point.
@@ -58,9 +58,9 @@ RECSYS_API recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t
 
 /** Brings a model up to date with new events, under the options that it was fitted with.
  *
- *  The column of each item whose ratings changed is fitted again from its old weights, at a cost that follows the
- *  change. The other columns only approach what a new fit would give, so fit afresh from time to time. Models of the
- *  solvers other than `cd` and `sgd` are fitted again whole.
+ *  The column of each item whose ratings changed is fitted again from its old weights, and so is that of each item that
+ *  shares a user with an item rated for the first time. The other columns stay as they are, a little behind the events,
+ *  so fit afresh from time to time. Models of the solvers other than `cd` and `sgd` are fitted again whole.
  *  @param model A model of `before`.
  *  @param before The ratings that the model was last fitted or updated with.
  *  @param after The ratings now, with the users and items of `before` at the same indices and any new ones after them.
@@ -120,7 +120,7 @@ RECSYS_API const char *recsys_slim_options_used(const recsys_slim *model);
 
 /** The objective that the fit reached, summed over the targets, before `top_k`.
  *  @param model A model.
- *  @return The objective; NaN for item-kNN, an updated model, one made from weights, or NULL. */
+ *  @return The objective; NaN for item-kNN, a model updated in part, one made from weights, or NULL. */
 RECSYS_API double recsys_slim_objective(const recsys_slim *model);
 
 /** The most sweeps, epochs or steps that any target took.

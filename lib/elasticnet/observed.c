@@ -24,6 +24,13 @@ typedef struct {
     float *weights;
 } workspace;
 
+/* The results under one penalty. */
+typedef struct {
+    rs_penalty penalty;
+    rs_elasticnet_report *reports; /* one for each target */
+    rs_collector *collector;
+} point;
+
 typedef struct {
     const rs_elasticnet_problem *problem;
     rs_observed_method method;
@@ -32,8 +39,8 @@ typedef struct {
     rs_csr start; /* row j is target j's starting weights */
     int32_t n_workers;
     workspace *workspaces;
-    rs_elasticnet_report *reports; /* one for each target */
-    rs_collector *collector;
+    int32_t n_points;
+    point *points;
     atomic_bool is_stopped;
 } observed_fit;
 
@@ -101,12 +108,13 @@ static recsys_status solve(const observed_fit *fit, workspace *space, rs_elastic
     }
 }
 
-static recsys_status keep_column(const observed_fit *fit, int32_t worker, int32_t target, int32_t count)
+static recsys_status keep_column(const observed_fit *fit, const point *at, int32_t worker, int32_t target,
+                                 int32_t count)
 {
     const workspace *space = &fit->workspaces[worker];
-    count =
-        rs_prune_kernels_for(fit->run->simd)->keep_largest(space->items, space->weights, count, fit->problem->top_k);
-    return rs_collector_put(fit->collector, worker, target, count, space->items, space->weights);
+    const rs_prune_kernels *prune = rs_prune_kernels_for(fit->run->simd);
+    count = prune->keep_largest(space->items, space->weights, count, fit->problem->top_k);
+    return rs_collector_put(at->collector, worker, target, count, space->items, space->weights);
 }
 
 static recsys_status fit_target(const observed_fit *fit, int32_t worker, int32_t target)
@@ -117,26 +125,33 @@ static recsys_status fit_target(const observed_fit *fit, int32_t worker, int32_t
     regression->random = rs_random_stream(fit->run->seed, target);
     if (fit->problem->start)
         set_starting_weights(fit, regression);
-    RS_TRY(solve(fit, space, &fit->reports[target]));
 
-    for (int32_t k = 0; k < regression->n_features; k++) {
-        space->items[k] = regression->features[k].item;
-        space->weights[k] = regression->features[k].weight;
+    for (const point *at = fit->points; at < fit->points + fit->n_points; at++) {
+        regression->penalty = at->penalty;
+        RS_TRY(solve(fit, space, &at->reports[target]));
+        for (int32_t k = 0; k < regression->n_features; k++) {
+            space->items[k] = regression->features[k].item;
+            space->weights[k] = regression->features[k].weight;
+        }
+        RS_TRY(keep_column(fit, at, worker, target, regression->n_features));
     }
-    return keep_column(fit, worker, target, regression->n_features);
+    return RECSYS_OK;
 }
 
 static recsys_status skip_target(const observed_fit *fit, int32_t worker, int32_t target)
 {
     const workspace *space = &fit->workspaces[worker];
     const int32_t count = fit->problem->start ? rs_csr_row_length(&fit->start, target) : 0;
-    for (int32_t k = 0; k < count; k++) {
-        const float weight = fit->start.values[fit->start.offsets[target] + k];
-        space->items[k] = fit->start.columns[fit->start.offsets[target] + k];
-        space->weights[k] = is_feasible(fit->problem, weight) ? weight : 0;
+    for (const point *at = fit->points; at < fit->points + fit->n_points; at++) {
+        for (int32_t k = 0; k < count; k++) {
+            const float weight = fit->start.values[fit->start.offsets[target] + k];
+            space->items[k] = fit->start.columns[fit->start.offsets[target] + k];
+            space->weights[k] = is_feasible(fit->problem, weight) ? weight : 0;
+        }
+        at->reports[target].n_unconverged = 1;
+        RS_TRY(keep_column(fit, at, worker, target, count));
     }
-    fit->reports[target].n_unconverged = 1;
-    return keep_column(fit, worker, target, count);
+    return RECSYS_OK;
 }
 
 static recsys_status visit_target(void *context, int64_t target, int32_t worker)
@@ -156,21 +171,26 @@ static recsys_status visit_target(void *context, int64_t target, int32_t worker)
     return RECSYS_OK;
 }
 
-static recsys_status prepare(observed_fit *fit)
+static recsys_status prepare(observed_fit *fit, const rs_penalty *penalties)
 {
     const rs_elasticnet_problem *problem = fit->problem;
     const int32_t n_items = problem->ratings->n_columns;
     RS_TRY(rs_csr_transpose(problem->ratings, fit->run->threads, &fit->by_item));
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, fit->run->threads, &fit->start));
-    RS_TRY(RS_CALLOC(fit->reports, n_items));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->n_workers));
     for (workspace *space = fit->workspaces; space < fit->workspaces + fit->n_workers; space++) {
         RS_TRY(rs_regression_init(&space->regression, problem, fit->run->simd));
         RS_TRY(RS_ALLOC(space->items, n_items));
         RS_TRY(RS_ALLOC(space->weights, n_items));
     }
-    return rs_collector_new(n_items, fit->n_workers, &fit->collector);
+    RS_TRY(RS_CALLOC(fit->points, fit->n_points));
+    for (int32_t k = 0; k < fit->n_points; k++) {
+        fit->points[k].penalty = penalties[k];
+        RS_TRY(RS_CALLOC(fit->points[k].reports, n_items));
+        RS_TRY(rs_collector_new(n_items, fit->n_workers, &fit->points[k].collector));
+    }
+    return RECSYS_OK;
 }
 
 static rs_elasticnet_report add_up(const rs_elasticnet_report *reports, int32_t count)
@@ -184,32 +204,49 @@ static rs_elasticnet_report add_up(const rs_elasticnet_report *reports, int32_t 
     return total;
 }
 
-static recsys_status run_fit(observed_fit *fit, rs_csr *weights, rs_elasticnet_report *report)
+static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_csr *weights,
+                             rs_elasticnet_report *reports)
 {
     const int32_t n_items = fit->problem->ratings->n_columns;
-    RS_TRY(prepare(fit));
+    RS_TRY(prepare(fit, penalties));
     RS_TRY(rs_parallel_for(fit->n_workers, n_items, visit_target, fit));
-    *report = add_up(fit->reports, n_items);
-    if (!fit->is_stopped)
-        RS_TRY(rs_run_report(fit->run, n_items, n_items, report->objective, &(bool){false}));
-    return rs_collector_finish(fit->collector, weights);
+    for (int32_t k = 0; k < fit->n_points; k++) {
+        reports[k] = add_up(fit->points[k].reports, n_items);
+        RS_TRY(rs_collector_finish(fit->points[k].collector, &weights[k]));
+    }
+    const double objective = reports[fit->n_points - 1].objective;
+    return fit->is_stopped ? RECSYS_OK : rs_run_report(fit->run, n_items, n_items, objective, &(bool){false});
 }
 
-recsys_status rs_observed_fit(const rs_elasticnet_problem *problem, rs_observed_method method, const rs_run *run,
-                              rs_csr *weights, rs_elasticnet_report *report)
+static void free_fit(observed_fit *fit)
 {
-    observed_fit fit = {problem, method, run, .n_workers = rs_workers(run->threads, problem->ratings->n_columns)};
-    const recsys_status status = run_fit(&fit, weights, report);
-    for (int32_t worker = 0; fit.workspaces && worker < fit.n_workers; worker++) {
-        rs_regression_free(&fit.workspaces[worker].regression);
-        rs_sgd_free(&fit.workspaces[worker].sgd);
-        rs_free(fit.workspaces[worker].items);
-        rs_free(fit.workspaces[worker].weights);
+    for (int32_t worker = 0; fit->workspaces && worker < fit->n_workers; worker++) {
+        rs_regression_free(&fit->workspaces[worker].regression);
+        rs_sgd_free(&fit->workspaces[worker].sgd);
+        rs_free(fit->workspaces[worker].items);
+        rs_free(fit->workspaces[worker].weights);
     }
-    rs_free(fit.workspaces);
-    rs_free(fit.reports);
-    rs_csr_free(&fit.by_item);
-    rs_csr_free(&fit.start);
-    rs_collector_free(fit.collector);
+    for (int32_t k = 0; fit->points && k < fit->n_points; k++) {
+        rs_free(fit->points[k].reports);
+        rs_collector_free(fit->points[k].collector);
+    }
+    rs_free(fit->workspaces);
+    rs_free(fit->points);
+    rs_csr_free(&fit->by_item);
+    rs_csr_free(&fit->start);
+}
+
+recsys_status rs_observed_path(const rs_elasticnet_problem *problem, rs_observed_method method, int32_t n_points,
+                               const rs_penalty *penalties, const rs_run *run, rs_csr *weights,
+                               rs_elasticnet_report *reports)
+{
+    observed_fit fit = {.problem = problem, .method = method, .run = run, .n_points = n_points};
+    fit.n_workers = rs_workers(run->threads, problem->ratings->n_columns);
+    for (int32_t k = 0; k < n_points; k++)
+        weights[k] = (rs_csr){0};
+    const recsys_status status = run_fit(&fit, penalties, weights, reports);
+    for (int32_t k = 0; status != RECSYS_OK && k < n_points; k++)
+        rs_csr_free(&weights[k]);
+    free_fit(&fit);
     return status;
 }

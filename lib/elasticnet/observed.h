@@ -13,9 +13,10 @@ typedef struct {
     double learning_rate; /* of those steps; NaN chooses one for each target */
 } rs_observed_method;
 
-/* As rs_elasticnet_fit. A target has converged when no weight, moved alone, would lower its objective by more than
- * tolerance^2 of it. */
-recsys_status rs_observed_fit(const rs_elasticnet_problem *problem, rs_observed_method method, const rs_run *run,
-                              rs_csr *weights, rs_elasticnet_report *report);
+/* As rs_elasticnet_path, for ratings that have values. A target has converged when no weight, moved alone, would lower
+ * its objective by more than tolerance^2 of it. */
+recsys_status rs_observed_path(const rs_elasticnet_problem *problem, rs_observed_method method, int32_t n_points,
+                               const rs_penalty *penalties, const rs_run *run, rs_csr *weights,
+                               rs_elasticnet_report *reports);
 
 #endif

@@ -129,30 +129,29 @@ static void explain(const rs_regression *self, const rs_feature *feature, float 
 }
 
 /* The best weight with the others held fixed. */
-static float best_weight(const rs_elasticnet_problem *problem, const rs_feature *feature)
+static float best_weight(const rs_regression *self, const rs_feature *feature)
 {
     if (feature->square < FLT_MIN)
         return 0;
-    return rs_shrink(feature->correlation + feature->square * feature->weight, (float)problem->l1,
-                     1 / (feature->square + (float)problem->l2), problem->nonnegative);
+    return rs_shrink(feature->correlation + feature->square * feature->weight, (float)self->penalty.l1,
+                     1 / (feature->square + (float)self->penalty.l2), self->problem->nonnegative);
 }
 
 /* Moving to the best weight, `step` away, lowers the objective by at least this. */
-static double gain_of(const rs_elasticnet_problem *problem, const rs_feature *feature, double step)
+static double gain_of(const rs_regression *self, const rs_feature *feature, double step)
 {
-    return (feature->square + problem->l2) / 2 * step * step;
+    return (feature->square + self->penalty.l2) / 2 * step * step;
 }
 
 rs_regression_state rs_regression_check(rs_regression *self)
 {
-    const rs_elasticnet_problem *problem = self->problem;
     rs_regression_state state = {0};
     memcpy(self->residuals, self->ratings, (size_t)self->n_samples * sizeof *self->residuals);
     for (const rs_feature *feature = self->features; feature < self->features + self->n_features; feature++) {
         const double size = fabsf(feature->weight);
         if (size != 0)
             explain(self, feature, feature->weight);
-        state.objective += size * (problem->l2 / 2 * size + problem->l1);
+        state.objective += size * (self->penalty.l2 / 2 * size + self->penalty.l1);
     }
     for (int32_t sample = 0; sample < self->n_samples; sample++)
         state.objective += (double)self->residuals[sample] * self->residuals[sample] / 2;
@@ -161,8 +160,8 @@ rs_regression_state rs_regression_check(rs_regression *self)
     for (int32_t k = 0; k < self->n_features; k++) {
         rs_feature *feature = &self->features[k];
         feature->correlation = correlate(self, feature);
-        const float best = best_weight(problem, feature);
-        const double gain = gain_of(problem, feature, best - feature->weight);
+        const float best = best_weight(self, feature);
+        const double gain = gain_of(self, feature, best - feature->weight);
         state.best_gain = gain > state.best_gain ? gain : state.best_gain;
         self->active[self->n_active] = k;
         self->n_active += best != 0 || feature->weight != 0;
@@ -179,11 +178,11 @@ double rs_regression_sweep(rs_regression *self)
     for (int32_t k = 0; k < self->n_active; k++) {
         rs_feature *feature = &self->features[self->active[k]];
         feature->correlation = correlate(self, feature);
-        const float best = best_weight(self->problem, feature);
+        const float best = best_weight(self, feature);
         const float step = best - feature->weight;
         if (step != 0)
             explain(self, feature, step);
-        const double gain = gain_of(self->problem, feature, step);
+        const double gain = gain_of(self, feature, step);
         best_gain = gain > best_gain ? gain : best_gain;
         feature->weight = best;
         self->active[n_left] = self->active[k];

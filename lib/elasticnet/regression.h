@@ -23,6 +23,7 @@ typedef struct {
     _Alignas(RS_CACHE_LINE) const rs_elasticnet_problem *problem;
     const rs_dense_kernels *dense;
     rs_random random;
+    rs_penalty penalty;
 
     int32_t target;
     int32_t n_samples;

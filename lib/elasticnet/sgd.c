@@ -77,8 +77,8 @@ static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, f
         const rs_feature *feature = &regression->features[regression->active[place]];
         const float share = 1 / (float)feature->count;
         sgd->weights[place] = (sgd_weight){feature->weight, share * feature->correlation, share,
-                                           rate * share * (float)regression->problem->l1,
-                                           1 / (1 + rate * share * (float)regression->problem->l2)};
+                                           rate * share * (float)regression->penalty.l1,
+                                           1 / (1 + rate * share * (float)regression->penalty.l2)};
     }
 }
 

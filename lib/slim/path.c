@@ -1,0 +1,40 @@
+/* A regularisation path: each fit starts from the one before. */
+#include "slim/fit.h"
+
+static recsys_status check_penalties(const char *name, const double *penalties, int32_t n_points)
+{
+    for (int32_t point = 0; point < n_points; point++)
+        if (!(penalties[point] >= 0 && penalties[point] <= RS_MAX_PENALTY))
+            return rs_fail(RECSYS_ERROR_ARGUMENT, "%s[%d] is %g: expected a number from 0 to %g", name, point,
+                           penalties[point], RS_MAX_PENALTY);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, const double *l1, const double *l2,
+                                   const recsys_options *options, recsys_slim **out)
+{
+    RS_REQUIRE(ratings);
+    RS_REQUIRE(l1);
+    RS_REQUIRE(l2);
+    RS_REQUIRE(out);
+    if (n_points < 1)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "n_points is %d: expected at least 1", n_points);
+    RS_TRY(check_penalties("l1", l1, n_points));
+    RS_TRY(check_penalties("l2", l2, n_points));
+    RS_TRY(rs_options_refuse(options, "l1|l2", "a path, whose points have their own"));
+
+    rs_slim_settings settings;
+    RS_TRY(rs_slim_settings_read(options, &ratings->ratings, &settings));
+    if (!rs_slim_descends(&settings))
+        return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s has no warm start: a path needs cd or sgd",
+                       recsys_options_get(options, "solver"));
+
+    rs_penalty *penalties = NULL;
+    RS_TRY(RS_ALLOC(penalties, n_points));
+    for (int32_t point = 0; point < n_points; point++)
+        penalties[point] = (rs_penalty){l1[point], l2[point]};
+    const rs_slim_request request = {.penalties = penalties, .n_points = n_points};
+    const recsys_status status = rs_slim_solve_warm(ratings, &settings, request, out);
+    rs_free(penalties);
+    return status;
+}
