@@ -1,4 +1,5 @@
 /* Evaluates a predictor's lists as they are made, so that none is stored. */
+#include "core/parallel.h"
 #include "evaluate/auc.h"
 #include "evaluate/hits.h"
 #include "predict/stream.h"
