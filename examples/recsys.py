@@ -119,3 +119,14 @@ def recommend(
     items, scores = np.empty((len(users), n), np.int32), np.empty((len(users), n), np.float32)
     call("recommend", predictor, len(users), users, n, allowed, items, scores, np.empty(len(users), np.int32))
     return items, scores
+
+
+def evaluate(predictor: Handle, test: Handle, **settings: object) -> Handle:
+    return make("evaluation", "evaluate", predictor, test, None, options(**settings))
+
+
+def metric(evaluation: Handle, name: str) -> float:
+    """One metric of an evaluation, such as "ndcg@10"."""
+    value = ctypes.c_double()
+    call("evaluation_metric", evaluation, name, ctypes.byref(value))
+    return value.value
