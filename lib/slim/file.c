@@ -32,12 +32,7 @@ static recsys_status unpack(rs_loaded *file, void *out)
 {
     recsys_slim *model = NULL;
     RS_TRY(rs_slim_new(&model));
-    const recsys_status status = fill(file, model);
-    if (status == RECSYS_OK)
-        *(recsys_slim **)out = model;
-    else
-        recsys_slim_free(model);
-    return status;
+    return rs_slim_finish(model, fill(file, model), out);
 }
 
 static const rs_codec codec = {RECSYS_FILE_SLIM, pack, unpack};

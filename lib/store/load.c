@@ -1,6 +1,6 @@
 #include "store/store.h"
 
-#include "store/input.h"
+#include "store/origin.h"
 #include "store/system_error.h"
 
 #include <recsys/store.h>
@@ -30,7 +30,7 @@ static recsys_status read_settings(const recsys_options *options, load_settings 
     return rs_run_prepare(&settings->run, options);
 }
 
-static recsys_status unpack(const rs_codec *codec, const rs_input *input, const load_settings *settings,
+static recsys_status unpack(const rs_codec *codec, const rs_origin *origin, const load_settings *settings,
                             rs_header *header, void *out)
 {
     rs_contents *contents = &header->contents;
@@ -39,7 +39,7 @@ static recsys_status unpack(const rs_codec *codec, const rs_input *input, const 
                        rs_kind_name(codec->kind));
 
     rs_loaded file = {.contents = contents, .run = settings->run};
-    RS_TRY(rs_input_fetch(input, settings->mmap, settings->run.threads, &file.storage));
+    RS_TRY(rs_origin_fetch(origin, settings->mmap, settings->run.threads, &file.storage));
     for (int32_t k = 0; k < contents->n_tensors; k++)
         contents->tensors[k].data = file.storage->bytes + header->size + contents->tensors[k].start;
     const recsys_status status = codec->unpack(&file, out);
@@ -47,11 +47,11 @@ static recsys_status unpack(const rs_codec *codec, const rs_input *input, const 
     return status;
 }
 
-static recsys_status load(const rs_codec *codec, const rs_input *input, const load_settings *settings, void *out)
+static recsys_status load(const rs_codec *codec, const rs_origin *origin, const load_settings *settings, void *out)
 {
     rs_header *header = NULL;
-    RS_TRY(rs_input_header(input, &header));
-    const recsys_status status = unpack(codec, input, settings, header, out);
+    RS_TRY(rs_origin_header(origin, &header));
+    const recsys_status status = unpack(codec, origin, settings, header, out);
     rs_free(header);
     return status;
 }
@@ -62,10 +62,10 @@ recsys_status rs_store_load(const rs_codec *codec, const char *path, const recsy
     RS_REQUIRE(out);
     load_settings settings = {0};
     RS_TRY(read_settings(options, &settings));
-    rs_input input;
-    RS_TRY(rs_in_file(path, rs_input_open(path, &input)));
-    const recsys_status status = load(codec, &input, &settings, out);
-    close(input.descriptor);
+    rs_origin origin;
+    RS_TRY(rs_in_file(path, rs_origin_open(path, &origin)));
+    const recsys_status status = load(codec, &origin, &settings, out);
+    close(origin.descriptor);
     return rs_in_file(path, status);
 }
 
@@ -77,15 +77,15 @@ recsys_status rs_store_load_buffer(const rs_codec *codec, const void *buffer, in
     RS_TRY(read_settings(options, &settings));
     if (settings.mmap)
         return rs_fail(RECSYS_ERROR_OPTION, "option mmap does not apply to a buffer");
-    rs_input input;
-    RS_TRY(rs_input_from_memory(buffer, size, &input));
-    return rs_in_file("the buffer", load(codec, &input, &settings, out));
+    rs_origin origin;
+    RS_TRY(rs_origin_from_memory(buffer, size, &origin));
+    return rs_in_file("the buffer", load(codec, &origin, &settings, out));
 }
 
-static recsys_status read_kind(const rs_input *input, int32_t *kind)
+static recsys_status read_kind(const rs_origin *origin, int32_t *kind)
 {
     rs_header *header = NULL;
-    RS_TRY(rs_input_header(input, &header));
+    RS_TRY(rs_origin_header(origin, &header));
     *kind = header->contents.kind;
     rs_free(header);
     return RECSYS_OK;
@@ -95,17 +95,17 @@ recsys_status recsys_file_kind(const char *path, int32_t *kind)
 {
     RS_REQUIRE(path);
     RS_REQUIRE(kind);
-    rs_input input;
-    RS_TRY(rs_in_file(path, rs_input_open(path, &input)));
-    const recsys_status status = read_kind(&input, kind);
-    close(input.descriptor);
+    rs_origin origin;
+    RS_TRY(rs_in_file(path, rs_origin_open(path, &origin)));
+    const recsys_status status = read_kind(&origin, kind);
+    close(origin.descriptor);
     return rs_in_file(path, status);
 }
 
 recsys_status recsys_buffer_kind(const void *buffer, int64_t size, int32_t *kind)
 {
     RS_REQUIRE(kind);
-    rs_input input;
-    RS_TRY(rs_input_from_memory(buffer, size, &input));
-    return rs_in_file("the buffer", read_kind(&input, kind));
+    rs_origin origin;
+    RS_TRY(rs_origin_from_memory(buffer, size, &origin));
+    return rs_in_file("the buffer", read_kind(&origin, kind));
 }

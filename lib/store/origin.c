@@ -1,4 +1,4 @@
-#include "store/input.h"
+#include "store/origin.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
@@ -16,7 +16,7 @@
 enum { TASK_SIZE = 8 * RS_CHECKSUM_BLOCK };
 
 typedef struct {
-    const rs_input *input;
+    const rs_origin *origin;
     rs_storage *storage;
     _Atomic uint64_t checksum;
 } fetch;
@@ -32,10 +32,10 @@ static recsys_status regular_file_size(int descriptor, int64_t *size)
     return RECSYS_OK;
 }
 
-recsys_status rs_input_open(const char *path, rs_input *out)
+recsys_status rs_origin_open(const char *path, rs_origin *out)
 {
     /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-    *out = (rs_input){.descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    *out = (rs_origin){.descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
     if (out->descriptor < 0)
         return rs_system_error("cannot open it");
     const recsys_status status = regular_file_size(out->descriptor, &out->size);
@@ -44,24 +44,24 @@ recsys_status rs_input_open(const char *path, rs_input *out)
     return status;
 }
 
-recsys_status rs_input_from_memory(const void *buffer, int64_t size, rs_input *out)
+recsys_status rs_origin_from_memory(const void *buffer, int64_t size, rs_origin *out)
 {
     RS_REQUIRE(buffer);
     if (size < 0)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "size is %" PRId64, size);
-    *out = (rs_input){.memory = buffer, .size = size};
+    *out = (rs_origin){.memory = buffer, .size = size};
     return RECSYS_OK;
 }
 
-/* Copies bytes `start` to `end` - 1 of the input to the same place in `bytes`. */
-static recsys_status copy_range(const rs_input *input, int64_t start, int64_t end, char *bytes)
+/* Copies bytes `start` to `end` - 1 of the origin to the same place in `bytes`. */
+static recsys_status copy_range(const rs_origin *origin, int64_t start, int64_t end, char *bytes)
 {
-    if (input->memory) {
-        memcpy(bytes + start, input->memory + start, (size_t)(end - start));
+    if (origin->memory) {
+        memcpy(bytes + start, origin->memory + start, (size_t)(end - start));
         return RECSYS_OK;
     }
     while (start < end) {
-        const ssize_t n_read = pread(input->descriptor, bytes + start, (size_t)(end - start), start);
+        const ssize_t n_read = pread(origin->descriptor, bytes + start, (size_t)(end - start), start);
         if (n_read == 0)
             return rs_fail(RECSYS_ERROR_FORMAT, "cut short while it was being read");
         if (n_read < 0 && errno != EINTR)
@@ -71,14 +71,14 @@ static recsys_status copy_range(const rs_input *input, int64_t start, int64_t en
     return RECSYS_OK;
 }
 
-recsys_status rs_input_header(const rs_input *input, rs_header **out)
+recsys_status rs_origin_header(const rs_origin *origin, rs_header **out)
 {
-    const int64_t size = rs_min(input->size, RS_MAX_HEADER_SIZE);
+    const int64_t size = rs_min(origin->size, RS_MAX_HEADER_SIZE);
     char *start = rs_alloc(size, 1);
     rs_header *header = rs_calloc(1, sizeof *header);
-    recsys_status status = start && header ? copy_range(input, 0, size, start) : RECSYS_ERROR_MEMORY;
+    recsys_status status = start && header ? copy_range(origin, 0, size, start) : RECSYS_ERROR_MEMORY;
     if (status == RECSYS_OK)
-        status = rs_header_read(start, input->size, header);
+        status = rs_header_read(start, origin->size, header);
     rs_free(start);
     if (status != RECSYS_OK) {
         rs_free(header);
@@ -93,34 +93,34 @@ static recsys_status fetch_blocks(void *context, int64_t task, int32_t worker)
     (void)worker;
     fetch *job = context;
     char *bytes = job->storage->bytes;
-    const int64_t task_end = rs_min((task + 1) * TASK_SIZE, job->input->size - RS_CHECKSUM_SIZE);
+    const int64_t task_end = rs_min((task + 1) * TASK_SIZE, job->origin->size - RS_CHECKSUM_SIZE);
     for (int64_t start = task * TASK_SIZE; start < task_end; start += RS_CHECKSUM_BLOCK) {
         const int64_t end = rs_min(start + RS_CHECKSUM_BLOCK, task_end);
         if (!job->storage->is_mapped)
-            RS_TRY(copy_range(job->input, start, end, bytes));
+            RS_TRY(copy_range(job->origin, start, end, bytes));
         job->checksum += rs_block_hash(bytes + start, end - start, start / RS_CHECKSUM_BLOCK);
     }
     return RECSYS_OK;
 }
 
-static recsys_status fill_and_check(const rs_input *input, int32_t threads, rs_storage *storage)
+static recsys_status fill_and_check(const rs_origin *origin, int32_t threads, rs_storage *storage)
 {
-    const int64_t checked = input->size - RS_CHECKSUM_SIZE;
-    fetch job = {input, storage, 0};
+    const int64_t checked = origin->size - RS_CHECKSUM_SIZE;
+    fetch job = {origin, storage, 0};
     RS_TRY(rs_parallel_for(threads, rs_blocks(checked, TASK_SIZE), fetch_blocks, &job));
     if (!storage->is_mapped)
-        RS_TRY(copy_range(input, checked, input->size, storage->bytes));
+        RS_TRY(copy_range(origin, checked, origin->size, storage->bytes));
 
     uint64_t stored = 0;
     memcpy(&stored, storage->bytes + checked, sizeof stored);
     return stored == job.checksum ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "damaged: its checksum does not match");
 }
 
-recsys_status rs_input_fetch(const rs_input *input, bool map, int32_t threads, rs_storage **out)
+recsys_status rs_origin_fetch(const rs_origin *origin, bool map, int32_t threads, rs_storage **out)
 {
     rs_storage *storage = NULL;
-    RS_TRY(map ? rs_storage_map(input->descriptor, input->size, &storage) : rs_storage_alloc(input->size, &storage));
-    const recsys_status status = fill_and_check(input, threads, storage);
+    RS_TRY(map ? rs_storage_map(origin->descriptor, origin->size, &storage) : rs_storage_alloc(origin->size, &storage));
+    const recsys_status status = fill_and_check(origin, threads, storage);
     if (status != RECSYS_OK) {
         rs_storage_release(storage);
         return status;
