@@ -3,6 +3,8 @@
 #include "core/parallel.h"
 #include "kernels/dense.h"
 
+#include <string.h>
+
 typedef struct {
     const rs_half *half;
     rs_block_fn visit;
@@ -21,11 +23,11 @@ static int64_t longest_row(const rs_csr *ratings)
 
 static recsys_status allocate_scratch(const rs_half *half, int64_t n_entries, rs_half_scratch *scratch)
 {
-    const int64_t stride = half->fixed->stride, room = rs_round_up(n_entries, RS_CACHE_LINE);
+    const int64_t stride = half->fixed->stride, room = rs_round_up(n_entries + RS_ENTRY_GROUP, RS_CACHE_LINE);
     rs_row_problem *row = &scratch->row;
     *row = (rs_row_problem){.stride = stride, .spectrum = half->spectrum, .mean_squares = half->mean_squares};
     row->base = rs_base_confidence(half->loss);
-    RS_TRY(RS_ALLOC(row->vectors, room));
+    RS_TRY(RS_ALLOC(row->vectors, room + RS_ENTRIES_AHEAD));
     RS_TRY(RS_ALLOC(scratch->block, (RS_BLOCK_ROWS + 4) * stride + 4 * room));
     row->vector_scratch = scratch->block + RS_BLOCK_ROWS * stride;
     row->entry_scratch = row->vector_scratch + 4 * stride;
@@ -91,19 +93,28 @@ recsys_status rs_half_visit(const rs_half *half, rs_block_fn visit, const void *
     return status;
 }
 
+/* The spare vectors, and those to prefetch, are the ones that follow in the matrix. */
+static void list_vectors(const rs_csr *ratings, int32_t row, const rs_factors *fixed, int64_t n, const float **vectors)
+{
+    const int32_t *columns = ratings->columns + ratings->offsets[row];
+    const int64_t n_known = rs_min(n, rs_csr_n_entries(ratings) - ratings->offsets[row]), stride = fixed->stride;
+    const float *values = fixed->values;
+    for (int64_t i = 0; i < n_known; i++)
+        vectors[i] = values + columns[i] * stride;
+    for (int64_t i = n_known; i < n; i++)
+        vectors[i] = values;
+}
+
 float *rs_half_open_row(const rs_half *half, int32_t row, rs_row_problem *problem)
 {
     const rs_entries entries = rs_row_entries(half->side->ratings, row);
-    const rs_factors fixed = *half->fixed, *solved = &half->side->factors;
+    const rs_factors *solved = &half->side->factors;
     problem->n_entries = rs_round_up(entries.count, RS_ENTRY_GROUP);
     problem->penalty = (float)(half->loss->l2 * half->side->weights[row]);
-    for (int64_t i = rs_max(0, problem->n_entries - RS_ENTRY_GROUP); i < problem->n_entries; i++) {
-        problem->vectors[i] = fixed.values;
-        problem->weights[i] = problem->goals[i] = 0;
-    }
-    for (int32_t i = 0; i < entries.count; i++)
-        problem->vectors[i] = rs_factors_row(&fixed, entries.indices[i]);
-    rs_entry_terms(half->loss, entries, fixed.biases, problem->weights, problem->goals);
+    list_vectors(half->side->ratings, row, half->fixed, problem->n_entries + RS_ENTRIES_AHEAD, problem->vectors);
+    memset(problem->weights + entries.count, 0, RS_ENTRY_GROUP * sizeof(float));
+    memset(problem->goals + entries.count, 0, RS_ENTRY_GROUP * sizeof(float));
+    rs_entry_terms(half->loss, entries, half->fixed->biases, problem->weights, problem->goals);
 
     float *x = rs_factors_row(solved, row);
     if (solved->biases)

@@ -12,6 +12,9 @@
 /* Entries come in whole groups; the spare ones have any vector, and 0 as weight and goal. */
 enum { RS_ENTRY_GROUP = 4 };
 
+/* After the entries' vectors come this many more, which are only prefetched: best those that the next rows need. */
+enum { RS_ENTRIES_AHEAD = 32 };
+
 /* Vectors have `stride` floats, padded as in dense.h. */
 typedef struct {
     int64_t n_entries, stride;

@@ -136,15 +136,26 @@ static recsys_status settle_solver(const recsys_options *options, rs_mf_settings
     return rs_options_refuse(options, "row_solver|cg_steps", "solvers other than als");
 }
 
+/* Rows are padded to whole vectors, and for a few factors the widest vectors waste more than they gain. */
+static void narrow_simd(rs_mf_settings *settings)
+{
+    const int64_t width = settings->factors + settings->loss.has_biases;
+    if (settings->run.simd == RS_SIMD_AVX512 && 4 * rs_round_up(width, 8) <= 3 * rs_round_up(width, 16))
+        settings->run.simd = RS_SIMD_AVX2;
+}
+
 recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out)
 {
     *out = (rs_mf_settings){0};
     RS_TRY(rs_options_read(options, &fit_table, out));
+    const bool may_choose_simd = out->run.simd == RS_SIMD_AUTO;
     RS_TRY(rs_run_prepare(&out->run, options));
     RS_TRY(settle_feedback(ratings, out));
     RS_TRY(settle_loss(options, ratings, out));
     if (out->factors == RS_AUTO)
         out->factors = rs_mf_default_factors(ratings, &out->loss);
+    if (may_choose_simd)
+        narrow_simd(out);
     return settle_solver(options, out);
 }
 

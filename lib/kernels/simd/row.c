@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Eight sums at once hide the latency of a multiply-add. A chunk's vectors are read twice, and stay in the L1 cache. */
-enum { WIDE_GROUP = 2 * RS_ENTRY_GROUP, CHUNK = 4 * WIDE_GROUP };
+enum { WIDE_GROUP = 2 * RS_ENTRY_GROUP, CHUNK = 4 * WIDE_GROUP, LINE = 16 /* floats in a cache line */ };
 
 /* A number for each entry of a group. */
 typedef float quad __attribute__((vector_size(4 * RS_ENTRY_GROUP)));
@@ -65,9 +65,9 @@ RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t 
         store_quad(dots + i, sum_each(sums + i));
 }
 
-/* out += sum_i amounts_i y_i for `size` entries. */
+/* out += sum_i amounts_i y_i for `size` entries. These are in the cache by now, which leaves time to fetch others. */
 RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t stride, const float *amounts,
-                             float *out)
+                             float *out, const bool fetches_ahead)
 {
     const float *rows[WIDE_GROUP];
     rs_vector a[WIDE_GROUP];
@@ -84,6 +84,11 @@ RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t 
             odd += a[i + 1] * rs_load(rows[i + 1] + j);
         }
         rs_store(out + j, rs_load(out + j) + (even + odd));
+        if (!fetches_ahead || j % LINE != 0)
+            continue;
+        RS_UNROLL
+        for (int64_t i = 0; i < size; i++)
+            __builtin_prefetch(y[i + RS_ENTRIES_AHEAD] + j, 0, 2);
     }
 }
 
@@ -96,13 +101,13 @@ RS_INLINE void project(const float *const *y, int64_t n, int64_t stride, const f
         project_group(y + i, RS_ENTRY_GROUP, stride, x, dots + i);
 }
 
-RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out)
+RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out, const bool fetches_ahead)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
-        combine_group(y + i, WIDE_GROUP, stride, amounts + i, out);
+        combine_group(y + i, WIDE_GROUP, stride, amounts + i, out, fetches_ahead);
     if (i < n)
-        combine_group(y + i, RS_ENTRY_GROUP, stride, amounts + i, out);
+        combine_group(y + i, RS_ENTRY_GROUP, stride, amounts + i, out, fetches_ahead);
 }
 
 RS_INLINE float sum_quad(quad group)
@@ -128,7 +133,7 @@ static float find_errors(rs_row_problem row, const float *x, float *errors, floa
             total_weight += weight;
         }
         if (residual)
-            combine(row.vectors + first, n, row.stride, amounts, residual);
+            combine(row.vectors + first, n, row.stride, amounts, residual, true);
     }
     return sum_quad(total_weight);
 }
@@ -154,7 +159,7 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
             entry_part += amount * slope;
         }
         if (image)
-            combine(row.vectors + first, n, row.stride, amounts, image);
+            combine(row.vectors + first, n, row.stride, amounts, image, false);
     }
     return rs_sum(diagonal_part) + sum_quad(entry_part);
 }
