@@ -132,6 +132,13 @@ void bytes_to_file(const void *data, int64_t size, const char *path)
     assert_int_equal(fclose(stream), 0);
 }
 
+void assert_holds(const char *path, const char *text)
+{
+    const saved_bytes bytes = bytes_of_file(path);
+    assert_string_equal(bytes.data, text);
+    free(bytes.data);
+}
+
 static char scratch_folder[] = "/tmp/recsys-test-XXXXXX";
 
 int enter_scratch_folder(void **state)

@@ -36,6 +36,7 @@ void assert_same_bytes(saved_bytes a, saved_bytes b);
 
 saved_bytes bytes_of_file(const char *path);
 void bytes_to_file(const void *data, int64_t size, const char *path);
+void assert_holds(const char *path, const char *text);
 
 /* A CMocka group's set-up and tear-down: the tests run inside a new folder, which is then removed. */
 int enter_scratch_folder(void **state);

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -30,13 +29,6 @@ static recsys_status write_then_die(FILE *stream, const void *text)
     fputs(text, stream);
     fflush(stream);
     return raise(SIGKILL);
-}
-
-static void assert_holds(const char *path, const char *text)
-{
-    const saved_bytes bytes = bytes_of_file(path);
-    assert_string_equal(bytes.data, text);
-    free(bytes.data);
 }
 
 static void assert_no_temporary_file(void)

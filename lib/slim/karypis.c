@@ -1,0 +1,107 @@
+/* The text models of Karypis's SLIM: S by rows, in the layout that recsys_urm_read calls csr, and a map of ids. */
+#include "core/text.h"
+#include "formats/input.h"
+#include "slim/slim.h"
+#include "store/replace.h"
+#include "store/system_error.h"
+
+#include <recsys/store.h>
+
+static recsys_status read_rows(const char *path, recsys_urm **out)
+{
+    recsys_options *options = NULL;
+    RS_TRY(recsys_options_parse("format=csr duplicates=error", &options));
+    const recsys_status status = recsys_urm_read(path, options, out);
+    recsys_options_free(options);
+    return status;
+}
+
+static recsys_status make_model(const rs_csr *rows, recsys_slim **out)
+{
+    if (rows->n_columns > rows->n_rows)
+        return rs_fail(RECSYS_ERROR_FORMAT, "it has a weight for item %d, but lines for only %d items",
+                       rows->n_columns - 1, rows->n_rows);
+    return recsys_slim_from_weights(rows->n_rows, rows->offsets, rows->columns, rows->values, NULL, out);
+}
+
+static recsys_status read_weights(const char *path, recsys_slim **out)
+{
+    recsys_urm *rows = NULL;
+    RS_TRY(read_rows(path, &rows));
+    recsys_status status = rs_urm_spell_out_values(rows);
+    if (status == RECSYS_OK)
+        status = rs_in_file(path, make_model(&rows->ratings, out));
+    recsys_urm_free(rows);
+    return status;
+}
+
+static recsys_status add_ids(rs_input *input, rs_model_info *info)
+{
+    RS_TRY(rs_ids_new(&info->item_ids));
+    for (;;) {
+        rs_span line;
+        RS_TRY(rs_input_line(input, &line));
+        const int32_t count = rs_ids_count(info->item_ids);
+        if (!line.bytes && count == info->n_items)
+            return RECSYS_OK;
+        if (!line.bytes)
+            return rs_fail(RECSYS_ERROR_FORMAT, "it has %d ids, but the model has %d items", count, info->n_items);
+        if (line.length == 0 && count >= info->n_items)
+            continue;
+        const recsys_status status = rs_ids_add_new(info->item_ids, line);
+        if (status != RECSYS_OK)
+            return rs_fail(status, "line %d: %s", count + 1, recsys_last_error());
+    }
+}
+
+static recsys_status read_map(const char *path, rs_model_info *info)
+{
+    const rs_run run = {.threads = 1};
+    rs_input input = {0};
+    recsys_status status = rs_input_open(&input, path, (rs_span){0}, NULL, &run);
+    if (status == RECSYS_OK)
+        status = add_ids(&input, info);
+    rs_input_close(&input);
+    return rs_in_file(path, status);
+}
+
+recsys_status recsys_slim_import_karypis(const char *path, const char *map_path, recsys_slim **out)
+{
+    RS_REQUIRE(out);
+    recsys_slim *model = NULL;
+    RS_TRY(read_weights(path, &model));
+    return rs_slim_finish(model, map_path ? read_map(map_path, &model->info) : RECSYS_OK, out);
+}
+
+/* Nine digits give back the same float. */
+static recsys_status write_weights(FILE *stream, const void *context)
+{
+    const rs_csr *weights = context;
+    for (int32_t row = 0; row < weights->n_rows && !ferror(stream); row++) {
+        for (int64_t k = weights->offsets[row]; k < weights->offsets[row + 1]; k++) {
+            char pair[2 * RS_NUMBER_SIZE];
+            rs_format(pair, sizeof pair, " %d %.9g", weights->columns[k], weights->values[k]);
+            fputs(pair, stream);
+        }
+        fputc('\n', stream);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status write_map(FILE *stream, const void *context)
+{
+    const rs_model_info *info = context;
+    for (int32_t item = 0; item < info->n_items; item++)
+        if (info->item_ids)
+            fprintf(stream, "%s\n", rs_ids_name(info->item_ids, item));
+        else
+            fprintf(stream, "%d\n", item);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_slim_export_karypis(const recsys_slim *model, const char *path, const char *map_path)
+{
+    RS_REQUIRE(model);
+    RS_TRY(rs_replace_file(path, write_weights, &model->weights));
+    return map_path ? rs_replace_file(map_path, write_map, &model->info) : RECSYS_OK;
+}
