@@ -137,10 +137,10 @@ RS_INLINE void sweep_as(layout form, const rs_panel_state *shared, const rs_swee
 
         line gradient = correlate(form, &columns, panel.residuals, row, &panel.rows[plan.order[k + (k < last)]]);
         line old = load_line(weights);
+        float share = 1;
         if (plan.caution > 0) {
-            const float share = ((float)k + 0.5F) / (float)plan.count;
-            const float gain = 1 / (share + plan.caution * (1 - share));
-            EACH_PART(p) gradient.part[p] = old.part[p] - gain * (old.part[p] - gradient.part[p]);
+            share = plan.caution + (1 - plan.caution) * ((float)k + 0.5F) / (float)plan.count;
+            EACH_PART(p) gradient.part[p] = old.part[p] - (old.part[p] - gradient.part[p]) * (1 / share);
             old = (line){0};
         }
 
@@ -160,7 +160,7 @@ RS_INLINE void sweep_as(layout form, const rs_panel_state *shared, const rs_swee
 
         const uint32_t moved = nonzero_lanes(step);
         row->used = (uint16_t)nonzero_lanes(next);
-        row->slack = moved | row->used ? 0 : slack_of(&panel, row, gradient);
+        row->slack = moved | row->used ? 0 : share * slack_of(&panel, row, gradient);
         n_moved += __builtin_popcount(moved);
         if (moved)
             subtract_column(form, &columns, panel.residuals, row, step);
