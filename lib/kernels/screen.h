@@ -26,7 +26,7 @@ typedef struct {
     uint32_t *panel;               /* scratch for the block's padded codes */
 } rs_screen_block;
 
-/* Row r survives unless (code . code_r + slack) * scale * weight_r + bias_r < cutoff. */
+/* Row r survives unless (code . code_r + slack) * scale * weight_r + bias_r < cutoff. `scale` is at least 2^-110. */
 typedef struct {
     const int8_t *code;
     int32_t code_sum;
@@ -36,6 +36,11 @@ typedef struct {
 
 typedef struct {
     void (*screen)(const rs_screen_block *block, int32_t n_probes, rs_probe *const *probes);
+    /* products[k] = left[k] . right[k], in floats. Taken together, the pairs overlap their cache misses. */
+    void (*multiply_pairs)(int32_t n_factors, int32_t n_pairs, const float *const *left, const float *const *right,
+                           float *products);
+    /* Writes each r from `first` up to `end` for which bit items[r] is set, and returns how many. */
+    int32_t (*keep_allowed)(const uint64_t *bits, const int32_t *items, int32_t first, int32_t end, int32_t *kept);
 } rs_screen_kernels;
 
 RS_DECLARE_KERNELS(screen)

@@ -73,8 +73,15 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
     rs_taste taste;
     bool has_evidence = false;
     RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
-    for (int32_t item = 0; item < index->factors->n_rows; item++)
-        scores[item] = has_evidence && index->ranks[item] >= 0 ? rs_item_score(index, &taste, item) : -INFINITY;
+    for (int64_t first = 0; first < index->factors->n_rows; first += TILE) {
+        const int32_t count = (int32_t)rs_min(TILE, index->factors->n_rows - first);
+        int32_t items[TILE];
+        for (int32_t k = 0; k < count; k++)
+            items[k] = (int32_t)first + k;
+        rs_score_items(index, &taste, count, items, scores + first);
+    }
+    for (int32_t rank = has_evidence ? index->n_ranked : 0; rank < index->factors->n_rows; rank++)
+        scores[index->items[rank]] = -INFINITY;
     return RECSYS_OK;
 }
 
@@ -84,8 +91,7 @@ static recsys_status score_some(void *state, const rs_subject *subject, int32_t 
     rs_taste taste;
     bool has_evidence = false;
     RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
-    for (int32_t k = 0; k < n; k++)
-        scores[k] = items[k] < 0 ? taste.offset : rs_item_score(scratch->index, &taste, items[k]);
+    rs_score_items(scratch->index, &taste, n, items, scores);
     return RECSYS_OK;
 }
 
@@ -124,8 +130,8 @@ static recsys_status similar_users(void *state, const rs_subject *subject, int32
         if (model_users[user] < 0 || !rs_selection_admits(selection, user))
             continue;
         const float *vector = rs_factors_row(&scratch->model->users, model_users[user]);
-        const float norm = rs_vector_norm(scratch->index, vector);
-        rs_selection_offer(selection, user, rs_cosine(scratch->index, scratch->vectors, vector, norm));
+        const float product = scratch->index->dense->dot(scratch->model->users.n_factors, scratch->vectors, vector);
+        rs_selection_offer(selection, user, rs_cosine(product, rs_vector_norm(scratch->index, vector)));
     }
     return RECSYS_OK;
 }

@@ -52,7 +52,7 @@ static rounding encode(const rs_item_index *index, const float *vector, float no
 {
     const int32_t n = index->factors->n_factors;
     const float by_norm = norm / (RS_CODE_NORM - sqrtf((float)n) / 2), by_element = largest_size(n, vector) / limit;
-    const float scale = fmaxf(fmaxf(by_norm, by_element), FLT_MIN), gain = 1 / scale;
+    const float scale = fmaxf(fmaxf(by_norm, by_element), 0x1p-110F), gain = 1 / scale;
     float errors[RS_MAX_FACTORS];
     for (int32_t k = 0; k < n; k++) {
         const int32_t nearest = (int32_t)(vector[k] * gain + (RS_CODE_ZERO + 0.5F)) - RS_CODE_ZERO;
@@ -139,6 +139,7 @@ recsys_status rs_item_index_build(const rs_factors *factors, int32_t simd, rs_it
 {
     index->factors = factors;
     index->dense = rs_dense_kernels_for(simd);
+    index->kernels = rs_screen_kernels_for(simd);
     index->code_stride = rs_round_up(factors->n_factors, 16);
     RS_TRY(allocate(index));
     RS_TRY(rank_items(index));

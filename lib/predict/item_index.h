@@ -11,8 +11,9 @@
 typedef struct {
     const rs_factors *factors; /* borrowed */
     const rs_dense_kernels *dense;
+    const rs_screen_kernels *kernels;
     int32_t n_ranked;    /* the items with factors or a bias; the others are no evidence */
-    int32_t *items;      /* by rank */
+    int32_t *items;      /* by rank, and then the others */
     int32_t *ranks;      /* by item; -1 for no evidence */
     float *norms;        /* by rank */
     float *biases;       /* by rank; 0 where the model has none */

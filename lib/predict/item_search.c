@@ -6,9 +6,13 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
-/* Taking an item from a filter's list, in no useful order, costs as much as passing over so many by rank. */
-enum { RANKS_PER_LISTED_ITEM = 8 };
+enum {
+    RANKS_PER_LISTED_ITEM = 6, /* finding an allowed item's rank costs as much as testing so many ranks */
+    MAX_PAIRS = 256,           /* scored together */
+    RANKS_PER_TEST = 128,
+};
 
 /* One taste's search. The probe comes first, so that the kernel's list of probes is also the list of these. */
 typedef struct {
@@ -18,20 +22,28 @@ typedef struct {
     rs_selection *selection;
 } seeker;
 
+/* Survivors that wait for their scores. */
+typedef struct {
+    int32_t count;
+    seeker *seekers[MAX_PAIRS];
+    int32_t ranks[MAX_PAIRS];
+    const float *left[MAX_PAIRS], *right[MAX_PAIRS];
+} pair_queue;
+
 struct rs_item_search {
     const rs_item_index *index;
-    const rs_screen_kernels *kernels;
     const rs_scores_kernels *bit_kernels;
     seeker *seekers;
     int8_t *codes;
     uint32_t *panel;
-    int32_t *listed; /* the items that a narrow filter allows */
+    int32_t *ranks;         /* of the items that a filter allows */
+    uint64_t *ranks_by_bit; /* the same as a set, empty between uses */
 
     rs_measure measure;
     rs_probe **open; /* of the seekers whose lists may still change */
     int32_t n_open;
-    int32_t ranks[RS_SCREEN_BLOCK]; /* the current block */
     float weights[RS_SCREEN_BLOCK], biases[RS_SCREEN_BLOCK];
+    pair_queue queue;
 };
 
 static int64_t code_length(const rs_item_index *index)
@@ -44,12 +56,12 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, i
     RS_TRY(RS_CALLOC(*out, 1));
     rs_item_search *search = *out;
     search->index = index;
-    search->kernels = rs_screen_kernels_for(simd);
     search->bit_kernels = rs_scores_kernels_for(simd);
     RS_TRY(RS_ALLOC(search->seekers, capacity));
     RS_TRY(RS_CALLOC(search->codes, capacity * code_length(index)));
     RS_TRY(RS_ALLOC(search->panel, RS_SCREEN_BLOCK * code_length(index) / 4));
-    RS_TRY(RS_ALLOC(search->listed, (int64_t)index->factors->n_rows + RS_LIST_BITS_SLACK));
+    RS_TRY(RS_ALLOC(search->ranks, (int64_t)index->factors->n_rows + RS_SCREEN_BLOCK));
+    RS_TRY(RS_CALLOC(search->ranks_by_bit, rs_bits_words(index->factors->n_rows)));
     search->open = rs_alloc(capacity, sizeof(rs_probe *));
     return search->open ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }
@@ -61,17 +73,38 @@ void rs_item_search_free(rs_item_search *search)
     rs_free(search->seekers);
     rs_free(search->codes);
     rs_free(search->panel);
-    rs_free(search->listed);
+    rs_free(search->ranks);
+    rs_free(search->ranks_by_bit);
     rs_free((void *)search->open);
     rs_free(search);
 }
 
-float rs_cosine(const rs_item_index *index, const float *unit, const float *vector, float norm)
+float rs_cosine(float product, float norm)
 {
     if (norm == 0)
         return -INFINITY;
-    const float cosine = index->dense->dot(index->factors->n_factors, unit, vector) / norm;
-    return fabsf(cosine) > 1 ? copysignf(1, cosine) : cosine;
+    return fabsf(product) > norm ? copysignf(1, product) : product / norm;
+}
+
+static float add_biases(float product, float item_bias, const rs_taste *taste)
+{
+    return product + item_bias + taste->offset;
+}
+
+void rs_score_items(const rs_item_index *index, const rs_taste *taste, int32_t n, const int32_t *items, float *scores)
+{
+    const rs_factors *factors = index->factors;
+    const float *left[MAX_PAIRS], *right[MAX_PAIRS];
+    for (int64_t first = 0; first < n; first += MAX_PAIRS, items += MAX_PAIRS, scores += MAX_PAIRS) {
+        const int32_t count = (int32_t)rs_min(MAX_PAIRS, n - first);
+        for (int32_t k = 0; k < count; k++) {
+            left[k] = taste->vector;
+            right[k] = items[k] < 0 ? taste->vector : rs_factors_row(factors, items[k]);
+        }
+        index->kernels->multiply_pairs(factors->n_factors, count, left, right, scores);
+        for (int32_t k = 0; k < count; k++)
+            scores[k] = add_biases(items[k] < 0 ? 0 : scores[k], rs_bias_of(factors, items[k]), taste);
+    }
 }
 
 /* The list's threshold in the kernel's terms, lowered by more than adding the bias and the offset can round up. */
@@ -82,53 +115,63 @@ static void update_cutoff(const rs_item_search *search, seeker *each)
     each->probe.cutoff = threshold - offset - margin;
 }
 
-static void score_survivors(const rs_item_search *search, seeker *each, uint64_t survivors)
+static void offer_queue(rs_item_search *search)
 {
     const rs_item_index *index = search->index;
-    for (; survivors != 0; survivors &= survivors - 1) {
-        const int32_t rank = search->ranks[__builtin_ctzll(survivors)], item = index->items[rank];
-        const float score =
-            search->measure == RS_BY_SCORE
-                ? rs_item_score(index, &each->taste, item)
-                : rs_cosine(index, each->taste.vector, rs_factors_row(index->factors, item), index->norms[rank]);
-        rs_selection_offer(each->selection, item, score);
+    pair_queue *queue = &search->queue;
+    float products[MAX_PAIRS];
+    index->kernels->multiply_pairs(index->factors->n_factors, queue->count, queue->left, queue->right, products);
+    for (int32_t k = 0; k < queue->count; k++) {
+        seeker *each = queue->seekers[k];
+        const int32_t rank = queue->ranks[k];
+        rs_selection_offer(each->selection, index->items[rank],
+                           search->measure == RS_BY_SCORE ? add_biases(products[k], index->biases[rank], &each->taste)
+                                                          : rs_cosine(products[k], index->norms[rank]));
+        update_cutoff(search, each);
     }
-    update_cutoff(search, each);
+    queue->count = 0;
 }
 
-/* The block of search->ranks. Where they are consecutive, the index's own arrays serve. */
-static rs_screen_block gather_block(rs_item_search *search, bool is_consecutive)
+static void queue_survivors(rs_item_search *search, seeker *each, const int32_t *ranks, uint64_t survivors)
 {
     const rs_item_index *index = search->index;
-    const int32_t *ranks = search->ranks;
-    rs_screen_block block = {index->factors->n_factors, index->code_stride, index->codes, ranks,
-                             search->weights,           search->biases,     search->panel};
+    pair_queue *queue = &search->queue;
+    if (queue->count > MAX_PAIRS - RS_SCREEN_BLOCK)
+        offer_queue(search);
+    const uint64_t *allowed = each->selection->allowed;
+    int32_t count = queue->count;
+    for (; survivors != 0; survivors &= survivors - 1) {
+        const int32_t rank = ranks[__builtin_ctzll(survivors)], item = index->items[rank];
+        queue->seekers[count] = each;
+        queue->ranks[count] = rank;
+        queue->left[count] = each->taste.vector;
+        queue->right[count] = rs_factors_row(index->factors, item);
+        count += !allowed || rs_bits_has(allowed, item);
+    }
+    queue->count = count;
+}
+
+/* Where the ranks are consecutive, the index's own arrays serve. */
+static rs_screen_block gather_block(rs_item_search *search, const int32_t *ranks, bool is_consecutive)
+{
+    const rs_item_index *index = search->index;
+    float *restrict weights = search->weights, *restrict biases = search->biases;
+    rs_screen_block block = {index->factors->n_factors, index->code_stride, index->codes, ranks, weights, biases, search->panel};
     if (search->measure == RS_BY_COSINE) {
         for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++) {
-            search->weights[k] = index->scales[ranks[k]] / index->norms[ranks[k]];
-            search->biases[k] = 0;
+            weights[k] = index->scales[ranks[k]] / index->norms[ranks[k]];
+            biases[k] = 0;
         }
     } else if (is_consecutive) {
         block.weights = index->scales + ranks[0];
         block.biases = index->biases + ranks[0];
     } else {
         for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++) {
-            search->weights[k] = index->scales[ranks[k]];
-            search->biases[k] = index->biases[ranks[k]];
+            weights[k] = index->scales[ranks[k]];
+            biases[k] = index->biases[ranks[k]];
         }
     }
     return block;
-}
-
-/* Offers the first `count` of search->ranks to every open list. The rest of the block may hold any valid ranks. */
-static void search_block(rs_item_search *search, int32_t count, bool is_consecutive)
-{
-    const rs_screen_block block = gather_block(search, is_consecutive);
-    const uint64_t in_block = count < RS_SCREEN_BLOCK ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-    search->kernels->screen(&block, search->n_open, search->open);
-    for (int32_t k = 0; k < search->n_open; k++)
-        if (search->open[k]->survivors & in_block)
-            score_survivors(search, (seeker *)search->open[k], search->open[k]->survivors & in_block);
 }
 
 /* Closes the lists that no item from `rank` on can enter. The factor covers the rounding of norms and products. */
@@ -146,52 +189,77 @@ static void close_lists(rs_item_search *search, int32_t rank)
     search->n_open = n_kept;
 }
 
-static void search_all(rs_item_search *search)
+/* Offers `count` ascending ranks, at most a block, to every open list. It pads `ranks` to a whole block. */
+static void search_block(rs_item_search *search, int32_t *ranks, int32_t count)
+{
+    const int32_t last = ranks[count - 1];
+    for (int32_t k = count; k < RS_SCREEN_BLOCK; k++)
+        ranks[k] = last;
+    const rs_screen_block block = gather_block(search, ranks, last - ranks[0] == count - 1);
+    search->index->kernels->screen(&block, search->n_open, search->open);
+
+    const uint64_t in_block = UINT64_MAX >> (RS_SCREEN_BLOCK - count);
+    for (int32_t k = 0; k < search->n_open; k++)
+        if (search->open[k]->survivors & in_block)
+            queue_survivors(search, (seeker *)search->open[k], ranks, search->open[k]->survivors & in_block);
+    if (search->queue.count > 0)
+        offer_queue(search);
+    close_lists(search, last);
+}
+
+static void search_every_rank(rs_item_search *search)
 {
     const int32_t n_ranked = search->index->n_ranked;
     for (int64_t first = 0; first < n_ranked && search->n_open > 0; first += RS_SCREEN_BLOCK) {
-        for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++)
-            search->ranks[k] = (int32_t)rs_min(first + k, n_ranked);
-        search_block(search, (int32_t)rs_min(RS_SCREEN_BLOCK, n_ranked - first), true);
-        close_lists(search, search->ranks[RS_SCREEN_BLOCK - 1]);
+        const int32_t count = (int32_t)rs_min(RS_SCREEN_BLOCK, n_ranked - first);
+        for (int32_t k = 0; k < count; k++)
+            search->ranks[k] = (int32_t)first + k;
+        search_block(search, search->ranks, count);
     }
 }
 
-static void search_allowed_by_rank(rs_item_search *search, const uint64_t *allowed)
+/* Tests the ranks only as they are needed, since the search may end early. */
+static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed)
 {
     const rs_item_index *index = search->index;
-    for (int32_t rank = 0; rank < index->n_ranked && search->n_open > 0;) {
-        int32_t count = 0;
-        for (; rank < index->n_ranked && count < RS_SCREEN_BLOCK; rank++) {
-            search->ranks[count] = rank;
-            count += rs_bits_has(allowed, index->items[rank]);
+    for (int32_t n_tested = 0, n_kept = 0, n_searched = 0; search->n_open > 0; n_searched += RS_SCREEN_BLOCK) {
+        while (n_kept - n_searched < RS_SCREEN_BLOCK && n_tested < index->n_ranked) {
+            const int32_t end = (int32_t)rs_min((int64_t)n_tested + RANKS_PER_TEST, index->n_ranked);
+            n_kept += index->kernels->keep_allowed(allowed, index->items, n_tested, end, search->ranks + n_kept);
+            n_tested = end;
         }
-        search_block(search, count, false);
-        close_lists(search, rank);
+        if (n_kept <= n_searched)
+            return;
+        search_block(search, search->ranks + n_searched, (int32_t)rs_min(RS_SCREEN_BLOCK, n_kept - n_searched));
     }
 }
 
-static void search_allowed_by_item(rs_item_search *search, const uint64_t *allowed)
+/* Starts from the allowed items, and sorts their ranks by way of a set. */
+static void search_allowed_items(rs_item_search *search, const uint64_t *allowed)
 {
-    const rs_item_index *index = search->index;
-    const int32_t n_listed =
-        search->bit_kernels->list_bits(allowed, rs_bits_words(index->factors->n_rows), search->listed);
-    for (int32_t k = 0; k < n_listed;) {
-        int32_t count = 0;
-        for (; k < n_listed && count < RS_SCREEN_BLOCK; k++) {
-            const int32_t rank = index->ranks[search->listed[k]];
-            search->ranks[count] = rank < 0 ? 0 : rank;
-            count += rank >= 0;
-        }
-        search_block(search, count, false);
-    }
+    const int64_t n_words = rs_bits_words(search->index->factors->n_rows);
+    const int32_t n_allowed = search->bit_kernels->list_bits(allowed, n_words, search->ranks);
+    const int32_t *rank_of = search->index->ranks;
+    for (int32_t k = 0; k < n_allowed; k++)
+        if (rank_of[search->ranks[k]] >= 0)
+            rs_bits_add(search->ranks_by_bit, rank_of[search->ranks[k]]);
+    const int32_t n_kept = search->bit_kernels->list_bits(search->ranks_by_bit, n_words, search->ranks);
+    memset(search->ranks_by_bit, 0, n_words * sizeof *search->ranks_by_bit);
+    for (int64_t first = 0; first < n_kept && search->n_open > 0; first += RS_SCREEN_BLOCK)
+        search_block(search, search->ranks + first, (int32_t)rs_min(RS_SCREEN_BLOCK, n_kept - first));
 }
 
-static bool is_narrow(const rs_item_search *search, const uint64_t *allowed)
+/* For one taste and a wide filter, it is cheaper to screen the denied items too than to pick out the others. */
+static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
 {
-    const int32_t n_items = search->index->factors->n_rows;
-    const int64_t n_allowed = search->bit_kernels->count_bits(allowed, rs_bits_words(n_items));
-    return n_allowed * search->n_open * RANKS_PER_LISTED_ITEM < n_items;
+    const int64_t n_items = search->index->factors->n_rows;
+    const int64_t n_allowed = allowed ? search->bit_kernels->count_bits(allowed, rs_bits_words(n_items)) : n_items;
+    if ((n_items - n_allowed) * search->n_open <= n_items / 2)
+        search_every_rank(search);
+    else if (n_allowed * RANKS_PER_LISTED_ITEM > n_items)
+        search_allowed_ranks(search, allowed);
+    else
+        search_allowed_items(search, allowed);
 }
 
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
@@ -209,12 +277,5 @@ void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_ta
         update_cutoff(search, each);
         search->open[k] = &each->probe;
     }
-
-    const uint64_t *allowed = selections[0]->allowed;
-    if (!allowed)
-        search_all(search);
-    else if (is_narrow(search, allowed))
-        search_allowed_by_item(search, allowed);
-    else
-        search_allowed_by_rank(search, allowed);
+    search_catalogue(search, selections[0]->allowed);
 }

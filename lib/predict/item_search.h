@@ -11,16 +11,11 @@ typedef struct {
     float offset;
 } rs_taste;
 
-/* Every score comes from here, so all calls agree to the bit. */
-static inline float rs_item_score(const rs_item_index *index, const rs_taste *taste, int32_t item)
-{
-    const rs_factors *factors = index->factors;
-    return index->dense->dot(factors->n_factors, taste->vector, rs_factors_row(factors, item)) +
-           rs_bias_of(factors, item) + taste->offset;
-}
+/* The scores of some items, to the bit as a search finds them. Item -1 gets the offset. */
+void rs_score_items(const rs_item_index *index, const rs_taste *taste, int32_t n, const int32_t *items, float *scores);
 
-/* The cosine between a unit vector and one of the given norm; -infinity if that is 0. */
-float rs_cosine(const rs_item_index *index, const float *unit, const float *vector, float norm);
+/* The cosine between a unit vector and one of the given norm, from their inner product; -infinity if the norm is 0. */
+float rs_cosine(float product, float norm);
 
 typedef enum { RS_BY_SCORE, RS_BY_COSINE /* of a unit vector, without biases or offset */ } rs_measure;
 

@@ -9,8 +9,8 @@ typedef uint32_t lanes __attribute__((vector_size(4 * RS_LANES)));
 
 enum {
     VECTOR_BYTES = 4 * RS_LANES,
-    BLOCK_VECTORS = RS_SCREEN_BLOCK / RS_LANES,
-    STRIP_VECTORS = BLOCK_VECTORS < 8 ? BLOCK_VECTORS : 8, /* as many sums as stay in registers */
+    STRIP_VECTORS = 4, /* a strip's sums, for a group of probes, fill half of the registers */
+    GROUP_PROBES = RS_REGISTERS / 2 / STRIP_VECTORS,
     MIN_PROBES_TO_PACK = 8
 };
 
@@ -46,14 +46,20 @@ RS_INLINE halves add_neighbours(halves a, halves b)
 #endif
 }
 
-/* The survivors among the rows of one vector of sums, at their places in the block. */
+/* What to add to a lane's sums to take away the part that is due to RS_CODE_ZERO. */
+RS_INLINE halves zero_correction(const rs_probe *probe)
+{
+    return (halves)(((uint32_t)-probe->code_sum * RS_CODE_ZERO << 16) + (lanes){0});
+}
+
+/* The survivors among the rows of one vector of corrected sums, at their places in the block. The two halves are added
+ * in the upper one; what stays in the lower can only raise a bound, and by less than 1. */
 RS_INLINE uint64_t find_survivors(const rs_screen_block *block, const rs_probe *probe, int64_t first, halves sums)
 {
-    const uint32_t zero_point = (uint32_t)probe->code_sum * RS_CODE_ZERO << 16;
-    const rs_mask products = (rs_mask)((lanes)sums + ((lanes)sums << 16) - zero_point) >> 16;
-    const rs_vector scaled = __builtin_convertvector(products, rs_vector) * probe->scale + probe->slack * probe->scale;
+    const rs_vector products = __builtin_convertvector((rs_mask)((lanes)sums + ((lanes)sums << 16)), rs_vector);
+    const rs_vector scaled = products * (probe->scale * 0x1p-16F) + probe->slack * probe->scale;
     const rs_vector bounds = scaled * rs_load(block->weights + first) + rs_load(block->biases + first);
-    return (uint64_t)(rs_mask_bits(bounds < probe->cutoff) ^ ((1U << RS_LANES) - 1)) << first;
+    return (uint64_t)rs_mask_bits(~(bounds < probe->cutoff)) << first;
 }
 
 /* The sums of four rows, each taken along its length. */
@@ -85,7 +91,7 @@ static uint64_t screen_rows(const rs_screen_block *block, const rs_probe *probe)
     uint64_t survivors = 0;
     RS_UNROLL
     for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += RS_LANES)
-        survivors |= find_survivors(block, probe, first, load_halves(sums + first));
+        survivors |= find_survivors(block, probe, first, load_halves(sums + first) + zero_correction(probe));
     return survivors;
 }
 
@@ -104,36 +110,89 @@ static void pack_panel(const rs_screen_block *block)
     }
 }
 
-RS_INLINE uint64_t screen_panel(const rs_screen_block *block, const rs_probe *probe)
+RS_INLINE void screen_strip(const rs_screen_block *block, int64_t first, rs_probe *const *group, uint64_t *survivors)
 {
-    uint64_t survivors = 0;
-    for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += (int64_t)STRIP_VECTORS * RS_LANES) {
-        halves sums[STRIP_VECTORS] = {0};
-        const uint32_t *panel = block->panel + first;
-        for (int64_t k = 0; k < block->n_factors; k += 4, panel += RS_SCREEN_BLOCK) {
+    halves sums[GROUP_PROBES][STRIP_VECTORS];
+    RS_UNROLL
+    for (int k = 0; k < GROUP_PROBES * STRIP_VECTORS; k++)
+        sums[k / STRIP_VECTORS][k % STRIP_VECTORS] = zero_correction(group[k / STRIP_VECTORS]);
+    const uint32_t *panel = block->panel + first;
+    for (int64_t k = 0; k < block->n_factors; k += 4, panel += RS_SCREEN_BLOCK) {
+        RS_UNROLL
+        for (int p = 0; p < GROUP_PROBES; p++) {
             uint32_t four_codes = 0;
-            memcpy(&four_codes, probe->code + k, sizeof four_codes);
+            memcpy(&four_codes, group[p]->code + k, sizeof four_codes);
             RS_UNROLL
             for (int64_t v = 0; v < STRIP_VECTORS; v++)
-                sums[v] += multiply_codes(load_halves(panel + v * RS_LANES), (halves)(four_codes + (lanes){0}));
+                sums[p][v] += multiply_codes(load_halves(panel + v * RS_LANES), (halves)(four_codes + (lanes){0}));
         }
+    }
+    RS_UNROLL
+    for (int p = 0; p < GROUP_PROBES; p++) {
         RS_UNROLL
         for (int64_t v = 0; v < STRIP_VECTORS; v++)
-            survivors |= find_survivors(block, probe, first + v * RS_LANES, sums[v]);
+            survivors[p] |= find_survivors(block, group[p], first + v * RS_LANES, sums[p][v]);
     }
-    return survivors;
+}
+
+static void screen_panel(const rs_screen_block *block, rs_probe *const *group)
+{
+    uint64_t survivors[GROUP_PROBES] = {0};
+    for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += (int64_t)STRIP_VECTORS * RS_LANES)
+        screen_strip(block, first, group, survivors);
+    RS_UNROLL
+    for (int p = 0; p < GROUP_PROBES; p++)
+        group[p]->survivors = survivors[p];
 }
 
 static void screen(const rs_screen_block *block, int32_t n_probes, rs_probe *const *probes)
 {
-    if (n_probes < MIN_PROBES_TO_PACK) {
-        for (int32_t k = 0; k < n_probes; k++)
-            probes[k]->survivors = screen_rows(block, probes[k]);
-        return;
+    int32_t k = 0;
+    if (n_probes >= MIN_PROBES_TO_PACK) {
+        pack_panel(block);
+        for (; k + GROUP_PROBES <= n_probes; k += GROUP_PROBES)
+            screen_panel(block, probes + k);
     }
-    pack_panel(block);
-    for (int32_t k = 0; k < n_probes; k++)
-        probes[k]->survivors = screen_panel(block, probes[k]);
+    for (; k < n_probes; k++)
+        probes[k]->survivors = screen_rows(block, probes[k]);
 }
 
-const rs_screen_kernels RS_KERNEL_TABLE(screen) = {screen};
+/* The last vector is loaded to end with the row, and its lanes that were counted before are masked out. */
+RS_INLINE float multiply_long_pair(int64_t n, const float *x, const float *y, rs_mask is_new)
+{
+    rs_vector sums = (rs_vector)((rs_mask)rs_load(x + n - RS_LANES) & is_new) * rs_load(y + n - RS_LANES);
+    for (int64_t k = 0; k < n - RS_LANES; k += RS_LANES)
+        sums += rs_load(x + k) * rs_load(y + k);
+    return rs_sum(sums);
+}
+
+RS_INLINE float multiply_short_pair(int64_t n, const float *x, const float *y)
+{
+    float sum = 0;
+    for (int64_t k = 0; k < n; k++)
+        sum += x[k] * y[k];
+    return sum;
+}
+
+static void multiply_pairs(int32_t n_factors, int32_t n_pairs, const float *const *left, const float *const *right,
+                           float *products)
+{
+    static const int32_t lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const rs_mask is_new = (rs_mask)load_halves(lane_numbers) >= (-n_factors & (RS_LANES - 1));
+    for (int32_t k = 0; k < n_pairs; k++)
+        products[k] = n_factors < RS_LANES ? multiply_short_pair(n_factors, left[k], right[k])
+                                           : multiply_long_pair(n_factors, left[k], right[k], is_new);
+}
+
+static int32_t keep_allowed(const uint64_t *bits, const int32_t *items, int32_t first, int32_t end, int32_t *kept)
+{
+    int64_t count = 0;
+#pragma GCC unroll 8
+    for (int64_t r = first; r < end; r++) {
+        kept[count] = (int32_t)r;
+        count += (int64_t)(bits[(uint32_t)items[r] / 64] >> (uint32_t)items[r] % 64 & 1);
+    }
+    return (int32_t)count;
+}
+
+const rs_screen_kernels RS_KERNEL_TABLE(screen) = {screen, multiply_pairs, keep_allowed};
