@@ -1,21 +1,53 @@
+/* The constants were chosen on validation parts of several public data sets; docs/factors.md has the list. */
 #include "mf/defaults.h"
 
 #include <math.h>
 
+static double entries_per_row(const rs_rating_summary *ratings)
+{
+    return 2 * ratings->n_entries / (ratings->n_users + ratings->n_items);
+}
+
+/* The sparser the data, the more a rated cell must weigh against the unrated ones. */
+static double default_alpha(const rs_rating_summary *ratings)
+{
+    const double density = ratings->n_entries / (ratings->n_users * ratings->n_items);
+    return 0.15 * pow(density, -0.7) / (ratings->mean_size > 0 ? ratings->mean_size : 1);
+}
+
+/* A penalty removes the factors whose singular values are below it. Those of pure noise reach about its standard
+ * deviation times the square root of a row's entries, so that is where a typical row's penalty is put. */
+static double explicit_l2(const rs_rating_summary *ratings, double exponent)
+{
+    const double noise = ratings->variance > 0 ? sqrt(ratings->variance) : 0.1 * ratings->mean_size;
+    return 1.05 * noise * pow(entries_per_row(ratings), 0.5 - exponent);
+}
+
+/* The same, with the entries weighted by their confidence. The factors can trade size between the two sides, so what
+ * counts is the geometric mean of a user's and an item's penalty. */
+static double implicit_l2(const rs_rating_summary *ratings, double alpha, double exponent)
+{
+    const double weight = alpha * ratings->mean_size, total = weight * ratings->n_entries;
+    const double per_user = ratings->n_items + total / ratings->n_users;
+    const double per_item = ratings->n_users + total / ratings->n_items;
+    return 2.6 * sqrt(entries_per_row(ratings) * (1 + weight)) / pow(per_user * per_item, exponent / 2);
+}
+
 void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
 {
-    const rs_rating_summary typical = {1e4, 1e4, 1e6, .variance = 1, .mean_size = 1};
-    const rs_rating_summary *r = ratings->n_entries > 0 ? ratings : &typical;
+    static const rs_rating_summary typical = {1e4, 1e4, 1e6, .variance = 1, .mean_size = 1};
+    const rs_rating_summary *known = ratings->n_entries > 0 ? ratings : &typical;
     if (isnan(loss->alpha))
-        loss->alpha = loss->is_implicit ? 3 / r->mean_size : 0;
+        loss->alpha = loss->is_implicit ? default_alpha(known) : 0;
     if (isnan(loss->l2_exponent))
-        loss->l2_exponent = loss->is_implicit ? 0 : 0.6;
+        loss->l2_exponent = loss->is_implicit ? 1 : 0.65;
     if (isnan(loss->l2))
-        loss->l2 = loss->is_implicit ? 30 : 15 / pow(160, loss->l2_exponent);
+        loss->l2 = loss->is_implicit ? implicit_l2(known, loss->alpha, loss->l2_exponent)
+                                     : explicit_l2(known, loss->l2_exponent);
 }
 
 int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss)
 {
     (void)ratings;
-    return loss->has_biases ? 63 : 64;
+    return loss->has_biases ? 127 : 128;
 }
