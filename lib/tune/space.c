@@ -26,6 +26,9 @@ double rs_dimension_move(const rs_dimension *dimension, double value, double dis
 {
     if (distance == 0)
         return value;
+    const double bound = distance > 0 ? dimension->high : dimension->low;
+    if (rs_dimension_distance(dimension, value, bound) / distance < 1.25) /* leave no sliver to waste a trial on */
+        return bound;
     const double place = to_scale(dimension, value) + distance;
     value = dimension->low > 0 ? exp(place) : place;
     value = dimension->is_integer ? round(value) : to_three_digits(value);
