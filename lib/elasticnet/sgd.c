@@ -9,10 +9,14 @@
 
 #include <string.h>
 
+/* The share of its error that a step may cancel. From 1 on, samples that are all alike would swing without settling. */
+static const float safe_reach = 0.7F;
+
 typedef struct rs_sgd_weight {
     float value;
     float mean_pull; /* the mean of x error over the samples that touch it, with each one's last error */
     float share;     /* 1 / those samples */
+    float rate;
     float l1, decay; /* of one proximal step */
 } sgd_weight;
 
@@ -43,15 +47,14 @@ static recsys_status make_room(rs_sgd *sgd, const rs_regression *regression)
     return rs_reserve(&sgd->place_of, &sgd->places_capacity, regression->n_features, sizeof *sgd->place_of);
 }
 
-/* Copies out each sample's active entries, and returns the largest squared length of a sample. */
-static float gather_samples(const rs_sgd *sgd, const rs_regression *regression)
+/* Copies out each sample's active entries. */
+static void gather_samples(const rs_sgd *sgd, const rs_regression *regression)
 {
     memset(sgd->place_of, -1, (size_t)regression->n_features * sizeof *sgd->place_of);
     for (int32_t place = 0; place < regression->n_active; place++)
         sgd->place_of[regression->active[place]] = place;
 
     const rs_csr *ratings = regression->problem->ratings;
-    float longest = 0;
     int64_t n_entries = sgd->offsets[0] = 0;
     for (int32_t sample = 0; sample < regression->n_samples; sample++) {
         const int32_t user = regression->users[sample];
@@ -61,29 +64,50 @@ static float gather_samples(const rs_sgd *sgd, const rs_regression *regression)
             sgd->entries[n_entries] = (sgd_entry){place, ratings->values[k]};
             n_entries += place >= 0;
         }
-        float square = 0;
-        for (int64_t k = sgd->offsets[sample]; k < n_entries; k++)
-            square += sgd->entries[k].value * sgd->entries[k].value;
-        longest = fmaxf(longest, square);
         sgd->offsets[sample + 1] = n_entries;
         sgd->order[sample] = sample;
     }
-    return longest;
 }
 
-static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, float rate)
+/* Each weight's rate is inverse to its feature's mean square, so that one of huge values does not slow the rest. A
+ * step cancels the share sum(rate x^2) of its sample's error. */
+static void choose_rates(const rs_sgd *sgd, const rs_regression *regression)
 {
     for (int32_t place = 0; place < regression->n_active; place++) {
         const rs_feature *feature = &regression->features[regression->active[place]];
+        sgd->weights[place].rate = (float)feature->count / feature->square;
+    }
+    float longest = 0;
+    for (int32_t sample = 0; sample < regression->n_samples; sample++) {
+        float length = 0;
+        for (const sgd_entry *entry = sgd->entries + sgd->offsets[sample];
+             entry < sgd->entries + sgd->offsets[sample + 1]; entry++)
+            length += sgd->weights[entry->place].rate * entry->value * entry->value;
+        longest = fmaxf(longest, length);
+    }
+    for (int32_t place = 0; place < regression->n_active; place++)
+        sgd->weights[place].rate *= safe_reach / longest;
+}
+
+static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, double learning_rate)
+{
+    if (isnan(learning_rate))
+        choose_rates(sgd, regression);
+    for (int32_t place = 0; place < regression->n_active; place++) {
+        const rs_feature *feature = &regression->features[regression->active[place]];
+        const float rate = isnan(learning_rate) ? sgd->weights[place].rate : (float)learning_rate;
         const float share = 1 / (float)feature->count;
-        sgd->weights[place] = (sgd_weight){feature->weight, share * feature->correlation, share,
-                                           rate * share * (float)regression->penalty.l1,
-                                           1 / (1 + rate * share * (float)regression->penalty.l2)};
+        sgd->weights[place] = (sgd_weight){.value = feature->weight,
+                                           .mean_pull = share * feature->correlation,
+                                           .share = share,
+                                           .rate = rate,
+                                           .l1 = rate * share * (float)regression->penalty.l1,
+                                           .decay = 1 / (1 + rate * share * (float)regression->penalty.l2)};
     }
 }
 
 /* Returns the sample's error before the step. The regression's residuals hold each sample's last error. */
-static float step(const rs_sgd *sgd, const rs_regression *regression, int32_t sample, float rate)
+static float step(const rs_sgd *sgd, const rs_regression *regression, int32_t sample)
 {
     const sgd_entry *begin = sgd->entries + sgd->offsets[sample];
     const sgd_entry *end = sgd->entries + sgd->offsets[sample + 1];
@@ -97,7 +121,7 @@ static float step(const rs_sgd *sgd, const rs_regression *regression, int32_t sa
     for (const sgd_entry *entry = begin; entry < end; entry++) {
         sgd_weight *weight = &sgd->weights[entry->place];
         const float pull = change * entry->value;
-        const float moved = weight->value + rate * (pull + weight->mean_pull);
+        const float moved = weight->value + weight->rate * (pull + weight->mean_pull);
         weight->value = rs_shrink(moved, weight->l1, weight->decay, nonnegative);
         weight->mean_pull += weight->share * pull;
     }
@@ -108,17 +132,15 @@ recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning
                          double *worst_loss)
 {
     RS_TRY(make_room(sgd, regression));
-    const float longest = gather_samples(sgd, regression);
-    /* At a rate of 1 / |x|^2 a step cancels its sample's error, and at twice that it no longer shrinks it. */
-    const float rate = isnan(learning_rate) ? 0.5F / longest : (float)learning_rate;
-    gather_weights(sgd, regression, rate);
+    gather_samples(sgd, regression);
+    gather_weights(sgd, regression, learning_rate);
 
     *worst_loss = 0;
     for (int32_t epoch = 0; epoch < n_epochs; epoch++) {
         rs_shuffle(&regression->random, sgd->order, regression->n_samples);
         double loss = 0;
         for (int32_t k = 0; k < regression->n_samples; k++) {
-            const double error = step(sgd, regression, sgd->order[k], rate);
+            const double error = step(sgd, regression, sgd->order[k]);
             loss += error * error / 2;
         }
         *worst_loss = fmax(*worst_loss, isnan(loss) ? INFINITY : loss);

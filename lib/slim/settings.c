@@ -178,7 +178,7 @@ static void settle_defaults(rs_slim_settings *settings, const rs_csr *ratings)
 
     if (settings->loss == RS_LOSS_OBSERVED) {
         default_observed_penalties(settings, ratings);
-        default_stopping_rule(settings, settings->solver == RS_SLIM_SGD ? 3e-4 : 1e-4, 2000);
+        default_stopping_rule(settings, fmin(rs_elasticnet_default_tolerance(ratings), 2e-4), 5000);
     } else if (settings->solver == RS_SLIM_SPARSE_CHOLESKY) {
         default_stopping_rule(settings, 0.2, 100);
     } else if (settings->solver == RS_SLIM_CD) {

@@ -1,0 +1,157 @@
+/* EASE, dense and sparse, against the optimality conditions and against coordinate descent. */
+#include "core/cpu.h"
+#include "slim/slim.h"
+#include "sparse/cholesky.h"
+#include "support/check.h"
+#include "support/item_models.h"
+
+#include <math.h>
+
+enum { N_USERS = 90, N_ITEMS = 53 };
+
+/* At the optimum r_i . (r_j - R s_j) = l2 s_ij for each i but j. Returns the target's objective. */
+static double check_target(const double *cells, const recsys_slim *model, int32_t target, double l2)
+{
+    double residuals[N_USERS], objective = 0, empty = 0;
+    for (int32_t user = 0; user < N_USERS; user++) {
+        residuals[user] = cells[user * N_ITEMS + target];
+        empty += residuals[user] * residuals[user];
+        for (int32_t item = 0; item < N_ITEMS; item++)
+            residuals[user] -= cells[user * N_ITEMS + item] * weight_of(model, item, target);
+        objective += residuals[user] * residuals[user] / 2;
+    }
+    for (int32_t item = 0; item < N_ITEMS; item++) {
+        const double weight = weight_of(model, item, target);
+        double pull = 0, square = l2;
+        for (int32_t user = 0; user < N_USERS; user++) {
+            pull += cells[user * N_ITEMS + item] * residuals[user];
+            square += cells[user * N_ITEMS + item] * cells[user * N_ITEMS + item];
+        }
+        assert_near(item == target ? weight : pull - l2 * weight, 0, 1e-4 * sqrt(square * empty));
+        objective += l2 / 2 * weight * weight;
+    }
+    return objective;
+}
+
+static void check_optimal(const recsys_urm *urm, double l2, const char *options)
+{
+    recsys_slim *model = fit_item_model(urm, with("%s l2=%g", options, l2));
+    double *cells = csr_to_dense(&urm->ratings);
+    double objective = 0;
+    for (int32_t target = 0; target < N_ITEMS; target++)
+        objective += check_target(cells, model, target, l2);
+    assert_near(recsys_slim_objective(model), objective, 1e-4 * objective);
+    assert_int_equal(recsys_slim_n_unconverged(model), 0);
+    rs_free(cells);
+    recsys_slim_free(model);
+}
+
+TEST(both_solvers_reach_the_optimum)
+{
+    static const double penalties[] = {0, 0.01, 3, 500};
+    static const char *const sparse[] = {
+        [RS_SIMD_BASELINE] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=baseline",
+        [RS_SIMD_AVX2] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=avx2",
+        [RS_SIMD_AVX512] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=avx512"};
+    for (value_kind kind = VALUES_ONES; kind <= VALUES_SIGNED; kind++) {
+        recsys_urm *urm = urm_taking(random_csr(N_USERS, N_ITEMS, 0.25, kind, kind));
+        for (int32_t k = 0; k < RS_COUNT(penalties); k++) {
+            check_optimal(urm, penalties[k], "solver=cholesky");
+            for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+                check_optimal(urm, penalties[k], sparse[simd]);
+        }
+        recsys_urm_free(urm);
+    }
+}
+
+TEST(signed_coordinate_descent_agrees)
+{
+    recsys_urm *urm = urm_taking(random_csr(N_USERS, N_ITEMS, 0.2, VALUES_STARS, 7));
+    recsys_slim *closed = fit_item_model(urm, with("solver=cholesky l2=30"));
+    recsys_slim *descended = fit_item_model(urm, with("l1=0 l2=30 nonnegative=false"));
+    assert_weights_near(closed, descended, 1e-4);
+    assert_near(recsys_slim_objective(closed) / recsys_slim_objective(descended), 1, 1e-5);
+    recsys_slim_free(closed);
+    recsys_slim_free(descended);
+    recsys_urm_free(urm);
+}
+
+/* In single precision the penalty would vanish beside the squares, and the two weights would be noise. */
+TEST(copies_of_an_item_with_large_values_share_their_weight)
+{
+    recsys_urm *urm = urm_taking(csr_from_dense(2, 3, (const float[]){1e4F, 1e4F, 2e4F, 3e4F, 3e4F, 1e4F}));
+    recsys_slim *model = fit_item_model(urm, with("solver=cholesky l2=1"));
+    assert_near(weight_of(model, 0, 2), 0.25, 1e-5);
+    assert_near(weight_of(model, 1, 2), 0.25, 1e-5);
+    recsys_slim_free(model);
+    assert_fails(recsys_slim_fit(urm, with("solver=cholesky l2=0"), &model), RECSYS_ERROR_NUMERIC, "raise l2");
+    recsys_urm_free(urm);
+}
+
+TEST(a_catalogue_too_large_is_refused_with_its_size)
+{
+    recsys_urm *urm = NULL;
+    recsys_slim *model = NULL;
+    assert_ok(recsys_urm_from_csr(1, 2000000, (const int64_t[]){0, 2}, (const int32_t[]){0, 1}, NULL, NULL, &urm));
+    assert_fails(recsys_slim_fit(urm, with("solver=cholesky l2=1"), &model), RECSYS_ERROR_MEMORY, "needs 3.2e+04 GB");
+    assert_fails(recsys_slim_fit(urm, with("solver=sparse_cholesky top_k=0"), &model), RECSYS_ERROR_MEMORY, "top_k");
+    assert_null(model);
+    recsys_urm_free(urm);
+}
+
+TEST(a_memory_limit_thins_the_sparse_model_and_refuses_the_dense)
+{
+    recsys_urm *urm = urm_taking(random_csr(200, 600, 0.03, VALUES_ONES, 8));
+    recsys_slim *model = fit_item_model(urm, with("solver=sparse_cholesky memory_limit=2.8e6"));
+    assert_in_range(recsys_slim_n_weights(model), 600 * 100, 2800000 / 16);
+    recsys_slim_free(model);
+    assert_fails(recsys_slim_fit(urm, with("solver=cholesky memory_limit=2.8e6"), &model), RECSYS_ERROR_MEMORY,
+                 "sparse_cholesky");
+    assert_fails(recsys_slim_fit(urm, with("solver=sparse_cholesky memory_limit=1000"), &model), RECSYS_ERROR_MEMORY,
+                 "needs");
+    recsys_urm_free(urm);
+}
+
+/* With few co-rated items nothing is pruned, so the factor is exact, and one step leaves the error of one mask. */
+TEST(the_factor_does_the_work_where_the_gram_matrix_is_sparse)
+{
+    float cells[N_ITEMS * N_ITEMS] = {0};
+    for (int32_t user = 0; user < N_ITEMS; user++)
+        cells[user * N_ITEMS + user] = cells[user * N_ITEMS + (user + 1) % N_ITEMS] = 1;
+    recsys_urm *urm = urm_taking(csr_from_dense(N_ITEMS, N_ITEMS, cells));
+    recsys_slim *exact = fit_item_model(urm, with("solver=cholesky l2=0.01"));
+    recsys_slim *model = fit_item_model(urm, with("solver=sparse_cholesky l2=0.01 tolerance=0 max_iterations=2"));
+    assert_weights_near(model, exact, 1e-3);
+    recsys_slim_free(exact);
+    recsys_slim_free(model);
+    recsys_urm_free(urm);
+}
+
+TEST(a_factor_is_withheld_if_it_breaks_down_or_is_too_large)
+{
+    rs_csr links = csr_from_dense(2, 2, (const float[]){0, 3, 3, 0});
+    rs_csr factor;
+    const double least[] = {0.1, 0.1};
+    assert_ok(rs_sparse_cholesky(&(rs_cholesky_problem){&links, (const double[]){2, 2}, least, 3}, &factor));
+    assert_null(factor.offsets);
+    assert_ok(rs_sparse_cholesky(&(rs_cholesky_problem){&links, (const double[]){9, 9}, least, 2}, &factor));
+    assert_null(factor.offsets);
+    assert_ok(rs_sparse_cholesky(&(rs_cholesky_problem){&links, (const double[]){9, 9}, least, 3}, &factor));
+    assert_memory_equal(factor.values, ((const float[]){3, 1, (float)sqrt(8)}), 3 * sizeof(float));
+    rs_csr_free(&factor);
+    rs_csr_free(&links);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(both_solvers_reach_the_optimum),
+        cmocka_unit_test(signed_coordinate_descent_agrees),
+        cmocka_unit_test(copies_of_an_item_with_large_values_share_their_weight),
+        cmocka_unit_test(a_catalogue_too_large_is_refused_with_its_size),
+        cmocka_unit_test(a_memory_limit_thins_the_sparse_model_and_refuses_the_dense),
+        cmocka_unit_test(the_factor_does_the_work_where_the_gram_matrix_is_sparse),
+        cmocka_unit_test(a_factor_is_withheld_if_it_breaks_down_or_is_too_large),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
