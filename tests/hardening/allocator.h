@@ -3,10 +3,12 @@
 #ifndef TEST_HARDENING_ALLOCATOR_H
 #define TEST_HARDENING_ALLOCATOR_H
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef enum {
     FAIL_NONE,
@@ -35,11 +37,18 @@ __attribute__((weak)) void *__interceptor_memalign(size_t, size_t), *__intercept
 
 extern const char __executable_start[], etext[];
 
+/* OpenBLAS ends the process when its own allocation fails, so it is spared. */
+static bool is_in_blas(const char *caller)
+{
+    Dl_info library;
+    return dladdr(caller, &library) && strstr(library.dli_fname, "blas");
+}
+
 EARLY static bool must_fail(const char *caller)
 {
     const bool is_ours = caller >= __executable_start && caller < etext;
     const bool fails = allocator.mode == FAIL_ALL_FROM_ONE
-                           ? allocator.until_failure-- <= 0
+                           ? allocator.until_failure-- <= 0 && !is_in_blas(caller)
                            : allocator.mode == FAIL_ONE_OF_OURS && is_ours && allocator.until_failure-- == 0;
     if (fails)
         errno = ENOMEM;
