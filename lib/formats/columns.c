@@ -156,7 +156,9 @@ static recsys_status assign_ids_by_position(const search *table, rs_role role)
     if (count == 0)
         return rs_fail(RECSYS_ERROR_FORMAT, "no column is left for the %ss; set %s_column", role_names[role],
                        role_names[role]);
-    table->layout->columns[role] = found[0];
+    const bool skips_empty = !table->header && role == RS_ITEM && found[0] > columns[RS_USER] + 1 &&
+                             table->sample->profiles[columns[RS_USER] + 1].filled == 0;
+    table->layout->columns[role] = skips_empty ? columns[RS_USER] + 1 : found[0];
     return RECSYS_OK;
 }
 
@@ -174,40 +176,47 @@ static recsys_status assign_time_by_content(const search *table)
     return RECSYS_OK;
 }
 
-static bool could_hold_values(const rs_profile *profile, rs_meaning meaning)
-{
-    return !meaning.is_id && 2 * profile->numbers >= profile->filled && !holds_times(profile);
-}
-
-static bool holds_words(const rs_profile *profile, rs_meaning meaning)
+static bool holds_no_times(const rs_profile *profile, rs_meaning meaning)
 {
     return !meaning.is_id && !holds_times(profile) && !rs_mostly(profile, profile->clocks);
 }
 
-/* Without a header, the one column of plain numbers holds the values. */
+static bool could_hold_values(const rs_profile *profile, rs_meaning meaning)
+{
+    return 2 * profile->numbers >= profile->filled && holds_no_times(profile, meaning);
+}
+
+/* Without a header, the one column of plain numbers holds the values, if nothing else could be meant. */
+static recsys_status check_unnamed_values(const search *table, int32_t column, int32_t first_other)
+{
+    const rs_profile *profile = &table->sample->profiles[column];
+    if (rs_mostly(profile, profile->serials + profile->years))
+        return rs_fail(RECSYS_ERROR_FORMAT,
+                       "there is no header, and the numbers in column %d could be values or dates; "
+                       "set value_column=%d or time_column=%d",
+                       column + 1, column + 1, column + 1);
+    if (first_other < column && !table->sample->settings->columns[RS_ITEM])
+        return fail_between(table, RS_ITEM, table->layout->columns[RS_ITEM], first_other);
+    return RECSYS_OK;
+}
+
 static recsys_status assign_value_by_content(const search *table)
 {
-    int32_t found[2] = {RS_NO_COLUMN};
-    const int32_t count = find_unexplained(table, could_hold_values, found);
+    int32_t numbers[2] = {RS_NO_COLUMN};
+    int32_t others[2] = {RS_NO_COLUMN};
+    const int32_t count = find_unexplained(table, could_hold_values, numbers);
     if (count > 0 && table->header)
         return rs_fail(RECSYS_ERROR_FORMAT,
                        "the numbers in column " RS_SPAN " may or may not be the values; set "
                        "value_column to that name or to none",
-                       RS_SHOW(table->header->fields[found[0]]));
+                       RS_SHOW(table->header->fields[numbers[0]]));
     if (count > 1)
-        return fail_between(table, RS_VALUE, found[0], found[1]);
-    if (count == 1) {
-        const rs_profile *profile = &table->sample->profiles[found[0]];
-        if (rs_mostly(profile, profile->serials + profile->years + profile->epochs))
-            return rs_fail(RECSYS_ERROR_FORMAT,
-                           "there is no header, and the numbers in column %d could be values or "
-                           "dates; set value_column=%d or time_column=%d",
-                           found[0] + 1, found[0] + 1, found[0] + 1);
-    } else if (!table->header) {
-        find_unexplained(table, holds_words, found); /* perhaps mistyped values: let the rows say so */
-    }
-    table->layout->columns[RS_VALUE] = found[0];
-    return RECSYS_OK;
+        return fail_between(table, RS_VALUE, numbers[0], numbers[1]);
+    if (!table->header)
+        find_unexplained(table, holds_no_times, others);
+    /* Words where the values belong may be mistyped values, so the rows get to report them. */
+    table->layout->columns[RS_VALUE] = count == 1 ? numbers[0] : others[0];
+    return count == 1 ? check_unnamed_values(table, numbers[0], others[0]) : RECSYS_OK;
 }
 
 /* The sample's other values settle 1.234. Where they cannot, a semicolon or 11.690 beside 297 raises a doubt. */
@@ -229,6 +238,8 @@ static recsys_status find_time_format(const search *table, int32_t column)
         table->layout->time_format = RS_TIME_SECONDS;
     else if (rs_mostly(times, times->digit_dates))
         table->layout->time_format = RS_TIME_YYYYMMDD;
+    else if (rs_mostly(times, times->serials) && table->header && rs_names_date(table->header->fields[column]))
+        table->layout->time_format = RS_TIME_SPREADSHEET;
     else if (rs_mostly(times, times->serials))
         return rs_fail(RECSYS_ERROR_FORMAT,
                        "the times in column %d could be a spreadsheet's day numbers or seconds; "

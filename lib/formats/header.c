@@ -71,19 +71,27 @@ static likeness compare_record(rs_sample *sample, int32_t index, int32_t n_colum
     return result;
 }
 
-/* A title, or a detail such as "Exported,2024-01-31": short, and set apart or plainly no user's id. */
+/* Whether the short lines from `index` on end at an empty one. */
+static bool is_set_apart(const rs_sample *sample, int32_t index, int32_t n_filled)
+{
+    for (; index + 1 < sample->count && sample->records[index].n_filled < n_filled; index++)
+        if (sample->records[index + 1].follows_gap)
+            return true;
+    return false;
+}
+
+/* A title, or a detail such as "Exported,2024-01-31", as against a first row that is broken. */
 static bool is_title(rs_sample *sample, int32_t index, int32_t n_filled)
 {
     const rs_sampled *candidate = &sample->records[index];
-    const bool is_prose = sample->separator.bytes[0] == ' ' && candidate->n_fields > sample->width;
-    if (candidate->n_filled >= n_filled && !is_prose)
-        return false;
-    const likeness first_field = compare_record(sample, index, 1);
-    if (first_field != NO_EVIDENCE)
-        return first_field == UNLIKE;
+    if (sample->separator.bytes[0] == ' ' && candidate->n_fields != sample->width)
+        return compare_record(sample, index, (int32_t)rs_min(sample->width, RS_MAX_COLUMNS)) == UNLIKE;
+    const likeness user = compare_record(sample, index, 1);
     const rs_span text = sample->scratch.fields[0];
-    const bool is_set_apart = index + 1 < sample->count && sample->records[index + 1].follows_gap;
-    return is_set_apart || (candidate->n_filled == 1 && memchr(text.bytes, ' ', text.length));
+    if (user == ALIKE && !memchr(text.bytes, ' ', text.length))
+        return false;
+    const bool is_phrase = user == UNLIKE || (rs_is_letter(text.bytes[0]) && memchr(text.bytes, ' ', text.length));
+    return (candidate->n_filled == 1 && is_phrase) || is_set_apart(sample, index, n_filled);
 }
 
 /* The fields that most rows fill, up to the last. */

@@ -106,6 +106,13 @@ rs_meaning rs_name_meaning(rs_span name)
     return whole;
 }
 
+bool rs_names_date(rs_span name)
+{
+    char word[NAME_SIZE];
+    simplify(name, word);
+    return find_ending(word, "date|datetime|datum|fecha") != NULL;
+}
+
 bool rs_names_match(rs_span name, const char *other)
 {
     char first[NAME_SIZE];

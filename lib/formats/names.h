@@ -13,6 +13,8 @@ typedef struct {
 
 rs_meaning rs_name_meaning(rs_span name);
 
+bool rs_names_date(rs_span name);
+
 /* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */
 bool rs_names_match(rs_span name, const char *other);
 

@@ -80,7 +80,8 @@ static recsys_status choose(rs_sample *sample, const trial trials[N_SEPARATORS],
     if (tied >= 0)
         return rs_fail(RECSYS_ERROR_FORMAT, "the separator could be \"%s\" or \"%s\"; set separator", separators[*best],
                        separators[tied]);
-    if ((*best == COMMA || *best == TAB) && blanks_fit_better(sample, *best))
+    if ((*best == COMMA || *best == TAB) && trials[SPACE].width > trials[*best].width &&
+        blanks_fit_better(sample, *best))
         *best = SPACE;
     return RECSYS_OK;
 }

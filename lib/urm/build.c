@@ -29,8 +29,9 @@ recsys_status rs_build_settings_read(const recsys_options *options, rs_build_set
 /* A user's or an item's id for a message, or failing that its index. */
 static const char *label(const rs_ids *ids, int32_t index, char buffer[LABEL_SIZE])
 {
+    const rs_span id = rs_span_of(rs_ids_name(ids, index));
     if (ids)
-        rs_format(buffer, LABEL_SIZE, "\"%.60s\"", rs_ids_name(ids, index));
+        rs_format(buffer, LABEL_SIZE, RS_SPAN, RS_SHOW(id));
     else
         rs_format(buffer, LABEL_SIZE, "%d", index);
     return buffer;
