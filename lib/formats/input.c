@@ -115,6 +115,12 @@ static void close_window(rs_input *input)
     input->end = end;
 }
 
+double rs_input_share_read(const rs_input *input)
+{
+    const int64_t n_read = input->file_size > 0 ? gzoffset(input->file) : 0;
+    return n_read > 0 && n_read < input->file_size ? (double)n_read / (double)input->file_size : 1;
+}
+
 recsys_status rs_input_refill(rs_input *input)
 {
     if (input->file && input->buffer)

@@ -35,6 +35,9 @@ void rs_input_close(rs_input *input);
 /* Drops what is before `next` and reads on. Pointers into the window go stale. */
 recsys_status rs_input_refill(rs_input *input);
 
+/* How much of a file has been read, from 0 to 1. It is 1 where the size is not known. */
+double rs_input_share_read(const rs_input *input);
+
 /* Takes the next line, without its line end or a byte-order mark. At the end of the text line->bytes is NULL. */
 recsys_status rs_input_line(rs_input *input, rs_span *line);
 

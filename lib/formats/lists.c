@@ -6,15 +6,15 @@ enum { BATCH = 256 };
 
 static recsys_status add_items(rs_reader *reader, int32_t user, rs_span *line)
 {
-    rs_span words[BATCH];
+    rs_id_query queries[BATCH];
     int32_t items[BATCH];
     int32_t count = 0;
-    while (count < BATCH && (words[count] = rs_take_word(line)).length > 0)
-        count++;
-    rs_ids_find_spans(reader->urm->item_ids, count, words, items);
+    for (rs_span word; count < BATCH && (word = rs_take_word(line)).length > 0;)
+        rs_ids_ask(reader->urm->item_ids, word, &queries[count++]);
+    rs_ids_answer(reader->urm->item_ids, count, queries, items);
     for (int32_t k = 0; k < count; k++) {
         if (items[k] < 0)
-            RS_TRY(rs_ids_add(reader->urm->item_ids, words[k], &items[k]));
+            RS_TRY(rs_ids_add(reader->urm->item_ids, queries[k].id, &items[k]));
         RS_TRY(rs_add_entry(&reader->triplets, user, items[k], 1));
     }
     return RECSYS_OK;

@@ -4,6 +4,8 @@
 
 #include "formats/input.h"
 
+#include <endian.h>
+
 /* Which mark is the decimal one. It matters only in 1.234 and 1,234: every other number shows it. */
 typedef enum {
     RS_DECIMAL_UNKNOWN,
@@ -23,7 +25,22 @@ typedef enum {
 /* Reads a sign, digits that may be grouped in threes, a fraction and an exponent. The value may be infinite. */
 rs_number_style rs_read_any_number(rs_span text, rs_decimal decimal, double *value);
 
-/* The same, with the usual forms inline. Up to 15 digits over a power of ten are exact, so the result is rounded once.
+/* Joins the digits into pairs, fours and then all eight, with one multiplication each. */
+static inline bool rs_read_eight_digits(const char *bytes, int64_t *value)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    word = le64toh(word) ^ 0x3030303030303030U;
+    if ((word | (word + 0x0606060606060606U)) & 0xF0F0F0F0F0F0F0F0U)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    *value = (int64_t)((word * 10000 + (word >> 32)) & 0xFFFFFFFFU);
+    return true;
+}
+
+/* rs_read_any_number, with the usual forms inline. Up to 15 digits over a power of ten are exact, so the result is
+ * rounded once.
  */
 static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, double *value)
 {
@@ -32,7 +49,8 @@ static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, d
         return rs_read_any_number(text, decimal, value);
     int64_t digits = 0;
     size_t point = 0;
-    for (size_t at = 0; at < text.length; at++) {
+    const size_t first = text.length >= 8 && rs_read_eight_digits(text.bytes, &digits) ? 8 : 0;
+    for (size_t at = first; at < text.length; at++) {
         if (rs_is_digit(text.bytes[at]))
             digits = 10 * digits + (text.bytes[at] - '0');
         else if (text.bytes[at] == '.' && !point && decimal != RS_DECIMAL_UNKNOWN && decimal != RS_DECIMAL_COMMA)

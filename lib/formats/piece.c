@@ -1,10 +1,10 @@
 #include "formats/piece.h"
 
-enum { BATCH = 256 };
+enum { BATCH = 128 };
 
 /* The ids of the latest entries, which wait to be looked up together. */
 typedef struct {
-    rs_span fields[2][BATCH];
+    rs_id_query queries[2][BATCH];
     int32_t count;
 } batch;
 
@@ -16,16 +16,16 @@ recsys_status rs_date_evidence_add(rs_date_evidence *dates, rs_swap swap)
 }
 
 /* A raw field is not yet its id, so it counts as new, and is decoded when it is added. */
-static recsys_status number_ids(const rs_ids *known, const rs_span *fields, int32_t count, rs_new_ids *new_ids,
+static recsys_status number_ids(const rs_ids *known, const rs_id_query *queries, int32_t count, rs_new_ids *new_ids,
                                 int32_t *indices)
 {
-    rs_ids_find_spans(known, count, fields, indices);
+    rs_ids_answer(known, count, queries, indices);
     for (int32_t k = 0; k < count; k++) {
-        if (indices[k] >= 0 && !rs_field_is_raw(fields[k]))
+        if (indices[k] >= 0 && !rs_field_is_raw(queries[k].id))
             continue;
-        if (new_ids->count == 0 || !rs_spans_equal(fields[k], new_ids->fields[new_ids->count - 1])) {
-            RS_TRY(rs_reserve(&new_ids->fields, &new_ids->capacity, new_ids->count + 1, sizeof *new_ids->fields));
-            new_ids->fields[new_ids->count++] = fields[k];
+        if (new_ids->count == 0 || !rs_spans_equal(queries[k].id, new_ids->ids[new_ids->count - 1].field)) {
+            RS_TRY(rs_reserve(&new_ids->ids, &new_ids->capacity, new_ids->count + 1, sizeof *new_ids->ids));
+            new_ids->ids[new_ids->count++].field = queries[k].id;
         }
         indices[k] = (int32_t)-new_ids->count;
     }
@@ -35,9 +35,9 @@ static recsys_status number_ids(const rs_ids *known, const rs_span *fields, int3
 static recsys_status flush(rs_piece *piece, const recsys_urm *urm, batch *waiting)
 {
     rs_triplets *entries = &piece->entries;
-    RS_TRY(number_ids(urm->user_ids, waiting->fields[RS_USER], waiting->count, &piece->new_ids[RS_USER],
+    RS_TRY(number_ids(urm->user_ids, waiting->queries[RS_USER], waiting->count, &piece->new_ids[RS_USER],
                       entries->rows + entries->count));
-    RS_TRY(number_ids(urm->item_ids, waiting->fields[RS_ITEM], waiting->count, &piece->new_ids[RS_ITEM],
+    RS_TRY(number_ids(urm->item_ids, waiting->queries[RS_ITEM], waiting->count, &piece->new_ids[RS_ITEM],
                       entries->columns + entries->count));
     entries->count += waiting->count;
     waiting->count = 0;
@@ -63,8 +63,8 @@ static inline recsys_status add_row(rs_piece *piece, const recsys_urm *urm, cons
         entries->times[entry] = row->time.seconds;
     if (row->time.shows != RS_ORDER_UNKNOWN)
         RS_TRY(note_date(piece, &row->time, entry));
-    waiting->fields[RS_USER][waiting->count] = row->ids[RS_USER];
-    waiting->fields[RS_ITEM][waiting->count] = row->ids[RS_ITEM];
+    rs_ids_ask(urm->user_ids, row->ids[RS_USER], &waiting->queries[RS_USER][waiting->count]);
+    rs_ids_ask(urm->item_ids, row->ids[RS_ITEM], &waiting->queries[RS_ITEM][waiting->count]);
     return ++waiting->count == BATCH ? flush(piece, urm, waiting) : RECSYS_OK;
 }
 
@@ -112,10 +112,52 @@ recsys_status rs_piece_parse(rs_piece *piece, const rs_reader *reader, const rs_
     return status;
 }
 
+static recsys_status add_ids(rs_new_ids *new_ids, rs_ids *ids)
+{
+    char buffer[RS_MAX_ID_LENGTH + 1];
+    for (rs_new_id *id = new_ids->ids; id < new_ids->ids + new_ids->count; id++)
+        RS_TRY(rs_ids_add(ids, rs_field_text(id->field, buffer), &id->index));
+    return RECSYS_OK;
+}
+
+recsys_status rs_piece_enter(rs_piece *piece, rs_reader *reader)
+{
+    RS_TRY(add_ids(&piece->new_ids[RS_USER], reader->urm->user_ids));
+    RS_TRY(add_ids(&piece->new_ids[RS_ITEM], reader->urm->item_ids));
+    RS_TRY(rs_triplets_reserve(&reader->triplets, piece->entries.count));
+    piece->place = reader->triplets.count;
+    reader->triplets.count += piece->entries.count;
+    piece->is_entered = true;
+    reader->urm->n_skipped += piece->n_skipped;
+    reader->input.next = piece->stop;
+    reader->input.line += piece->n_lines;
+    return RECSYS_OK;
+}
+
+static void copy_indices(const int32_t *indices, int64_t count, const rs_new_ids *new_ids, int32_t *target)
+{
+    for (int64_t k = 0; k < count; k++)
+        target[k] = indices[k] >= 0 ? indices[k] : new_ids->ids[-1 - indices[k]].index;
+}
+
+void rs_piece_unload(rs_piece *piece, const rs_triplets *all)
+{
+    if (!piece->is_entered)
+        return;
+    const rs_triplets *own = &piece->entries;
+    copy_indices(own->rows, own->count, &piece->new_ids[RS_USER], all->rows + piece->place);
+    copy_indices(own->columns, own->count, &piece->new_ids[RS_ITEM], all->columns + piece->place);
+    if (all->has_values)
+        memcpy(all->values + piece->place, own->values, (size_t)own->count * sizeof *all->values);
+    if (all->has_times)
+        memcpy(all->times + piece->place, own->times, (size_t)own->count * sizeof *all->times);
+    piece->is_entered = false;
+}
+
 void rs_piece_free(rs_piece *piece)
 {
     rs_triplets_free(&piece->entries);
-    rs_free(piece->new_ids[RS_USER].fields);
-    rs_free(piece->new_ids[RS_ITEM].fields);
+    rs_free(piece->new_ids[RS_USER].ids);
+    rs_free(piece->new_ids[RS_ITEM].ids);
     rs_free(piece->dates.swaps);
 }

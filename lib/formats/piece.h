@@ -4,9 +4,14 @@
 
 #include "formats/row.h"
 
-/* The fields of ids that were not in the table, in order. An entry refers to number k as -1 - k. */
 typedef struct {
-    rs_span *fields;
+    rs_span field;
+    int32_t index; /* once the piece is entered */
+} rs_new_id;
+
+/* The ids that were not in the table, in order. An entry refers to number k as -1 - k. */
+typedef struct {
+    rs_new_id *ids;
     int64_t count, capacity;
 } rs_new_ids;
 
@@ -33,10 +38,20 @@ typedef struct {
     rs_triplets entries;
     rs_new_ids new_ids[2];
     rs_date_evidence dates;
+    bool is_entered; /* its entries wait to be copied to `place` among the file's */
+    int64_t place;
 } rs_piece;
 
 /* Fails only for want of memory. */
 recsys_status rs_piece_parse(rs_piece *piece, const rs_reader *reader, const rs_layout *layout);
+
+/* Numbers the new ids, sets aside room for the entries, and moves the reader past the piece. One at a time, in order.
+ */
+recsys_status rs_piece_enter(rs_piece *piece, rs_reader *reader);
+
+/* Copies the entries to their room, if any wait. Any number of pieces may do so at once. */
+void rs_piece_unload(rs_piece *piece, const rs_triplets *all);
+
 void rs_piece_free(rs_piece *piece);
 
 recsys_status rs_date_evidence_add(rs_date_evidence *dates, rs_swap swap);

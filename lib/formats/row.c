@@ -21,10 +21,13 @@ static inline bool is_id(rs_span field)
 static inline bool number_to_seconds(double number, rs_time_format format, double *seconds)
 {
     static const double per_second[] = {1, 1, 1e3, 1e6, 1e9};
+    *seconds = number;
+    if (format == RS_TIME_AUTO && fabs(number) < 1e11)
+        return true;
     if (format == RS_TIME_YYYYMMDD)
         return rs_date_from_digits(number, seconds);
     if (format == RS_TIME_AUTO)
-        format = RS_TIME_SECONDS + (fabs(number) >= 1e11) + (fabs(number) >= 1e14) + (fabs(number) >= 1e17);
+        format = RS_TIME_MILLISECONDS + (fabs(number) >= 1e14) + (fabs(number) >= 1e17);
     if (format == RS_TIME_SPREADSHEET)
         *seconds = round((number - SPREADSHEET_DAYS_TO_1970) * RS_DAY);
     else
@@ -44,8 +47,10 @@ static inline bool read_time(const rs_layout *layout, const rs_record *record, r
     } else if (!rs_read_date(field, layout->date_order, time)) {
         return false;
     }
+    if (layout->clock_column < 0)
+        return true;
     double clock = 0;
-    if (layout->clock_column >= 0 && !rs_read_clock(rs_record_field(record, layout->clock_column), &clock))
+    if (!rs_read_clock(rs_record_field(record, layout->clock_column), &clock))
         return false;
     time->seconds += clock;
     return true;

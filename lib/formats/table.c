@@ -1,19 +1,20 @@
-/* Reads a delimited file a window at a time. The window's pieces are parsed in parallel, and then merged in order, so
+/* Reads a delimited file a window at a time. The window's pieces are parsed in parallel, and then entered in order, so
  * ids are numbered by first appearance whatever the threads do. */
 #include "core/parallel.h"
 #include "formats/piece.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-enum { MAX_PIECES = 64, MIN_PIECE = 1 << 16 };
+enum { MAX_PIECES = 64, MIN_PIECE = 1 << 16, MAX_GROWTH = 256 };
 
 typedef struct {
     rs_reader *reader;
     rs_layout layout;
     rs_piece pieces[MAX_PIECES];
     rs_date_evidence dates;
-    int32_t *new_indices; /* of a piece's new ids */
-    int64_t capacity;
+    int32_t n_pieces; /* in this window */
+    int32_t n_used;   /* in any window so far */
 } table;
 
 /* Cuts at line ends, guessing that they are not inside quotes. Returns the number of pieces. */
@@ -30,26 +31,20 @@ static int32_t cut_window(table *file)
     return count;
 }
 
+/* The copy left from the last window is done here, so that its page faults overlap with parsing. */
 static recsys_status parse_task(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
     table *file = context;
-    return rs_piece_parse(&file->pieces[task], file->reader, &file->layout);
+    rs_piece_unload(&file->pieces[task], &file->reader->triplets);
+    return task < file->n_pieces ? rs_piece_parse(&file->pieces[task], file->reader, &file->layout) : RECSYS_OK;
 }
 
-/* Adds a piece's new ids to the table, and copies its indices with theirs filled in. */
-static recsys_status merge_ids(table *file, rs_ids *ids, const rs_new_ids *new_ids, const int32_t *indices,
-                               int64_t count, int32_t *merged)
+static recsys_status run_tasks(table *file, int32_t n_pieces)
 {
-    char buffer[RS_MAX_ID_LENGTH + 1];
-    RS_TRY(rs_reserve(&file->new_indices, &file->capacity, new_ids->count, sizeof *file->new_indices));
-    for (int64_t k = 0; k < new_ids->count; k++)
-        RS_TRY(rs_ids_add(ids, rs_field_text(new_ids->fields[k], buffer), &file->new_indices[k]));
-    memcpy(merged, indices, (size_t)count * sizeof *merged);
-    for (int64_t k = 0; new_ids->count > 0 && k < count; k++)
-        if (indices[k] < 0)
-            merged[k] = file->new_indices[-1 - indices[k]];
-    return RECSYS_OK;
+    file->n_pieces = n_pieces;
+    file->n_used = (int32_t)rs_max(file->n_used, n_pieces);
+    return rs_parallel_for(file->reader->settings.build.run.threads, file->n_used, parse_task, file);
 }
 
 static recsys_status merge_dates(rs_date_evidence *all, const rs_date_evidence *own, int64_t first_line,
@@ -63,39 +58,17 @@ static recsys_status merge_dates(rs_date_evidence *all, const rs_date_evidence *
     return RECSYS_OK;
 }
 
-static recsys_status merge_piece(table *file, const rs_piece *piece)
-{
-    rs_reader *reader = file->reader;
-    rs_triplets *all = &reader->triplets;
-    const rs_triplets *own = &piece->entries;
-    RS_TRY(rs_triplets_reserve(all, own->count));
-    RS_TRY(merge_ids(file, reader->urm->user_ids, &piece->new_ids[RS_USER], own->rows, own->count,
-                     all->rows + all->count));
-    RS_TRY(merge_ids(file, reader->urm->item_ids, &piece->new_ids[RS_ITEM], own->columns, own->count,
-                     all->columns + all->count));
-    RS_TRY(merge_dates(&file->dates, &piece->dates, reader->input.line, all->count));
-    if (all->has_values)
-        memcpy(all->values + all->count, own->values, (size_t)own->count * sizeof *all->values);
-    if (all->has_times)
-        memcpy(all->times + all->count, own->times, (size_t)own->count * sizeof *all->times);
-    all->count += own->count;
-    reader->urm->n_skipped += piece->n_skipped;
-    reader->input.next = piece->stop;
-    reader->input.line += piece->n_lines;
-    return RECSYS_OK;
-}
-
 static recsys_status read_window(table *file)
 {
     rs_input *input = &file->reader->input;
-    const int32_t n_pieces = cut_window(file);
-    RS_TRY(rs_parallel_for(file->reader->settings.build.run.threads, n_pieces, parse_task, file));
-    for (rs_piece *piece = file->pieces; piece < file->pieces + n_pieces; piece++) {
+    RS_TRY(run_tasks(file, cut_window(file)));
+    for (rs_piece *piece = file->pieces; piece < file->pieces + file->n_pieces; piece++) {
         if (piece->start != input->next) { /* the guess was wrong */
             piece->start = input->next;
             RS_TRY(rs_piece_parse(piece, file->reader, &file->layout));
         }
-        RS_TRY(merge_piece(file, piece));
+        RS_TRY(merge_dates(&file->dates, &piece->dates, input->line, file->reader->triplets.count));
+        RS_TRY(rs_piece_enter(piece, file->reader));
         if (piece->verdict == RS_ROW_CUT)
             break;
         if (piece->verdict != RS_ROW_ENTRY)
@@ -123,6 +96,16 @@ static recsys_status settle_dates(const rs_date_evidence *dates, double *times)
     return RECSYS_OK;
 }
 
+/* Makes room for the rows that the rest of the file promises, so that the arrays seldom move. */
+static recsys_status reserve_ahead(rs_reader *reader)
+{
+    rs_triplets *entries = &reader->triplets;
+    const double growth = fmin(1 / rs_input_share_read(&reader->input), MAX_GROWTH);
+    if ((double)entries->count * fmin(growth, 2) <= (double)entries->capacity)
+        return RECSYS_OK;
+    return rs_triplets_reserve(entries, (int64_t)((double)entries->count * (1.1 * growth - 1)));
+}
+
 static recsys_status read_rows(table *file)
 {
     rs_reader *reader = file->reader;
@@ -133,9 +116,11 @@ static recsys_status read_rows(table *file)
     reader->triplets.has_times = file->layout.columns[RS_TIME] >= 0;
     RS_TRY(read_window(file));
     while (!reader->input.is_last) {
+        RS_TRY(reserve_ahead(reader));
         RS_TRY(rs_input_refill(&reader->input));
         RS_TRY(read_window(file));
     }
+    RS_TRY(run_tasks(file, 0));
     return settle_dates(&file->dates, reader->triplets.times);
 }
 
@@ -147,6 +132,5 @@ recsys_status rs_read_table(rs_reader *reader)
         rs_piece_free(&file.pieces[k]);
     rs_free(file.layout.header);
     rs_free(file.dates.swaps);
-    rs_free(file.new_indices);
     return status;
 }

@@ -10,22 +10,36 @@
 #define NCOMPLEX
 #include <cs.h>
 
-enum { MIN_BLOCK = 1 << 19, MAX_BLOCK = 1 << 30, ROWS_PER_TASK = 1024 };
+enum { MIN_BLOCK = 1 << 19, MAX_BLOCK = 1 << 30, ROWS_PER_TASK = 1024, LOOK_AHEAD = 32 };
+
+/* Moves an array, given by the address of its pointer, to a larger block. Unlike realloc, that gets huge pages. */
+static recsys_status regrow(void *array, int64_t count, int64_t capacity, size_t width)
+{
+    void *old = NULL;
+    memcpy(&old, array, sizeof old);
+    void *block = rs_alloc(capacity, width);
+    if (!block)
+        return RECSYS_ERROR_MEMORY;
+    if (old)
+        memcpy(block, old, (size_t)count * width);
+    rs_free(old);
+    memcpy(array, &block, sizeof block);
+    return RECSYS_OK;
+}
 
 recsys_status rs_triplets_reserve(rs_triplets *triplets, int64_t extra)
 {
-    const int64_t count = rs_max(triplets->count + extra, 1);
-    if (count <= triplets->capacity)
+    const int64_t count = triplets->count;
+    if (triplets->capacity > 0 && extra <= triplets->capacity - count)
         return RECSYS_OK;
-    const int64_t old = triplets->capacity;
-    int64_t capacities[] = {old, old, old, old};
-    RS_TRY(rs_reserve(&triplets->rows, &capacities[0], count, sizeof *triplets->rows));
-    RS_TRY(rs_reserve(&triplets->columns, &capacities[1], count, sizeof *triplets->columns));
+    const int64_t capacity = rs_max(count + extra, 2 * triplets->capacity + 1);
+    RS_TRY(regrow(&triplets->rows, count, capacity, sizeof *triplets->rows));
+    RS_TRY(regrow(&triplets->columns, count, capacity, sizeof *triplets->columns));
     if (triplets->has_values)
-        RS_TRY(rs_reserve(&triplets->values, &capacities[2], count, sizeof *triplets->values));
+        RS_TRY(regrow(&triplets->values, count, capacity, sizeof *triplets->values));
     if (triplets->has_times)
-        RS_TRY(rs_reserve(&triplets->times, &capacities[3], count, sizeof *triplets->times));
-    triplets->capacity = capacities[0];
+        RS_TRY(regrow(&triplets->times, count, capacity, sizeof *triplets->times));
+    triplets->capacity = capacity;
     return RECSYS_OK;
 }
 
@@ -86,9 +100,15 @@ static inline void gather_rows(const grouping *group, int64_t first_row, int64_t
         const int *starts = group->blocks[block]->p + first_row;
         const int *positions = group->blocks[block]->i;
         const char *source = group->source + (size_t)(block * group->block_size) * width;
-        for (int64_t row = 0; row < n_rows; row++)
-            for (int k = starts[row], end = starts[row + 1]; k < end; k++)
-                memcpy(target + (size_t)ends[row]++ * width, source + (size_t)positions[k] * width, width);
+        const int last = starts[n_rows] - 1;
+        for (int64_t row = 0; row < n_rows; row++) {
+            char *to = target + (size_t)ends[row] * width;
+            ends[row] += starts[row + 1] - starts[row];
+            for (int k = starts[row], end = starts[row + 1]; k < end; k++, to += width) {
+                __builtin_prefetch(source + (size_t)positions[rs_min(k + LOOK_AHEAD, last)] * width);
+                memcpy(to, source + (size_t)positions[k] * width, width);
+            }
+        }
     }
 }
 
@@ -105,33 +125,37 @@ static recsys_status gather_task(void *context, int64_t task, int32_t worker)
     return RECSYS_OK;
 }
 
-/* Replaces an array, given by the address of its pointer, with its elements in row order. */
-static recsys_status gather(grouping *group, int32_t threads, void *array, size_t width)
+static recsys_status gather(grouping *group, int32_t threads, const void *source, void *target, size_t width)
 {
-    char *source = NULL;
-    memcpy(&source, array, sizeof source);
-    if (!source)
-        return RECSYS_OK;
     group->source = source;
+    group->target = target;
     group->width = width;
-    group->target = rs_alloc(group->count, width);
-    if (!group->target)
-        return RECSYS_ERROR_MEMORY;
-    memcpy(array, &group->target, sizeof group->target);
-    const recsys_status status =
-        rs_parallel_for(threads, rs_blocks(group->matrix->n_rows, ROWS_PER_TASK), gather_task, group);
-    rs_free(source);
-    return status;
+    return rs_parallel_for(threads, rs_blocks(group->matrix->n_rows, ROWS_PER_TASK), gather_task, group);
 }
 
+/* Each array of four-byte elements is gathered into the one before it, whose contents are spent. */
 static recsys_status reorder_with(grouping *group, rs_triplets *triplets, int32_t threads)
 {
     RS_TRY(compress_blocks(group, threads));
+    RS_TRY(gather(group, threads, triplets->columns, triplets->rows, sizeof(int32_t)));
+    void *spent = triplets->columns;
+    triplets->columns = triplets->rows;
+    triplets->rows = spent;
+    if (triplets->has_values) {
+        RS_TRY(gather(group, threads, triplets->values, spent, sizeof(float)));
+        triplets->rows = (void *)triplets->values;
+        triplets->values = spent;
+    }
     rs_free(triplets->rows);
     triplets->rows = NULL;
-    RS_TRY(gather(group, threads, &triplets->columns, sizeof *triplets->columns));
-    RS_TRY(gather(group, threads, &triplets->values, sizeof *triplets->values));
-    return gather(group, threads, &triplets->times, sizeof *triplets->times);
+    if (!triplets->has_times)
+        return RECSYS_OK;
+    double *old_times = triplets->times;
+    recsys_status status = RS_ALLOC(triplets->times, group->count);
+    if (status == RECSYS_OK)
+        status = gather(group, threads, old_times, triplets->times, sizeof(double));
+    rs_free(old_times);
+    return status;
 }
 
 static recsys_status reorder(rs_triplets *triplets, const rs_csr *matrix, int32_t threads)

@@ -2,15 +2,19 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/random.h"
 
-#include <string.h>
+#include <endian.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { FIRST_SLOTS = 16, BATCH = 64 };
 
+/* An id of up to eight bytes is its own key, padded with zeros. A longer one's key has a zero first byte, which no id
+ * has, then two bytes of length, and then its start in `bytes`. So a look-up reads one place in memory, or two. */
 typedef struct {
+    uint64_t key;
     uint32_t hash;
     uint32_t place; /* the id's index + 1; 0 where the slot is free */
 } slot;
@@ -94,9 +98,57 @@ rs_span rs_ids_bytes(const rs_ids *ids)
     return ids ? (rs_span){ids->bytes, (size_t)ids->starts[ids->count]} : (rs_span){"", 0};
 }
 
-static inline uint32_t hash_of(const rs_ids *ids, rs_span id)
+static inline uint64_t load(const char *bytes, size_t width)
 {
-    return (uint32_t)XXH3_64bits_withSeed(id.bytes, id.length, ids->seed);
+    uint64_t word = 0;
+    memcpy(&word, bytes, width);
+    return le64toh(word);
+}
+
+static inline bool is_short(rs_span id)
+{
+    return id.length <= sizeof(uint64_t);
+}
+
+/* Reads no byte past the id: the loads overlap. */
+static inline uint64_t short_key(rs_span id)
+{
+    const size_t last = id.length - 1;
+    if (id.length >= 4)
+        return load(id.bytes, 4) | load(id.bytes + last - 3, 4) << 8 * (last - 3);
+    if (id.length == 0)
+        return 0;
+    return load(id.bytes, 1) | load(id.bytes + last / 2, 1) << 8 * (last / 2) | load(id.bytes + last, 1) << 8 * last;
+}
+
+static inline rs_span long_id(const rs_ids *ids, uint64_t key)
+{
+    return key & 0xFF ? (rs_span){ids->bytes, 0} : (rs_span){ids->bytes + (key >> 24), key >> 8 & 0xFFFF};
+}
+
+static inline bool long_ids_equal(rs_span a, rs_span b)
+{
+    if (a.length != b.length)
+        return false;
+    const size_t last = a.length - 8;
+    uint64_t differences = load(a.bytes + last, 8) ^ load(b.bytes + last, 8);
+    for (size_t at = 0; at < last; at += 8)
+        differences |= load(a.bytes + at, 8) ^ load(b.bytes + at, 8);
+    return differences == 0;
+}
+
+static inline rs_id_query ask(const rs_ids *ids, rs_span id)
+{
+    rs_id_query query = {id, is_short(id) ? short_key(id) : 0};
+    query.hash = (uint32_t)(is_short(id) ? rs_random_bits(&(rs_random){query.key ^ ids->seed})
+                                         : XXH3_64bits_withSeed(id.bytes, id.length, ids->seed));
+    __builtin_prefetch(ids->slots + (query.hash & ids->mask));
+    return query;
+}
+
+void rs_ids_ask(const rs_ids *ids, rs_span id, rs_id_query *query)
+{
+    *query = ask(ids, id);
 }
 
 /* From `at` on, the first slot that is free or has this hash. */
@@ -109,51 +161,42 @@ static inline uint32_t probe(const rs_ids *ids, uint32_t hash, uint32_t at)
 }
 
 /* From a slot that probe() gave, the slot that holds `id`, or the free one where it belongs. */
-static inline uint32_t locate(const rs_ids *ids, rs_span id, uint32_t hash, uint32_t at)
+static inline slot *locate(const rs_ids *ids, const rs_id_query *query, uint32_t at)
 {
-    for (; ids->slots[at].place; at = probe(ids, hash, at + 1)) {
-        const int64_t *start = ids->starts + ids->slots[at].place - 1;
-        if (rs_spans_equal(id, (rs_span){ids->bytes + start[0], (size_t)(start[1] - start[0] - 1)}))
+    for (; ids->slots[at].place; at = probe(ids, query->hash, at + 1)) {
+        const uint64_t key = ids->slots[at].key;
+        if (is_short(query->id) ? key == query->key : long_ids_equal(query->id, long_id(ids, key)))
             break;
     }
-    return at;
+    return ids->slots + at;
 }
 
-/* A look-up reads a slot, then a start, then the bytes. Each pass fetches what the next will read. */
-static void find_batch(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices)
+/* The first pass fetches the long ids that the second compares. */
+void rs_ids_answer(const rs_ids *ids, int32_t n, const rs_id_query *queries, int32_t *indices)
 {
-    uint32_t hashes[BATCH];
-    uint32_t at[BATCH];
-    for (int64_t k = 0; k < n; k++) {
-        hashes[k] = hash_of(ids, spans[k]);
-        __builtin_prefetch(ids->slots + (hashes[k] & ids->mask));
+    uint32_t *at = (uint32_t *)indices;
+    for (int32_t k = 0; k < n; k++) {
+        at[k] = probe(ids, queries[k].hash, queries[k].hash);
+        if (!is_short(queries[k].id)) {
+            const rs_span stored = long_id(ids, ids->slots[at[k]].key);
+            __builtin_prefetch(stored.bytes);
+            __builtin_prefetch(stored.bytes + stored.length);
+        }
     }
-    for (int64_t k = 0; k < n; k++) {
-        at[k] = probe(ids, hashes[k], hashes[k]);
-        __builtin_prefetch(ids->starts + ids->slots[at[k]].place);
-    }
-    for (int64_t k = 0; k < n; k++)
-        __builtin_prefetch(ids->bytes + ids->starts[rs_max(ids->slots[at[k]].place, 1) - 1]);
-    for (int64_t k = 0; k < n; k++)
-        indices[k] = (int32_t)ids->slots[locate(ids, spans[k], hashes[k], at[k])].place - 1;
-}
-
-void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices)
-{
-    for (int64_t k = 0; !ids && k < n; k++)
-        indices[k] = -1;
-    for (int64_t first = 0; ids && first < n; first += BATCH)
-        find_batch(ids, rs_min(BATCH, n - first), spans + first, indices + first);
+    for (int32_t k = 0; k < n; k++)
+        indices[k] = (int32_t)locate(ids, &queries[k], at[k])->place - 1;
 }
 
 void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices)
 {
-    rs_span spans[BATCH];
-    for (int64_t first = 0; first < n; first += BATCH) {
-        const int64_t count = rs_min(BATCH, n - first);
-        for (int64_t k = 0; k < count; k++)
-            spans[k] = rs_span_of(strings[first + k]);
-        rs_ids_find_spans(ids, count, spans, indices + first);
+    for (int64_t k = 0; !ids && k < n; k++)
+        indices[k] = -1;
+    for (int64_t first = 0; ids && first < n; first += BATCH) {
+        rs_id_query queries[BATCH];
+        const int32_t count = (int32_t)rs_min(BATCH, n - first);
+        for (int32_t k = 0; k < count; k++)
+            queries[k] = ask(ids, rs_span_of(strings[first + k]));
+        rs_ids_answer(ids, count, queries, indices + first);
     }
 }
 
@@ -171,14 +214,18 @@ const char *rs_id_fault(rs_span id)
     if (id.length > RS_MAX_ID_LENGTH)
         return "is longer than the limit of 4096 bytes";
     for (size_t k = 0; k < id.length; k++)
-        if (id.bytes[k] == '\0' || id.bytes[k] == '\n' || id.bytes[k] == '\r')
-            return id.bytes[k] ? "holds a line break" : "holds a NUL byte";
+        if (id.bytes[k] == '\n' || id.bytes[k] == '\r')
+            return "holds a line break";
     return NULL;
 }
 
-static recsys_status double_slots(rs_ids *ids)
+static recsys_status reserve_slots(rs_ids *ids, int32_t count)
 {
-    const uint32_t mask = 2 * ids->mask + 1;
+    uint32_t mask = ids->mask;
+    while ((uint32_t)count > mask / 2)
+        mask = 2 * mask + 1;
+    if (mask == ids->mask)
+        return RECSYS_OK;
     slot *slots = NULL;
     RS_TRY(RS_CALLOC(slots, (int64_t)mask + 1));
     for (uint32_t old = 0; old <= ids->mask; old++) {
@@ -201,8 +248,8 @@ static recsys_status store(rs_ids *ids, rs_span id)
     if (fault)
         return rs_fail(id.length > RS_MAX_ID_LENGTH ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_DATA, "the id " RS_SPAN " %s",
                        RS_SHOW(id), fault);
-    if (ids->count == INT32_MAX)
-        return rs_fail(RECSYS_ERROR_LIMIT, "there are more ids than the limit of %d", INT32_MAX);
+    if (ids->count == INT32_MAX || ids->starts[ids->count] >> 40)
+        return rs_fail(RECSYS_ERROR_LIMIT, "the ids are past the limit of %d, or of 2^40 bytes", INT32_MAX);
 
     const int64_t start = ids->starts[ids->count];
     const int64_t end = start + (int64_t)id.length + 1;
@@ -216,13 +263,13 @@ static recsys_status store(rs_ids *ids, rs_span id)
 
 recsys_status rs_ids_add(rs_ids *ids, rs_span id, int32_t *index)
 {
-    if ((uint32_t)ids->count > ids->mask / 2)
-        RS_TRY(double_slots(ids));
-    const uint32_t hash = hash_of(ids, id);
-    slot *found = ids->slots + locate(ids, id, hash, probe(ids, hash, hash));
+    RS_TRY(reserve_slots(ids, ids->count));
+    const rs_id_query query = ask(ids, id);
+    slot *found = locate(ids, &query, probe(ids, query.hash, query.hash));
     if (!found->place) {
+        const uint64_t long_key = (uint64_t)ids->starts[ids->count] << 24 | id.length << 8;
         RS_TRY(store(ids, id));
-        *found = (slot){hash, (uint32_t)ids->count};
+        *found = (slot){is_short(id) ? query.key : long_key, query.hash, (uint32_t)ids->count};
     }
     *index = (int32_t)found->place - 1;
     return RECSYS_OK;
@@ -240,6 +287,10 @@ static recsys_status add_stored(rs_ids *ids, const char *bytes, size_t size, int
 {
     if (size > 0 && bytes[size - 1] != '\0')
         return rs_fail(RECSYS_ERROR_FORMAT, "the last stored id has no end");
+    const int32_t room = (int32_t)rs_min(rs_max(count, 0), (int64_t)size / 2);
+    RS_TRY(reserve_slots(ids, room));
+    RS_TRY(rs_reserve(&ids->bytes, &ids->bytes_capacity, (int64_t)size, 1));
+    RS_TRY(rs_reserve(&ids->starts, &ids->starts_capacity, (int64_t)room + 1, sizeof *ids->starts));
     for (size_t at = 0; at < size;) {
         const rs_span id = rs_span_of(bytes + at);
         const recsys_status status = rs_ids_add_new(ids, id);

@@ -1,4 +1,4 @@
-/* The ids of a matrix's users or items: distinct byte strings, looked up both ways. */
+/* The ids of a matrix's users or items: distinct byte strings without a NUL, looked up both ways. */
 #ifndef RS_URM_IDS_H
 #define RS_URM_IDS_H
 
@@ -33,7 +33,16 @@ const char *rs_ids_name(const rs_ids *ids, int32_t index);
 /* -1 for an unknown or NULL id. No look-up allocates; those in bulk overlap their cache misses. */
 int32_t rs_ids_find(const rs_ids *ids, const char *id);
 void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices);
-void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices);
+
+/* A look-up in two steps, so that other work can hide the wait for memory between them. `ids` is not NULL. */
+typedef struct {
+    rs_span id;
+    uint64_t key;
+    uint32_t hash;
+} rs_id_query;
+
+void rs_ids_ask(const rs_ids *ids, rs_span id, rs_id_query *query);
+void rs_ids_answer(const rs_ids *ids, int32_t n, const rs_id_query *queries, int32_t *indices);
 
 /* The stored form: every id in order, each followed by a NUL. Borrowed. */
 rs_span rs_ids_bytes(const rs_ids *ids);
