@@ -2,6 +2,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(recsys_examples LANGUAGES C CXX)
 
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
 if(NOT TARGET recsys::recsys)
   find_package(recsys REQUIRED)
 endif()
@@ -11,7 +14,6 @@ foreach(source quickstart.c recommend.c ratings.c shop.cpp)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE recsys::recsys)
 endforeach()
-target_compile_features(shop PRIVATE cxx_std_17)
 
 if(RECSYS_BUILD_TESTS)
   foreach(name quickstart recommend ratings)

@@ -54,7 +54,7 @@ static void follow_ridge(search *state, const rs_point *origin)
 void rs_search(const rs_space *space, rs_trial_fn try_point, void *context)
 {
     search state = {space, try_point, context, space->start};
-    double steps[RS_MAX_DIMENSIONS];
+    double steps[RS_MAX_DIMENSIONS] = {0};
     for (int32_t k = 0; k < space->n_dimensions; k++)
         steps[k] = space->dimensions[k].step;
 
