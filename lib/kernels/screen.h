@@ -39,8 +39,6 @@ typedef struct {
     /* products[k] = left[k] . right[k], in floats. Taken together, the pairs overlap their cache misses. */
     void (*multiply_pairs)(int32_t n_factors, int32_t n_pairs, const float *const *left, const float *const *right,
                            float *products);
-    /* Writes each r from `first` up to `end` for which bit items[r] is set, and returns how many. */
-    int32_t (*keep_allowed)(const uint64_t *bits, const int32_t *items, int32_t first, int32_t end, int32_t *kept);
 } rs_screen_kernels;
 
 RS_DECLARE_KERNELS(screen)

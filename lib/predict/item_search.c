@@ -2,7 +2,7 @@
  * threshold is scored. Where the blocks come by falling norm, a list is closed once |x| |y| + b falls short of it. */
 #include "predict/item_search.h"
 
-#include "kernels/scores.h"
+#include "kernels/bits.h"
 
 #include <float.h>
 #include <math.h>
@@ -32,7 +32,7 @@ typedef struct {
 
 struct rs_item_search {
     const rs_item_index *index;
-    const rs_scores_kernels *bit_kernels;
+    const rs_bits_kernels *bit_kernels;
     seeker *seekers;
     int8_t *codes;
     uint32_t *panel;
@@ -56,7 +56,7 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, i
     RS_TRY(RS_CALLOC(*out, 1));
     rs_item_search *search = *out;
     search->index = index;
-    search->bit_kernels = rs_scores_kernels_for(simd);
+    search->bit_kernels = rs_bits_kernels_for(simd);
     RS_TRY(RS_ALLOC(search->seekers, capacity));
     RS_TRY(RS_CALLOC(search->codes, capacity * code_length(index)));
     RS_TRY(RS_ALLOC(search->panel, RS_SCREEN_BLOCK * code_length(index) / 4));
@@ -151,25 +151,30 @@ static void queue_survivors(rs_item_search *search, seeker *each, const int32_t 
     queue->count = count;
 }
 
+static const float *gather(const float *by_rank, const int32_t *ranks, float *restrict gathered)
+{
+    for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++)
+        gathered[k] = by_rank[ranks[k]];
+    return gathered;
+}
+
 /* Where the ranks are consecutive, the index's own arrays serve. */
 static rs_screen_block gather_block(rs_item_search *search, const int32_t *ranks, bool is_consecutive)
 {
     const rs_item_index *index = search->index;
-    float *restrict weights = search->weights, *restrict biases = search->biases;
-    rs_screen_block block = {index->factors->n_factors, index->code_stride, index->codes, ranks, weights, biases, search->panel};
+    rs_screen_block block = {index->factors->n_factors, index->code_stride,       index->codes, ranks,
+                             index->scales + ranks[0],  index->biases + ranks[0], search->panel};
     if (search->measure == RS_BY_COSINE) {
         for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++) {
-            weights[k] = index->scales[ranks[k]] / index->norms[ranks[k]];
-            biases[k] = 0;
+            search->weights[k] = index->scales[ranks[k]] / index->norms[ranks[k]];
+            search->biases[k] = 0;
         }
-    } else if (is_consecutive) {
-        block.weights = index->scales + ranks[0];
-        block.biases = index->biases + ranks[0];
-    } else {
-        for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++) {
-            weights[k] = index->scales[ranks[k]];
-            biases[k] = index->biases[ranks[k]];
-        }
+        block.weights = search->weights;
+        block.biases = search->biases;
+    } else if (!is_consecutive) {
+        block.weights = gather(index->scales, ranks, search->weights);
+        if (index->factors->biases)
+            block.biases = gather(index->biases, ranks, search->biases);
     }
     return block;
 }
@@ -225,7 +230,7 @@ static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed
     for (int32_t n_tested = 0, n_kept = 0, n_searched = 0; search->n_open > 0; n_searched += RS_SCREEN_BLOCK) {
         while (n_kept - n_searched < RS_SCREEN_BLOCK && n_tested < index->n_ranked) {
             const int32_t end = (int32_t)rs_min((int64_t)n_tested + RANKS_PER_TEST, index->n_ranked);
-            n_kept += index->kernels->keep_allowed(allowed, index->items, n_tested, end, search->ranks + n_kept);
+            n_kept += search->bit_kernels->list_places(allowed, index->items, n_tested, end, search->ranks + n_kept);
             n_tested = end;
         }
         if (n_kept <= n_searched)
@@ -238,12 +243,12 @@ static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed
 static void search_allowed_items(rs_item_search *search, const uint64_t *allowed)
 {
     const int64_t n_words = rs_bits_words(search->index->factors->n_rows);
-    const int32_t n_allowed = search->bit_kernels->list_bits(allowed, n_words, search->ranks);
+    const int32_t n_allowed = search->bit_kernels->list(allowed, n_words, search->ranks);
     const int32_t *rank_of = search->index->ranks;
     for (int32_t k = 0; k < n_allowed; k++)
         if (rank_of[search->ranks[k]] >= 0)
             rs_bits_add(search->ranks_by_bit, rank_of[search->ranks[k]]);
-    const int32_t n_kept = search->bit_kernels->list_bits(search->ranks_by_bit, n_words, search->ranks);
+    const int32_t n_kept = search->bit_kernels->list(search->ranks_by_bit, n_words, search->ranks);
     memset(search->ranks_by_bit, 0, n_words * sizeof *search->ranks_by_bit);
     for (int64_t first = 0; first < n_kept && search->n_open > 0; first += RS_SCREEN_BLOCK)
         search_block(search, search->ranks + first, (int32_t)rs_min(RS_SCREEN_BLOCK, n_kept - first));
@@ -253,7 +258,7 @@ static void search_allowed_items(rs_item_search *search, const uint64_t *allowed
 static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
 {
     const int64_t n_items = search->index->factors->n_rows;
-    const int64_t n_allowed = allowed ? search->bit_kernels->count_bits(allowed, rs_bits_words(n_items)) : n_items;
+    const int64_t n_allowed = allowed ? search->bit_kernels->count(allowed, rs_bits_words(n_items)) : n_items;
     if ((n_items - n_allowed) * search->n_open <= n_items / 2)
         search_every_rank(search);
     else if (n_allowed * RANKS_PER_LISTED_ITEM > n_items)

@@ -4,7 +4,7 @@
 
 recsys_status rs_popular_init(rs_popular *popular, int32_t n_items, const float *popularity, int32_t simd)
 {
-    *popular = (rs_popular){n_items, popularity, .kernels = rs_scores_kernels_for(simd)};
+    *popular = (rs_popular){n_items, popularity, .kernels = rs_bits_kernels_for(simd)};
     RS_TRY(RS_ALLOC(popular->order, n_items));
     return rs_order_by_score(n_items, popularity, popular->order);
 }
@@ -29,11 +29,11 @@ void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32
     const int64_t n_words = rs_bits_words(popular->n_items);
     const rs_top_k empty = selection->top;
     if (walk_order(popular, selection,
-                   selection->allowed ? popular->kernels->count_bits(selection->allowed, n_words) : popular->n_items))
+                   selection->allowed ? popular->kernels->count(selection->allowed, n_words) : popular->n_items))
         return;
 
     selection->top = empty;
-    const int32_t n_allowed = popular->kernels->list_bits(selection->allowed, n_words, places);
+    const int32_t n_allowed = popular->kernels->list(selection->allowed, n_words, places);
     for (int32_t k = 0; k < n_allowed; k++)
         rs_selection_offer(selection, places[k], popular->popularity[places[k]]);
 }

@@ -3,14 +3,14 @@
 #define RS_PREDICT_POPULAR_H
 
 #include "core/status.h"
-#include "kernels/scores.h"
+#include "kernels/bits.h"
 #include "predict/selection.h"
 
 typedef struct {
     int32_t n_items;
     const float *popularity; /* borrowed */
     int32_t *order;          /* most popular first */
-    const rs_scores_kernels *kernels;
+    const rs_bits_kernels *kernels;
 } rs_popular;
 
 recsys_status rs_popular_init(rs_popular *popular, int32_t n_items, const float *popularity, int32_t simd);

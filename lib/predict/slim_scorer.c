@@ -5,12 +5,15 @@
 #include "slim/slim.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     DENSE_ROW_SPARSITY = 6,       /* a row with a weight for one item in so many is added faster in dense form */
     DENSE_ROWS_FLOATS = 16 << 20, /* the most that such copies may take: a mapped model should stay shared */
-    ITEMS_PER_REVISIT = 8,        /* scanning so many scores costs as much as going back to one through its row */
+    ITEMS_PER_REVISIT = 4,        /* scanning so many scores costs as much as going back to one through its row */
     WEIGHTS_PER_SEARCH = 24,      /* adding so many weights costs as much as searching a row for one */
+    ROWS_AHEAD = 4,               /* how early a row is fetched */
+    FETCHED_WEIGHTS = 128,        /* how much of it; the CPU follows a longer row by itself */
 };
 
 typedef struct {
@@ -19,12 +22,15 @@ typedef struct {
     const rs_scores_kernels *kernels;
     float *dense_rows;   /* copies of the fullest rows, with RS_UNSCORED in their gaps */
     int32_t *dense_slot; /* each item's place among those, or -1 */
+    int64_t min_dense_length;
 } slim_scorer;
 
 typedef struct {
     const slim_scorer *scorer;
     const rs_csr *weights;
     float *scores; /* all RS_UNSCORED between queries */
+    float *taken;  /* the scores of a short history, moved together; likewise */
+    int32_t *taken_items;
 } slim_scratch;
 
 static int64_t padded_width(const rs_csr *weights)
@@ -66,6 +72,7 @@ static recsys_status copy_dense_rows(slim_scorer *scorer)
     while ((count = choose_dense_rows(weights, min_length, scorer->dense_slot)) * width > DENSE_ROWS_FLOATS)
         min_length += min_length / 8;
 
+    scorer->min_dense_length = min_length;
     RS_TRY(RS_ALLOC(scorer->dense_rows, count * width));
     clear_scores(scorer->dense_rows, count * width);
     for (int32_t item = 0; item < weights->n_rows; item++) {
@@ -90,7 +97,7 @@ static void add_row(const slim_scratch *scratch, int32_t item, float rating)
     if (is_full(weights, item)) {
         scorer->kernels->add_dense(scratch->scores, item, values, rating);
         scorer->kernels->add_dense(scratch->scores + item + 1, length - item, values + item, rating);
-    } else if (scorer->dense_slot[item] >= 0 && rating > 0) {
+    } else if (length >= scorer->min_dense_length && rating > 0) {
         const float *row = scorer->dense_rows + scorer->dense_slot[item] * padded_width(weights);
         scorer->kernels->add_dense(scratch->scores, weights->n_columns, row, rating);
     } else {
@@ -98,10 +105,25 @@ static void add_row(const slim_scratch *scratch, int32_t item, float rating)
     }
 }
 
+/* Inlined by force: GCC takes a function that only prefetches to have no effect, and drops the call. */
+__attribute__((always_inline)) static inline void fetch_row(const rs_csr *weights, int32_t item)
+{
+    const int64_t first = weights->offsets[item], end = rs_min(weights->offsets[item + 1], first + FETCHED_WEIGHTS);
+    for (int64_t k = first - first % 16; k < end; k += 16) {
+        __builtin_prefetch(weights->columns + k);
+        __builtin_prefetch(weights->values + k);
+    }
+}
+
+/* Short rows lie far apart in a large model, and waiting for them would take longer than adding them. */
 static void add_history(const slim_scratch *scratch, const rs_subject *subject)
 {
-    for (int32_t k = 0; k < subject->n_rated; k++)
-        add_row(scratch, subject->items[k], rs_subject_value(subject, k));
+    for (int32_t k = -ROWS_AHEAD; k < subject->n_rated; k++) {
+        if (k < subject->n_rated - ROWS_AHEAD)
+            fetch_row(scratch->weights, subject->items[k + ROWS_AHEAD]);
+        if (k >= 0)
+            add_row(scratch, subject->items[k], rs_subject_value(subject, k));
+    }
 }
 
 static int64_t count_weights(const rs_csr *weights, const rs_subject *subject)
@@ -115,39 +137,44 @@ static int64_t count_weights(const rs_csr *weights, const rs_subject *subject)
 /* Finds the scores again through the rows that made them, so the cost does not follow the size of the catalogue. */
 static void drain_by_rows(const slim_scratch *scratch, const rs_subject *subject, rs_selection *selection)
 {
-    const rs_csr *weights = scratch->weights;
-    for (const int32_t *item = subject->items; item < subject->items + subject->n_rated; item++)
-        for (int64_t k = weights->offsets[*item]; k < weights->offsets[*item + 1]; k++) {
-            const int32_t column = weights->columns[k];
-            const float score = scratch->scores[column];
-            scratch->scores[column] = RS_UNSCORED;
-            rs_selection_offer(selection, column, is_unscored(score) ? -INFINITY : score);
-        }
+    const rs_scores_kernels *kernels = scratch->scorer->kernels;
+    int32_t count = 0;
+    for (const int32_t *item = subject->items; item < subject->items + subject->n_rated; item++) {
+        const int32_t *columns = scratch->weights->columns + scratch->weights->offsets[*item];
+        const int32_t length = rs_csr_row_length(scratch->weights, *item);
+        memcpy(scratch->taken_items + count, columns, length * sizeof *columns);
+        kernels->take(scratch->scores, length, columns, selection->allowed, scratch->taken + count);
+        count += length;
+    }
+    kernels->anticipate(scratch->taken, rs_bits_words(count), &selection->top);
+    kernels->drain(scratch->taken, rs_bits_words(count), NULL, scratch->taken_items, &selection->top);
 }
 
 /* Offers the summed scores, and clears them for the next query. */
-static void drain(const slim_scratch *scratch, const rs_subject *subject, rs_selection *selection)
+static void drain(const slim_scratch *scratch, const rs_subject *subject, int64_t n_weights, rs_selection *selection)
 {
     const int32_t n_items = scratch->weights->n_columns;
-    if (count_weights(scratch->weights, subject) < n_items / ITEMS_PER_REVISIT) {
-        drain_by_rows(scratch, subject, selection);
-        return;
-    }
     for (int32_t k = 0; k < selection->n_excluded; k++)
         scratch->scores[selection->excluded[k]] = RS_UNSCORED;
-    scratch->scorer->kernels->drain(scratch->scores, rs_bits_words(n_items), selection->allowed, &selection->top);
+    if (n_weights < n_items / ITEMS_PER_REVISIT)
+        drain_by_rows(scratch, subject, selection);
+    else
+        scratch->scorer->kernels->drain(scratch->scores, rs_bits_words(n_items), selection->allowed, NULL,
+                                        &selection->top);
 }
 
 static void discard_scores(const slim_scratch *scratch, const rs_subject *subject)
 {
-    drain(scratch, subject, &(rs_selection){.top = rs_top_k_start(NULL, 0)});
+    drain(scratch, subject, count_weights(scratch->weights, subject), &(rs_selection){.top = rs_top_k_start(NULL, 0)});
 }
 
-static recsys_status select_items(void *scratch, int32_t n_queries, rs_query *queries)
+static recsys_status select_items(void *state, int32_t n_queries, rs_query *queries)
 {
+    const slim_scratch *scratch = state;
     for (rs_query *query = queries; query < queries + n_queries; query++) {
+        const int64_t n_weights = count_weights(scratch->weights, &query->subject); /* first: it fetches the offsets */
         add_history(scratch, &query->subject);
-        drain(scratch, &query->subject, &query->selection);
+        drain(scratch, &query->subject, n_weights, &query->selection);
     }
     return RECSYS_OK;
 }
@@ -211,6 +238,8 @@ static void free_scratch(void *state)
 {
     slim_scratch *scratch = state;
     rs_free(scratch->scores);
+    rs_free(scratch->taken);
+    rs_free(scratch->taken_items);
     rs_free(scratch);
 }
 
@@ -221,8 +250,12 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     *out = scratch;
     scratch->scorer = (const slim_scorer *)base;
     scratch->weights = &scratch->scorer->model->weights;
-    RS_TRY(RS_ALLOC(scratch->scores, padded_width(scratch->weights)));
-    clear_scores(scratch->scores, padded_width(scratch->weights));
+    const int64_t width = padded_width(scratch->weights), most_taken = rs_round_up(width / ITEMS_PER_REVISIT, 64);
+    RS_TRY(RS_ALLOC(scratch->scores, width));
+    RS_TRY(RS_ALLOC(scratch->taken, most_taken));
+    RS_TRY(RS_ALLOC(scratch->taken_items, most_taken));
+    clear_scores(scratch->scores, width);
+    clear_scores(scratch->taken, most_taken);
     return RECSYS_OK;
 }
 

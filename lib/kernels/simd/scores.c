@@ -2,8 +2,6 @@
 
 #include "kernels/vector.h"
 
-#include <float.h>
-
 enum { WORD = 64, WORD_VECTORS = WORD / RS_LANES };
 
 /* Scalar on purpose: gather and scatter instructions are slower than this. */
@@ -32,6 +30,46 @@ static void add_dense(float *scores, int32_t n, const float *weights, float fact
         scores[k] += factor * weights[k];
 }
 
+/* The filter picks from an array, because a branch on it would be mispredicted. */
+static void take(float *scores, int32_t n, const int32_t *columns, const uint64_t *allowed, float *taken)
+{
+#pragma GCC unroll 4
+    for (int32_t k = 0; k < n; k++) {
+        const uint32_t column = (uint32_t)columns[k];
+        if (allowed) {
+            const float choices[2] = {RS_UNSCORED, scores[column]};
+            taken[k] = choices[allowed[column / WORD] >> column % WORD & 1];
+        } else {
+            taken[k] = scores[column];
+        }
+        scores[column] = RS_UNSCORED;
+    }
+}
+
+/* Deals the scores into 64 groups. If n groups reach a value, so do n scores: so the nth largest of the groups' maxima
+ * is a floor, and for n well below 64 a close one. That saves most of the insertions, which are mispredicted. */
+static void anticipate(const float *scores, int64_t n_words, rs_top_k *top)
+{
+    if (top->capacity == 0 || top->capacity > WORD)
+        return;
+    rs_vector maxima[WORD_VECTORS] = {0}, floor = {0};
+    for (int64_t word = 0; word < n_words; word++) {
+        RS_UNROLL
+        for (int64_t v = 0; v < WORD_VECTORS; v++)
+            maxima[v] = rs_greater(rs_load(scores + word * WORD + v * RS_LANES), maxima[v]);
+    }
+    float values[WORD];
+    memcpy(values, maxima, sizeof values);
+    for (int v = 0; v < WORD_VECTORS; v++) {
+        rs_mask n_reaching = {0};
+        for (int k = 0; k < WORD; k++)
+            n_reaching -= values[k] >= maxima[v];
+        floor = rs_greater(rs_select(n_reaching >= top->capacity, maxima[v], floor), floor);
+    }
+    for (int lane = 0; lane < RS_LANES; lane++)
+        top->threshold = floor[lane] > 0 && floor[lane] > top->threshold ? floor[lane] : top->threshold;
+}
+
 /* Bit k: score k of the word was reached, and is at least `threshold`. */
 RS_INLINE uint64_t reaching(const float *scores, float threshold)
 {
@@ -44,40 +82,18 @@ RS_INLINE uint64_t reaching(const float *scores, float threshold)
     return bits;
 }
 
-static void drain(float *scores, int64_t n_words, const uint64_t *allowed, rs_top_k *top)
+static void drain(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top)
 {
     for (int64_t word = 0; word < n_words; word++, scores += WORD) {
         uint64_t bits = reaching(scores, top->threshold) & (allowed ? allowed[word] : UINT64_MAX);
-        for (; bits != 0; bits &= bits - 1)
-            rs_top_k_offer(top, (int32_t)(word * WORD + __builtin_ctzll(bits)), scores[__builtin_ctzll(bits)]);
+        for (; bits != 0; bits &= bits - 1) {
+            const int64_t place = word * WORD + __builtin_ctzll(bits);
+            rs_top_k_offer(top, items ? items[place] : (int32_t)place, scores[place % WORD]);
+        }
         RS_UNROLL
         for (int64_t v = 0; v < WORD_VECTORS; v++)
             rs_store(scores + v * RS_LANES, rs_splat(RS_UNSCORED));
     }
 }
 
-static int32_t count_bits(const uint64_t *bits, int64_t n_words)
-{
-    int32_t count = 0;
-    for (int64_t word = 0; word < n_words; word++)
-        count += __builtin_popcountll(bits[word]);
-    return count;
-}
-
-/* Takes bits eight at a time, whether or not there are so many, because a loop over single bits is mispredicted. */
-static int32_t list_bits(const uint64_t *bits, int64_t n_words, int32_t *places)
-{
-    int32_t count = 0;
-    for (int64_t word = 0; word < n_words; word++) {
-        int32_t *next = places + count;
-        count += __builtin_popcountll(bits[word]);
-        for (uint64_t rest = bits[word]; rest != 0; next += RS_LIST_BITS_SLACK) {
-            RS_UNROLL
-            for (int k = 0; k < RS_LIST_BITS_SLACK; k++, rest &= rest - 1)
-                next[k] = (int32_t)(word * WORD + __builtin_ctzll(rest | UINT64_C(1) << 63));
-        }
-    }
-    return count;
-}
-
-const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse, add_dense, drain, count_bits, list_bits};
+const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse, add_dense, take, anticipate, drain};

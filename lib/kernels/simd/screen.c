@@ -184,15 +184,4 @@ static void multiply_pairs(int32_t n_factors, int32_t n_pairs, const float *cons
                                            : multiply_long_pair(n_factors, left[k], right[k], is_new);
 }
 
-static int32_t keep_allowed(const uint64_t *bits, const int32_t *items, int32_t first, int32_t end, int32_t *kept)
-{
-    int64_t count = 0;
-#pragma GCC unroll 8
-    for (int64_t r = first; r < end; r++) {
-        kept[count] = (int32_t)r;
-        count += (int64_t)(bits[(uint32_t)items[r] / 64] >> (uint32_t)items[r] % 64 & 1);
-    }
-    return (int32_t)count;
-}
-
-const rs_screen_kernels RS_KERNEL_TABLE(screen) = {screen, multiply_pairs, keep_allowed};
+const rs_screen_kernels RS_KERNEL_TABLE(screen) = {screen, multiply_pairs};
