@@ -46,8 +46,21 @@ void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
                                      : explicit_l2(known, loss->l2_exponent);
 }
 
+/* With the bias, a row fills whole SIMD vectors. Few ratings support few factors, and no matrix more than its rank. */
 int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss)
 {
-    (void)ratings;
-    return loss->has_biases ? 127 : 128;
+    const double useful = fmin(sqrt(ratings->n_entries), fmin(ratings->n_users, ratings->n_items));
+    int32_t width = 8;
+    while (width < 128 && 2 * width <= useful)
+        width *= 2;
+    return width - loss->has_biases;
+}
+
+/* Rows are ill-conditioned where confidences are large, or where the factors must carry the mean rating. */
+int32_t rs_mf_default_cg_steps(const rs_rating_summary *ratings, const rs_loss *loss)
+{
+    if (!loss->is_implicit)
+        return loss->has_biases ? 2 : 4;
+    const double weight = loss->alpha * sqrt(ratings->variance + ratings->mean * ratings->mean);
+    return (int32_t)fmin(fmax(sqrt(weight) / 4, 2), RS_CG_STEPS_PER_CHOLESKY);
 }

@@ -10,4 +10,8 @@ void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss);
 
 int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss);
 
+/* How many steps of conjugate gradient a row needs in each iteration, and how many cost about as much as solving it. */
+int32_t rs_mf_default_cg_steps(const rs_rating_summary *ratings, const rs_loss *loss);
+enum { RS_CG_STEPS_PER_CHOLESKY = 16 };
+
 #endif

@@ -24,13 +24,13 @@
 
 static const rs_option fit_rows[] = {
     LOSS_OPTIONS,
-    {"factors", RS_INT32, FIELD(factors), "auto", "Length of each user's and item's vector; auto follows the data",
+    {"factors", RS_INT32, FIELD(factors), "auto", "Length of each user's and item's vector; auto is 128 with the bias, or fewer for a small matrix",
      .minimum = 1, .maximum = RS_MAX_FACTORS},
     {"solver", RS_CHOICE, FIELD(solver), "als", "als solves for items and users in turn; the others move all at once",
      .choices = "als|gd|nonlinear_cg|lbfgs"},
     {"row_solver", RS_CHOICE, FIELD(row_solver), "auto",
      "How als solves for a row: by a few steps of conjugate gradient, or exactly", .choices = "auto|cg|cholesky"},
-    {"cg_steps", RS_INT32, FIELD(cg_steps), "auto", "Steps for each row and iteration with row_solver=cg", .minimum = 1,
+    {"cg_steps", RS_INT32, FIELD(cg_steps), "auto", "Steps for each row and iteration with row_solver=cg; auto is 2, or more for ill-conditioned rows", .minimum = 1,
      .maximum = RS_MAX_FACTORS},
     {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
      "Most iterations; auto is 100 for als and 2000 for the others", .minimum = 1, .maximum = INT32_MAX},
@@ -113,17 +113,20 @@ static recsys_status settle_feedback(const rs_rating_summary *ratings, rs_mf_set
     return RECSYS_OK;
 }
 
-static recsys_status settle_row_solver(const recsys_options *options, rs_mf_settings *settings)
+static recsys_status settle_row_solver(const recsys_options *options, const rs_rating_summary *ratings,
+                                       rs_mf_settings *settings)
 {
     if (settings->row_solver == RS_ROWS_CHOLESKY)
         return rs_options_refuse(options, "cg_steps", "row_solver=cholesky");
-    settings->row_solver = RS_ROWS_CG;
-    if (settings->cg_steps == RS_AUTO)
-        settings->cg_steps = 2;
+    const int32_t steps_needed = rs_mf_default_cg_steps(ratings, &settings->loss);
+    const bool is_open = settings->row_solver == RS_ROWS_AUTO && settings->cg_steps == RS_AUTO;
+    settings->row_solver = is_open && steps_needed >= RS_CG_STEPS_PER_CHOLESKY ? RS_ROWS_CHOLESKY : RS_ROWS_CG;
+    if (settings->row_solver == RS_ROWS_CG && settings->cg_steps == RS_AUTO)
+        settings->cg_steps = steps_needed;
     return RECSYS_OK;
 }
 
-static recsys_status settle_solver(const recsys_options *options, rs_mf_settings *settings)
+static recsys_status settle_solver(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings)
 {
     const bool is_als = settings->solver == RS_MF_ALS;
     if (settings->max_iterations == RS_AUTO)
@@ -131,7 +134,7 @@ static recsys_status settle_solver(const recsys_options *options, rs_mf_settings
     if (isnan(settings->tolerance))
         settings->tolerance = is_als ? 1e-4 : 1e-5;
     if (is_als)
-        return settle_row_solver(options, settings);
+        return settle_row_solver(options, ratings, settings);
     settings->row_solver = RS_AUTO;
     return rs_options_refuse(options, "row_solver|cg_steps", "solvers other than als");
 }
@@ -156,7 +159,7 @@ recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_
         out->factors = rs_mf_default_factors(ratings, &out->loss);
     if (may_choose_simd)
         narrow_simd(out);
-    return settle_solver(options, out);
+    return settle_solver(options, ratings, out);
 }
 
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,

@@ -30,9 +30,6 @@ class Model:
         )
         return dots if self.user_biases is None else dots + self.mean + self.user_biases[users] + self.item_biases[items]
 
-    def rmse(self, test: csr_matrix) -> float:
-        return float(np.sqrt(np.mean((np.clip(self.scores(test), test.data.min(), test.data.max()) - test.data) ** 2)))
-
     def implicit_objective(self, ratings: csr_matrix, alpha: float, l2: float) -> float:
         """For ratings that are all 1, and l2_exponent=0."""
         grams = [side.astype(np.float64).T @ side.astype(np.float64) for side in (self.users, self.items)]
