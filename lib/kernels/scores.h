@@ -9,7 +9,7 @@
 #define RS_UNSCORED (-0.0F)
 
 typedef struct {
-    /* scores[columns[k]] += factor * weights[k], for n distinct columns */
+    /* scores[columns[k]] += factor * weights[k] */
     void (*add_sparse)(float *scores, int32_t n, const int32_t *columns, const float *weights, float factor);
     /* scores[k] += factor * weights[k] */
     void (*add_dense)(float *scores, int32_t n, const float *weights, float factor);

@@ -36,6 +36,11 @@ static bool is_trained(const rs_factors *users, int32_t user)
     return user >= 0 && rs_has_evidence(users->n_factors, rs_factors_row(users, user), rs_bias_of(users, user));
 }
 
+static bool knows_user(const rs_scorer *scorer, int32_t model_user)
+{
+    return is_trained(&((const factor_scorer *)scorer)->model->users, model_user);
+}
+
 /* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
 static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste,
                                 bool *has_evidence)
@@ -176,6 +181,7 @@ static const rs_scorer_methods methods = {
     .score_some = score_some,
     .contributions = list_contributions,
     .similar_items = similar_items,
+    .knows_user = knows_user,
     .similar_users = similar_users,
 };
 

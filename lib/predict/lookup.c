@@ -22,6 +22,13 @@ const rs_csr *rs_predictor_histories(const recsys_predictor *predictor)
     return predictor->serving->histories ? &predictor->serving->histories->ratings : NULL;
 }
 
+bool rs_predictor_has_user_factors(const recsys_predictor *predictor, int32_t user)
+{
+    const rs_serving *serving = predictor->serving;
+    return serving->model_users && user >= 0 &&
+           serving->scorer->methods->knows_user(serving->scorer, serving->model_users[user]);
+}
+
 const float *rs_predictor_popularity(const recsys_predictor *predictor)
 {
     return predictor->serving->scorer->popularity;

@@ -66,7 +66,7 @@ static recsys_status match_users(rs_serving *serving)
     serving->users = serving->histories ? rs_urm_users(serving->histories) : in_model;
     if (serving->settings.fold_in)
         return rs_require_histories(serving, "honour the option fold_in");
-    if (!serving->scorer->methods->similar_users)
+    if (!serving->scorer->methods->knows_user)
         return RECSYS_OK;
     RS_TRY(rs_axis_match(serving->users, in_model, "users", &serving->model_users));
     if (!serving->users.ids)

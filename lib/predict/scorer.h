@@ -44,7 +44,10 @@ typedef struct {
     recsys_status (*contributions)(void *scratch, const rs_subject *subject, int32_t item, float *contributions);
     /* Selects by likeness to `item`. NULL where the model has no such notion. */
     void (*similar_items)(void *scratch, int32_t item, rs_selection *selection);
-    /* Selects among n users, given as the model's own or -1, by likeness. NULL where the model has no users. */
+
+    /* The rest are NULL where the model has no users. */
+    bool (*knows_user)(const rs_scorer *scorer, int32_t model_user);
+    /* Selects among n users, given as the model's own or -1, by likeness. */
     recsys_status (*similar_users)(void *scratch, const rs_subject *subject, int32_t n, const int32_t *model_users,
                                    rs_selection *selection);
 } rs_scorer_methods;

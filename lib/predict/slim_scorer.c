@@ -12,8 +12,8 @@ enum {
     DENSE_ROWS_FLOATS = 16 << 20, /* the most that such copies may take: a mapped model should stay shared */
     ITEMS_PER_REVISIT = 4,        /* scanning so many scores costs as much as going back to one through its row */
     WEIGHTS_PER_SEARCH = 24,      /* adding so many weights costs as much as searching a row for one */
-    ROWS_AHEAD = 4,               /* how early a row is fetched */
-    FETCHED_WEIGHTS = 128,        /* how much of it; the CPU follows a longer row by itself */
+    ROWS_AHEAD = 3,               /* how early a row is fetched */
+    FETCHED_WEIGHTS = 96,         /* how much of it; the CPU follows a longer row by itself */
 };
 
 typedef struct {
@@ -29,8 +29,8 @@ typedef struct {
     const slim_scorer *scorer;
     const rs_csr *weights;
     float *scores; /* all RS_UNSCORED between queries */
-    float *taken;  /* the scores of a short history, moved together; likewise */
-    int32_t *taken_items;
+    float *terms;  /* of a short history, and then its scores; likewise */
+    int32_t *term_items;
 } slim_scratch;
 
 static int64_t padded_width(const rs_csr *weights)
@@ -46,7 +46,9 @@ static void clear_scores(float *scores, int64_t n)
 
 static bool is_unscored(float score)
 {
-    return score == 0 && signbit(score);
+    uint32_t bits = 0;
+    memcpy(&bits, &score, sizeof bits);
+    return bits == UINT32_C(1) << 31;
 }
 
 /* A row with every weight but the diagonal's, as in EASE, is dense as it stands. */
@@ -105,25 +107,48 @@ static void add_row(const slim_scratch *scratch, int32_t item, float rating)
     }
 }
 
-/* Inlined by force: GCC takes a function that only prefetches to have no effect, and drops the call. */
-__attribute__((always_inline)) static inline void fetch_row(const rs_csr *weights, int32_t item)
+/* Starts to load the rows that will be wanted soon after row k of the history, since in a large model waiting for a
+ * short row takes longer than adding it. Inlined by force: GCC drops a call of a function that only prefetches. */
+__attribute__((always_inline)) static inline void fetch_rows(const rs_csr *weights, const rs_subject *subject,
+                                                             int32_t k)
 {
-    const int64_t first = weights->offsets[item], end = rs_min(weights->offsets[item + 1], first + FETCHED_WEIGHTS);
-    for (int64_t k = first - first % 16; k < end; k += 16) {
-        __builtin_prefetch(weights->columns + k);
-        __builtin_prefetch(weights->values + k);
+    for (int32_t row = k == 0 ? 1 : k + ROWS_AHEAD; row <= k + ROWS_AHEAD && row < subject->n_rated; row++) {
+        const int64_t *offsets = weights->offsets + subject->items[row];
+        for (int64_t entry = offsets[0] & ~15; entry < rs_min(offsets[1], offsets[0] + FETCHED_WEIGHTS); entry += 16) {
+            __builtin_prefetch(weights->columns + entry);
+            __builtin_prefetch(weights->values + entry);
+        }
     }
 }
 
-/* Short rows lie far apart in a large model, and waiting for them would take longer than adding them. */
 static void add_history(const slim_scratch *scratch, const rs_subject *subject)
 {
-    for (int32_t k = -ROWS_AHEAD; k < subject->n_rated; k++) {
-        if (k < subject->n_rated - ROWS_AHEAD)
-            fetch_row(scratch->weights, subject->items[k + ROWS_AHEAD]);
-        if (k >= 0)
-            add_row(scratch, subject->items[k], rs_subject_value(subject, k));
+    for (int32_t k = 0; k < subject->n_rated; k++) {
+        fetch_rows(scratch->weights, subject, k);
+        add_row(scratch, subject->items[k], rs_subject_value(subject, k));
     }
+}
+
+/* Lays the history's terms end to end. Copying overlaps the cache misses best, and later loops need not stop at rows.
+ */
+static int32_t collect_terms(const slim_scratch *scratch, const rs_subject *subject)
+{
+    const rs_csr *weights = scratch->weights;
+    int32_t count = 0;
+    for (int32_t k = 0; k < subject->n_rated; k++) {
+        fetch_rows(weights, subject, k);
+        const float rating = rs_subject_value(subject, k);
+        const int64_t first = weights->offsets[subject->items[k]];
+        const int32_t length = rating != 0 ? rs_csr_row_length(weights, subject->items[k]) : 0;
+        float *terms = scratch->terms + count;
+        memcpy(scratch->term_items + count, weights->columns + first, length * sizeof *weights->columns);
+        memcpy(terms, weights->values + first, length * sizeof *terms);
+        if (rating != 1)
+            for (int32_t term = 0; term < length; term++)
+                terms[term] *= rating;
+        count += length;
+    }
+    return count;
 }
 
 static int64_t count_weights(const rs_csr *weights, const rs_subject *subject)
@@ -134,58 +159,59 @@ static int64_t count_weights(const rs_csr *weights, const rs_subject *subject)
     return count;
 }
 
-/* Finds the scores again through the rows that made them, so the cost does not follow the size of the catalogue. */
-static void drain_by_rows(const slim_scratch *scratch, const rs_subject *subject, rs_selection *selection)
+static bool is_short(const slim_scratch *scratch, const rs_subject *subject)
+{
+    return count_weights(scratch->weights, subject) < scratch->weights->n_columns / ITEMS_PER_REVISIT;
+}
+
+/* Sums the history into scratch->scores. Returns the number of terms if it listed them, and otherwise -1. */
+static int32_t sum_scores(const slim_scratch *scratch, const rs_subject *subject)
+{
+    if (!is_short(scratch, subject)) {
+        add_history(scratch, subject);
+        return -1;
+    }
+    const int32_t n_terms = collect_terms(scratch, subject);
+    scratch->scorer->kernels->add_sparse(scratch->scores, n_terms, scratch->term_items, scratch->terms, 1);
+    return n_terms;
+}
+
+/* Offers the summed scores, and clears them for the next query. Listed terms lead back to their scores, so that the
+ * cost does not follow the size of the catalogue. */
+static void drain_scores(const slim_scratch *scratch, int32_t n_terms, rs_selection *selection)
 {
     const rs_scores_kernels *kernels = scratch->scorer->kernels;
-    int32_t count = 0;
-    for (const int32_t *item = subject->items; item < subject->items + subject->n_rated; item++) {
-        const int32_t *columns = scratch->weights->columns + scratch->weights->offsets[*item];
-        const int32_t length = rs_csr_row_length(scratch->weights, *item);
-        memcpy(scratch->taken_items + count, columns, length * sizeof *columns);
-        kernels->take(scratch->scores, length, columns, selection->allowed, scratch->taken + count);
-        count += length;
-    }
-    kernels->anticipate(scratch->taken, rs_bits_words(count), &selection->top);
-    kernels->drain(scratch->taken, rs_bits_words(count), NULL, scratch->taken_items, &selection->top);
-}
-
-/* Offers the summed scores, and clears them for the next query. */
-static void drain(const slim_scratch *scratch, const rs_subject *subject, int64_t n_weights, rs_selection *selection)
-{
-    const int32_t n_items = scratch->weights->n_columns;
     for (int32_t k = 0; k < selection->n_excluded; k++)
         scratch->scores[selection->excluded[k]] = RS_UNSCORED;
-    if (n_weights < n_items / ITEMS_PER_REVISIT)
-        drain_by_rows(scratch, subject, selection);
-    else
-        scratch->scorer->kernels->drain(scratch->scores, rs_bits_words(n_items), selection->allowed, NULL,
-                                        &selection->top);
-}
-
-static void discard_scores(const slim_scratch *scratch, const rs_subject *subject)
-{
-    drain(scratch, subject, count_weights(scratch->weights, subject), &(rs_selection){.top = rs_top_k_start(NULL, 0)});
-}
-
-static recsys_status select_items(void *state, int32_t n_queries, rs_query *queries)
-{
-    const slim_scratch *scratch = state;
-    for (rs_query *query = queries; query < queries + n_queries; query++) {
-        const int64_t n_weights = count_weights(scratch->weights, &query->subject); /* first: it fetches the offsets */
-        add_history(scratch, &query->subject);
-        drain(scratch, &query->subject, n_weights, &query->selection);
+    if (n_terms < 0) {
+        kernels->drain(scratch->scores, rs_bits_words(scratch->weights->n_columns), selection->allowed, NULL,
+                       &selection->top);
+        return;
     }
+    kernels->take(scratch->scores, n_terms, scratch->term_items, selection->allowed, scratch->terms);
+    kernels->anticipate(scratch->terms, rs_bits_words(n_terms), &selection->top);
+    kernels->drain(scratch->terms, rs_bits_words(n_terms), NULL, scratch->term_items, &selection->top);
+}
+
+static void discard_scores(const slim_scratch *scratch, int32_t n_terms)
+{
+    drain_scores(scratch, n_terms, &(rs_selection){.top = rs_top_k_start(NULL, 0)});
+}
+
+static recsys_status select_items(void *scratch, int32_t n_queries, rs_query *queries)
+{
+    for (rs_query *query = queries; query < queries + n_queries; query++)
+        drain_scores(scratch, sum_scores(scratch, &query->subject), &query->selection);
     return RECSYS_OK;
 }
 
 static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
 {
     const slim_scratch *scratch = state;
-    add_history(scratch, subject);
+    const int32_t n_terms = sum_scores(scratch, subject);
     for (int32_t item = 0; item < scratch->weights->n_columns; item++)
         scores[item] = is_unscored(scratch->scores[item]) ? -INFINITY : scratch->scores[item];
-    discard_scores(scratch, subject);
+    discard_scores(scratch, n_terms);
     return RECSYS_OK;
 }
 
@@ -212,10 +238,10 @@ static recsys_status score_some(void *state, const rs_subject *subject, int32_t 
             scores[k] = score_by_search(scratch->weights, subject, items[k]);
         return RECSYS_OK;
     }
-    add_history(scratch, subject);
+    const int32_t n_terms = sum_scores(scratch, subject);
     for (int32_t k = 0; k < n; k++)
         scores[k] = items[k] < 0 ? 0 : scratch->scores[items[k]] + 0.0F; /* -0 + 0 = +0 */
-    discard_scores(scratch, subject);
+    discard_scores(scratch, n_terms);
     return RECSYS_OK;
 }
 
@@ -238,8 +264,8 @@ static void free_scratch(void *state)
 {
     slim_scratch *scratch = state;
     rs_free(scratch->scores);
-    rs_free(scratch->taken);
-    rs_free(scratch->taken_items);
+    rs_free(scratch->terms);
+    rs_free(scratch->term_items);
     rs_free(scratch);
 }
 
@@ -250,12 +276,12 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     *out = scratch;
     scratch->scorer = (const slim_scorer *)base;
     scratch->weights = &scratch->scorer->model->weights;
-    const int64_t width = padded_width(scratch->weights), most_taken = rs_round_up(width / ITEMS_PER_REVISIT, 64);
+    const int64_t width = padded_width(scratch->weights), most_terms = rs_round_up(width / ITEMS_PER_REVISIT, 64);
     RS_TRY(RS_ALLOC(scratch->scores, width));
-    RS_TRY(RS_ALLOC(scratch->taken, most_taken));
-    RS_TRY(RS_ALLOC(scratch->taken_items, most_taken));
+    RS_TRY(RS_ALLOC(scratch->terms, most_terms));
+    RS_TRY(RS_ALLOC(scratch->term_items, most_terms));
     clear_scores(scratch->scores, width);
-    clear_scores(scratch->taken, most_taken);
+    clear_scores(scratch->terms, most_terms);
     return RECSYS_OK;
 }
 

@@ -7,17 +7,8 @@ enum { WORD = 64, WORD_VECTORS = WORD / RS_LANES };
 /* Scalar on purpose: gather and scatter instructions are slower than this. */
 static void add_sparse(float *scores, int32_t n, const int32_t *columns, const float *weights, float factor)
 {
-    int32_t k = 0;
-    for (; k + 4 <= n; k += 4) {
-        float sums[4];
-        RS_UNROLL
-        for (int j = 0; j < 4; j++)
-            sums[j] = scores[columns[k + j]] + factor * weights[k + j];
-        RS_UNROLL
-        for (int j = 0; j < 4; j++)
-            scores[columns[k + j]] = sums[j];
-    }
-    for (; k < n; k++)
+#pragma GCC unroll 8
+    for (int32_t k = 0; k < n; k++)
         scores[columns[k]] += factor * weights[k];
 }
 
