@@ -1,0 +1,43 @@
+"""Checks what no linter does: the order of the modules, and that no call escapes the test of failing allocations."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# From the bottom up. A module includes only itself and modules on lower rows.
+ROWS = [
+    "core",
+    "sparse store kernels",
+    "elasticnet als descent similarity ease",
+    "urm",
+    "formats",
+    "slim mf",
+    "predict",
+    "evaluate",
+    "tune",
+]
+
+
+def includes_out_of_order() -> Iterator[str]:
+    row_of = {module: row for row, modules in enumerate(ROWS) for module in modules.split()}
+    for source in sorted((ROOT / "lib").rglob("*.[ch]")):
+        name = source.relative_to(ROOT)
+        module = name.parts[1]
+        for included in set(re.findall(r'#include "(\w+)/', source.read_text())) - {module}:
+            if row_of[included] >= row_of[module]:
+                yield f"{name} includes {included}, which is not below {module}"
+
+
+def calls_never_starved() -> Iterator[str]:
+    headers = "".join(header.read_text() for header in (ROOT / "include").rglob("*.h"))
+    test = (ROOT / "tests" / "hardening" / "test_allocation.c").read_text()
+    tested = re.findall(r"SURVIVES\(\s*(\w+)\(", test)
+    for call in sorted(set(re.findall(r"RECSYS_API recsys_status\s+(\w+)\(", headers)) - set(tested)):
+        yield f"{call} is missing from tests/hardening/test_allocation.c"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join([*includes_out_of_order(), *calls_never_starved()]) or 0)

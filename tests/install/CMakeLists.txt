@@ -1,0 +1,22 @@
+# A user's project. VIA says how it takes librecsys in, and FROM where the source is.
+cmake_minimum_required(VERSION 3.21)
+project(user LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 11)
+
+set(library recsys::recsys)
+if(VIA STREQUAL "find_package")
+  find_package(recsys 0.1 REQUIRED)
+elseif(VIA STREQUAL "static")
+  find_package(recsys 0.1 REQUIRED COMPONENTS static)
+  set(library recsys::static)
+elseif(VIA STREQUAL "add_subdirectory")
+  add_subdirectory(${FROM} recsys)
+elseif(VIA STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(recsys GIT_REPOSITORY ${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(recsys)
+endif()
+
+add_executable(user user.c)
+set_source_files_properties(user.c PROPERTIES LANGUAGE CXX)
+target_link_libraries(user PRIVATE ${library})
