@@ -2,16 +2,15 @@
  * threshold is scored. Where the blocks come by falling norm, a list is closed once |x| |y| + b falls short of it. */
 #include "predict/item_search.h"
 
-#include "kernels/bits.h"
+#include "predict/ranked_set.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    RANKS_PER_LISTED_ITEM = 6, /* finding an allowed item's rank costs as much as testing so many ranks */
-    MAX_PAIRS = 256,           /* scored together */
-    RANKS_PER_TEST = 128,
+    MAX_PAIRS = 256, /* scored together */
+    LISTED_WORDS = 8 /* of a filter, listed together */
 };
 
 /* One taste's search. The probe comes first, so that the kernel's list of probes is also the list of these. */
@@ -32,12 +31,10 @@ typedef struct {
 
 struct rs_item_search {
     const rs_item_index *index;
-    const rs_bits_kernels *bit_kernels;
     seeker *seekers;
     int8_t *codes;
     uint32_t *panel;
-    int32_t *ranks;         /* of the items that a filter allows */
-    uint64_t *ranks_by_bit; /* the same as a set, empty between uses */
+    rs_ranked_set allowed;
 
     rs_measure measure;
     rs_probe **open; /* of the seekers whose lists may still change */
@@ -56,12 +53,10 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, i
     RS_TRY(RS_CALLOC(*out, 1));
     rs_item_search *search = *out;
     search->index = index;
-    search->bit_kernels = rs_bits_kernels_for(simd);
     RS_TRY(RS_ALLOC(search->seekers, capacity));
     RS_TRY(RS_CALLOC(search->codes, capacity * code_length(index)));
     RS_TRY(RS_ALLOC(search->panel, RS_SCREEN_BLOCK * code_length(index) / 4));
-    RS_TRY(RS_ALLOC(search->ranks, (int64_t)index->factors->n_rows + RS_SCREEN_BLOCK));
-    RS_TRY(RS_CALLOC(search->ranks_by_bit, rs_bits_words(index->factors->n_rows)));
+    RS_TRY(rs_ranked_set_init(&search->allowed, index, simd));
     search->open = rs_alloc(capacity, sizeof(rs_probe *));
     return search->open ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }
@@ -73,8 +68,7 @@ void rs_item_search_free(rs_item_search *search)
     rs_free(search->seekers);
     rs_free(search->codes);
     rs_free(search->panel);
-    rs_free(search->ranks);
-    rs_free(search->ranks_by_bit);
+    rs_ranked_set_free(&search->allowed);
     rs_free((void *)search->open);
     rs_free(search);
 }
@@ -217,54 +211,41 @@ static void search_every_rank(rs_item_search *search)
     const int32_t n_ranked = search->index->n_ranked;
     for (int64_t first = 0; first < n_ranked && search->n_open > 0; first += RS_SCREEN_BLOCK) {
         const int32_t count = (int32_t)rs_min(RS_SCREEN_BLOCK, n_ranked - first);
+        int32_t ranks[RS_SCREEN_BLOCK];
         for (int32_t k = 0; k < count; k++)
-            search->ranks[k] = (int32_t)first + k;
-        search_block(search, search->ranks, count);
+            ranks[k] = (int32_t)first + k;
+        search_block(search, ranks, count);
     }
 }
 
-/* Tests the ranks only as they are needed, since the search may end early. */
-static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed)
+static void search_allowed_ranks(rs_item_search *search)
 {
-    const rs_item_index *index = search->index;
-    for (int32_t n_tested = 0, n_kept = 0, n_searched = 0; search->n_open > 0; n_searched += RS_SCREEN_BLOCK) {
-        while (n_kept - n_searched < RS_SCREEN_BLOCK && n_tested < index->n_ranked) {
-            const int32_t end = (int32_t)rs_min((int64_t)n_tested + RANKS_PER_TEST, index->n_ranked);
-            n_kept += search->bit_kernels->list_places(allowed, index->items, n_tested, end, search->ranks + n_kept);
-            n_tested = end;
-        }
-        if (n_kept <= n_searched)
-            return;
-        search_block(search, search->ranks + n_searched, (int32_t)rs_min(RS_SCREEN_BLOCK, n_kept - n_searched));
+    const int64_t n_words = rs_bits_words(search->index->n_ranked);
+    int32_t ranks[RS_SCREEN_BLOCK + 64 * LISTED_WORDS + RS_LIST_BITS_SLACK], count = 0;
+    for (int64_t word = 0; word < n_words && search->n_open > 0; word += LISTED_WORDS) {
+        count += rs_ranked_set_list(&search->allowed, word, rs_min(word + LISTED_WORDS, n_words), ranks + count);
+        int32_t first = 0;
+        for (; first + RS_SCREEN_BLOCK <= count; first += RS_SCREEN_BLOCK)
+            search_block(search, ranks + first, RS_SCREEN_BLOCK);
+        count -= first;
+        if (first > 0)
+            memcpy(ranks, ranks + first, count * sizeof *ranks);
     }
-}
-
-/* Starts from the allowed items, and sorts their ranks by way of a set. */
-static void search_allowed_items(rs_item_search *search, const uint64_t *allowed)
-{
-    const int64_t n_words = rs_bits_words(search->index->factors->n_rows);
-    const int32_t n_allowed = search->bit_kernels->list(allowed, n_words, search->ranks);
-    const int32_t *rank_of = search->index->ranks;
-    for (int32_t k = 0; k < n_allowed; k++)
-        if (rank_of[search->ranks[k]] >= 0)
-            rs_bits_add(search->ranks_by_bit, rank_of[search->ranks[k]]);
-    const int32_t n_kept = search->bit_kernels->list(search->ranks_by_bit, n_words, search->ranks);
-    memset(search->ranks_by_bit, 0, n_words * sizeof *search->ranks_by_bit);
-    for (int64_t first = 0; first < n_kept && search->n_open > 0; first += RS_SCREEN_BLOCK)
-        search_block(search, search->ranks + first, (int32_t)rs_min(RS_SCREEN_BLOCK, n_kept - first));
+    if (count > 0)
+        search_block(search, ranks, count);
 }
 
 /* For one taste and a wide filter, it is cheaper to screen the denied items too than to pick out the others. */
 static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
 {
-    const int64_t n_items = search->index->factors->n_rows;
-    const int64_t n_allowed = allowed ? search->bit_kernels->count(allowed, rs_bits_words(n_items)) : n_items;
-    if ((n_items - n_allowed) * search->n_open <= n_items / 2)
+    const int32_t n_items = search->index->factors->n_rows;
+    const int32_t n_allowed = allowed ? search->allowed.kernels->count(allowed, rs_bits_words(n_items)) : n_items;
+    if ((int64_t)(n_items - n_allowed) * search->n_open <= n_items / 2) {
         search_every_rank(search);
-    else if (n_allowed * RANKS_PER_LISTED_ITEM > n_items)
-        search_allowed_ranks(search, allowed);
-    else
-        search_allowed_items(search, allowed);
+        return;
+    }
+    rs_ranked_set_assign(&search->allowed, allowed, n_allowed);
+    search_allowed_ranks(search);
 }
 
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,

@@ -33,7 +33,7 @@ void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32
         return;
 
     selection->top = empty;
-    const int32_t n_allowed = popular->kernels->list(selection->allowed, n_words, places);
+    const int32_t n_allowed = popular->kernels->list(selection->allowed, 0, n_words, places);
     for (int32_t k = 0; k < n_allowed; k++)
         rs_selection_offer(selection, places[k], popular->popularity[places[k]]);
 }

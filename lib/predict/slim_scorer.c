@@ -8,21 +8,16 @@
 #include <string.h>
 
 enum {
-    DENSE_ROW_SPARSITY = 6,       /* a row with a weight for one item in so many is added faster in dense form */
-    DENSE_ROWS_FLOATS = 16 << 20, /* the most that such copies may take: a mapped model should stay shared */
-    ITEMS_PER_REVISIT = 4,        /* scanning so many scores costs as much as going back to one through its row */
-    WEIGHTS_PER_SEARCH = 24,      /* adding so many weights costs as much as searching a row for one */
-    ROWS_AHEAD = 3,               /* how early a row is fetched */
-    FETCHED_WEIGHTS = 96,         /* how much of it; the CPU follows a longer row by itself */
+    ITEMS_PER_REVISIT = 4,   /* scanning so many scores costs as much as going back to one through its row */
+    WEIGHTS_PER_SEARCH = 24, /* adding so many weights costs as much as searching a row for one */
+    ROWS_AHEAD = 2,          /* how early a row is fetched */
+    FETCHED_WEIGHTS = 256,   /* how much of it; the CPU follows a longer row by itself */
 };
 
 typedef struct {
     rs_scorer base;
     recsys_slim *model;
     const rs_scores_kernels *kernels;
-    float *dense_rows;   /* copies of the fullest rows, with RS_UNSCORED in their gaps */
-    int32_t *dense_slot; /* each item's place among those, or -1 */
-    int64_t min_dense_length;
 } slim_scorer;
 
 typedef struct {
@@ -32,11 +27,6 @@ typedef struct {
     float *terms;  /* of a short history, and then its scores; likewise */
     int32_t *term_items;
 } slim_scratch;
-
-static int64_t padded_width(const rs_csr *weights)
-{
-    return rs_round_up(weights->n_columns, 64);
-}
 
 static void clear_scores(float *scores, int64_t n)
 {
@@ -51,60 +41,22 @@ static bool is_unscored(float score)
     return bits == UINT32_C(1) << 31;
 }
 
-/* A row with every weight but the diagonal's, as in EASE, is dense as it stands. */
-static bool is_full(const rs_csr *weights, int32_t item)
-{
-    return rs_csr_row_length(weights, item) == weights->n_columns - 1;
-}
-
-static int64_t choose_dense_rows(const rs_csr *weights, int64_t min_length, int32_t *dense_slot)
-{
-    int32_t count = 0;
-    for (int32_t item = 0; item < weights->n_rows; item++)
-        dense_slot[item] = rs_csr_row_length(weights, item) >= min_length && !is_full(weights, item) ? count++ : -1;
-    return count;
-}
-
-static recsys_status copy_dense_rows(slim_scorer *scorer)
-{
-    const rs_csr *weights = &scorer->model->weights;
-    const int64_t width = padded_width(weights);
-    RS_TRY(RS_ALLOC(scorer->dense_slot, weights->n_rows));
-    int64_t min_length = width / DENSE_ROW_SPARSITY, count = 0;
-    while ((count = choose_dense_rows(weights, min_length, scorer->dense_slot)) * width > DENSE_ROWS_FLOATS)
-        min_length += min_length / 8;
-
-    scorer->min_dense_length = min_length;
-    RS_TRY(RS_ALLOC(scorer->dense_rows, count * width));
-    clear_scores(scorer->dense_rows, count * width);
-    for (int32_t item = 0; item < weights->n_rows; item++) {
-        if (scorer->dense_slot[item] < 0)
-            continue;
-        float *row = scorer->dense_rows + scorer->dense_slot[item] * width;
-        for (int64_t k = weights->offsets[item]; k < weights->offsets[item + 1]; k++)
-            row[weights->columns[k]] = weights->values[k];
-    }
-    return RECSYS_OK;
-}
-
-/* A rating of 0 is no evidence, and a negative one would turn a dense copy's gaps into +0. */
+/* A rating of 0 is no evidence. */
 static void add_row(const slim_scratch *scratch, int32_t item, float rating)
 {
-    const slim_scorer *scorer = scratch->scorer;
+    const rs_scores_kernels *kernels = scratch->scorer->kernels;
     const rs_csr *weights = scratch->weights;
     const float *values = weights->values + weights->offsets[item];
     const int32_t length = rs_csr_row_length(weights, item);
     if (rating == 0)
         return;
-    if (is_full(weights, item)) {
-        scorer->kernels->add_dense(scratch->scores, item, values, rating);
-        scorer->kernels->add_dense(scratch->scores + item + 1, length - item, values + item, rating);
-    } else if (length >= scorer->min_dense_length && rating > 0) {
-        const float *row = scorer->dense_rows + scorer->dense_slot[item] * padded_width(weights);
-        scorer->kernels->add_dense(scratch->scores, weights->n_columns, row, rating);
-    } else {
-        scorer->kernels->add_sparse(scratch->scores, length, weights->columns + weights->offsets[item], values, rating);
+    if (length < weights->n_columns - 1) {
+        kernels->add_sparse(scratch->scores, length, weights->columns + weights->offsets[item], values, rating);
+        return;
     }
+    /* Every weight but the diagonal's, as in EASE: two dense runs. */
+    kernels->add_dense(scratch->scores, item, values, rating);
+    kernels->add_dense(scratch->scores + item + 1, length - item, values + item, rating);
 }
 
 /* Starts to load the rows that will be wanted soon after row k of the history, since in a large model waiting for a
@@ -276,7 +228,7 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     *out = scratch;
     scratch->scorer = (const slim_scorer *)base;
     scratch->weights = &scratch->scorer->model->weights;
-    const int64_t width = padded_width(scratch->weights), most_terms = rs_round_up(width / ITEMS_PER_REVISIT, 64);
+    const int64_t width = rs_round_up(base->items.count, 64), most_terms = rs_round_up(width / ITEMS_PER_REVISIT, 64);
     RS_TRY(RS_ALLOC(scratch->scores, width));
     RS_TRY(RS_ALLOC(scratch->terms, most_terms));
     RS_TRY(RS_ALLOC(scratch->term_items, most_terms));
@@ -289,8 +241,6 @@ static void free_scorer(rs_scorer *base)
 {
     slim_scorer *scorer = (slim_scorer *)base;
     recsys_slim_free(scorer->model);
-    rs_free(scorer->dense_rows);
-    rs_free(scorer->dense_slot);
     rs_free(scorer);
 }
 
@@ -320,5 +270,5 @@ recsys_status rs_slim_scorer_new(const recsys_slim *model, int32_t simd, rs_scor
     };
     scorer->model = rs_slim_retain(model);
     scorer->kernels = rs_scores_kernels_for(simd);
-    return copy_dense_rows(scorer);
+    return RECSYS_OK;
 }

@@ -11,15 +11,18 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* The seconds that each user's top-20 takes: as a stored user or, given the rows of a CSR matrix, from the history. */
+/* The seconds that each user's top-20 takes: as a stored user or, given the rows of a CSR matrix, from the history.
+ * The queries take the filters, which may be NULL, in turn. */
 recsys_status time_queries(recsys_predictor *predictor, int32_t n_users, const int32_t *users, const int32_t *offsets,
-                           const int32_t *histories, const recsys_filter *filter, double *seconds)
+                           const int32_t *histories, int32_t n_filters, const recsys_filter *const *filters,
+                           double *seconds)
 {
     int32_t items[LIST_LENGTH], count = 0;
     float scores[LIST_LENGTH];
     recsys_status status = RECSYS_OK;
     for (int32_t k = 0; k < n_users && status == RECSYS_OK; k++) {
         const int32_t user = users[k];
+        const recsys_filter *filter = filters[k % n_filters];
         const double start = now();
         status = offsets ? recsys_recommend_for_history(predictor, offsets[user + 1] - offsets[user],
                                                         histories + offsets[user], NULL, LIST_LENGTH, filter, items,

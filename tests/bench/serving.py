@@ -7,21 +7,23 @@ import functools
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable
+import timeit
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import data
 import numpy as np
 import recsys
-from harness import THREADS, Entrant, Report, measure
+from harness import THREADS, Entrant, Report
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_array, csr_matrix
 from threadpoolctl import threadpool_limits
 
 N = 20
 SAMPLE = 2000  # users, where each is a query of its own
-SHARES = (0.001, 0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.9)  # of the catalogue that a filter allows
+SHARES = (0.001, 0.01, 0.05, 0.1, 0.2, 0.35, 0.55, 0.9)  # of the catalogue that a filter allows
+FILTER_USES = ("the same in each query", "a new one in each query", "in a batch")
 SLIM_CASES = {
     "slim gowalla top_k=100": ("gowalla", {"l1": 0.0001493, "l2": 149.29, "top_k": 100}, 10),
     "slim gowalla whole": ("gowalla", {"l1": 0.0001493, "l2": 149.29, "top_k": 0}, None),
@@ -45,47 +47,51 @@ def sample_users(ratings: csr_matrix) -> np.ndarray:
 
 
 def microseconds(
-    predictor: recsys.Handle,
-    users: np.ndarray,
-    histories: csr_matrix | None = None,
-    allowed: recsys.Handle | None = None,
+    predictor: recsys.Handle, users: np.ndarray, histories: csr_matrix | None = None, filters: Sequence = (None,)
 ) -> np.ndarray:
-    """Each user's query as C sees it, the median of three rounds."""
+    """How long each user's query takes in C. The queries take the filters in turn."""
     rows = (None, None) if histories is None else (histories.indptr.ctypes, histories.indices.ctypes)
-    rounds = np.empty((3, len(users)))
-    for seconds in rounds:
-        if timer().time_queries(predictor, len(users), users.ctypes, *rows, allowed, seconds.ctypes) != 0:
-            raise recsys.Error(recsys.get("last_error", returns=ctypes.c_char_p))
-    return 1e6 * np.median(rounds, axis=0)
+    pointers = (ctypes.c_void_p * len(filters))(*(each and each._as_parameter_ for each in filters))
+    seconds = np.empty(len(users))
+    if timer().time_queries(predictor, len(users), users.ctypes, *rows, len(filters), pointers, seconds.ctypes) != 0:
+        raise recsys.Error(recsys.get("last_error", returns=ctypes.c_char_p))
+    return 1e6 * seconds
 
 
-def random_filter(n_items: int, share: float) -> recsys.Handle:
-    items = np.flatnonzero(np.random.default_rng(1).random(n_items) < share).astype(np.int32)
+def random_filter(n_items: int, share: float, seed: int) -> recsys.Handle:
+    items = np.flatnonzero(np.random.default_rng(seed).random(n_items) < share).astype(np.int32)
     allowed = recsys.make("filter", "filter_create", n_items)
     recsys.call("filter_allow", allowed, len(items), items)
     return allowed
+
+
+def filter_costs(predictor: recsys.Handle, users: np.ndarray, filters: list[recsys.Handle]) -> list[float]:
+    """Time with a filter over time without, in the order of FILTER_USES."""
+
+    def batch_seconds(allowed: recsys.Handle | None) -> float:
+        return timeit.timeit(lambda: recsys.recommend(predictor, users, N, allowed), number=1)
+
+    plain, same, changing = (
+        microseconds(predictor, users, filters=each).mean() for each in ([None], filters[:1], filters)
+    )
+    return [same / plain, changing / plain, batch_seconds(filters[0]) / batch_seconds(None)]
 
 
 def report_queries(report: Report, case: str, model: recsys.Handle, ratings: csr_matrix) -> None:
     """Single queries, and the worst that a filter does to them and to a batch."""
     predictor, users = recsys.predictor(model, recsys.urm(ratings)), sample_users(ratings)
     for kind, histories in (("stored user", None), ("history", ratings)):
-        times = microseconds(predictor, users, histories)
+        times = np.median([microseconds(predictor, users, histories) for _ in range(3)], axis=0)
         report.figure(f"{case}: {kind}, median", np.median(times), "us")
         report.figure(f"{case}: {kind}, 99th percentile", np.percentile(times, 99), "us")
 
-    single, batch = [], []
+    costs = []
     for share in SHARES:
-        filters = (random_filter(ratings.shape[1], share), None)
-        filtered, plain = (microseconds(predictor, users, allowed=each).mean() for each in filters)
-        single.append(filtered / plain)
-        filtered, plain = measure(
-            *(Entrant("", functools.partial(recsys.recommend, predictor, users, N, each)) for each in filters)
-        )
-        batch.append(filtered.seconds / plain.seconds)
-        print(f"    a filter that allows {share:.1%}: {single[-1]:.2f}x a query, {batch[-1]:.2f}x a batch")
-    report.figure(f"{case}: dearest filter, one query", max(single), "x", at_most=1.5)
-    report.figure(f"{case}: dearest filter, a batch", max(batch), "x", at_most=1.5)
+        filters = [random_filter(ratings.shape[1], share, seed) for seed in range(8)]
+        costs.append(np.median([filter_costs(predictor, users[:600], filters) for _ in range(3)], axis=0))
+        print(f"    filters that allow {share:.1%}:", ", ".join(f"{cost:.2f}x" for cost in costs[-1]))
+    for use, cost in zip(FILTER_USES, np.max(costs, axis=0), strict=True):
+        report.figure(f"{case}: dearest filter, {use}", cost, "x", at_most=1.5)
 
 
 def negative_total(scores: np.ndarray) -> float:

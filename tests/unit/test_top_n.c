@@ -146,6 +146,24 @@ static void draw_filter(request *asked, double share, rs_random *random)
     recsys_filter_free(rule);
 }
 
+/* A server's filter changes little from one query to the next: here it loses the users' favourites, then regains them.
+ */
+static void check_small_changes(const request *asked, const int32_t *users)
+{
+    request narrower = *asked;
+    assert_ok(recsys_filter_create(N_ITEMS, &narrower.filter));
+    assert_ok(recsys_filter_intersect(narrower.filter, asked->filter));
+    assert_ok(recsys_filter_include_seen(narrower.filter, asked->includes_seen));
+    for (int64_t user = 0; user < N_USERS; user += 3)
+        if (batch_counts[user] > 0) {
+            assert_ok(recsys_filter_deny(narrower.filter, 1, batch_items + user * asked->n));
+            narrower.allowed[batch_items[user * asked->n]] = false;
+        }
+    check_batch_and_single(&narrower, users);
+    check_batch_and_single(asked, users);
+    recsys_filter_free(narrower.filter);
+}
+
 /* Checks recsys_predict against the definition, and then takes its roundings, by which the lists must be exact. */
 static void adopt_predictions(served *model, const int32_t *items)
 {
@@ -170,7 +188,7 @@ static void adopt_predictions(served *model, const int32_t *items)
 
 static void check_model(served model, bool backfills, int32_t seed)
 {
-    static const double shares[] = {1, 0.5, 0.1, 0.004, 0};
+    static const double shares[] = {1, 0.5, 0.1, 0.004, 0.4, 0};
     static const int32_t lengths[] = {1, 3, 20, 20, 70, MAX_N, 0};
     rs_random random = rs_random_stream(seed, 0);
     int32_t *indices = all_indices(N_ITEMS);
@@ -185,6 +203,7 @@ static void check_model(served model, bool backfills, int32_t seed)
         asked.n = lengths[(seed + k) % RS_COUNT(lengths)];
         draw_filter(&asked, shares[k], &random);
         check_batch_and_single(&asked, indices);
+        check_small_changes(&asked, indices);
         check_rerank(&asked, indices, &random);
         const rs_batch batch = {N_USERS, indices, asked.n, asked.filter, .all_scores = true};
         assert_ok(rs_predictor_stream(model.predictor, 1, &batch, check_streamed, &asked));

@@ -2,13 +2,21 @@
 
 #include "kernels/vector.h"
 
-enum { WORD = 64, WORD_VECTORS = WORD / RS_LANES };
+enum { WORD = 64, WORD_VECTORS = WORD / RS_LANES, LINE = 16 /* floats in a cache line */, FETCH_DISTANCE = 256 };
 
 /* Scalar on purpose: gather and scatter instructions are slower than this. */
 static void add_sparse(float *scores, int32_t n, const int32_t *columns, const float *weights, float factor)
 {
-#pragma GCC unroll 8
-    for (int32_t k = 0; k < n; k++)
+    int64_t k = 0;
+    for (; k + LINE <= n; k += LINE) {
+        const int64_t ahead = k + FETCH_DISTANCE < n ? k + FETCH_DISTANCE : k;
+        __builtin_prefetch(columns + ahead);
+        __builtin_prefetch(weights + ahead);
+        RS_UNROLL
+        for (int64_t j = 0; j < LINE; j++)
+            scores[columns[k + j]] += factor * weights[k + j];
+    }
+    for (; k < n; k++)
         scores[columns[k]] += factor * weights[k];
 }
 
