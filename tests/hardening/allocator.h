@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum {
     FAIL_NONE,
@@ -37,18 +38,21 @@ __attribute__((weak)) void *__interceptor_memalign(size_t, size_t), *__intercept
 
 extern const char __executable_start[], etext[];
 
-/* OpenBLAS ends the process when its own allocation fails, so it is spared. */
-static bool is_in_blas(const char *caller)
+/* These end the process when an allocation fails: OpenBLAS, and AddressSanitizer while it starts a thread. */
+EARLY static bool is_spared(const char *caller)
 {
     Dl_info library;
-    return dladdr(caller, &library) && strstr(library.dli_fname, "blas");
+    if (!dladdr(caller, &library))
+        return false;
+    const bool may_be_starting = !BLOCKS_ARE_COUNTED && gettid() != getpid() && strstr(library.dli_fname, "/libc.so");
+    return may_be_starting || strstr(library.dli_fname, "blas");
 }
 
 EARLY static bool must_fail(const char *caller)
 {
     const bool is_ours = caller >= __executable_start && caller < etext;
     const bool fails = allocator.mode == FAIL_ALL_FROM_ONE
-                           ? allocator.until_failure-- <= 0 && !is_in_blas(caller)
+                           ? allocator.until_failure-- <= 0 && !is_spared(caller)
                            : allocator.mode == FAIL_ONE_OF_OURS && is_ours && allocator.until_failure-- == 0;
     if (fails)
         errno = ENOMEM;
