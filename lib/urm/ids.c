@@ -19,7 +19,7 @@ typedef struct {
     uint32_t place; /* the id's index + 1; 0 where the slot is free */
 } slot;
 
-/* The ids lie end to end in `bytes`, under a hash table with linear probing that is at most half full. */
+/* The ids lie end to end in `bytes`, under a hash table with linear probing that is at most two thirds full. */
 struct rs_ids {
     rs_references references;
     int32_t count;
@@ -222,7 +222,7 @@ const char *rs_id_fault(rs_span id)
 static recsys_status reserve_slots(rs_ids *ids, int32_t count)
 {
     uint32_t mask = ids->mask;
-    while ((uint32_t)count > mask / 2)
+    while ((uint32_t)count > mask / 3 * 2)
         mask = 2 * mask + 1;
     if (mask == ids->mask)
         return RECSYS_OK;
@@ -261,15 +261,20 @@ static recsys_status store(rs_ids *ids, rs_span id)
     return RECSYS_OK;
 }
 
+static inline slot slot_for(const rs_ids *ids, const rs_id_query *query, int32_t index)
+{
+    const uint64_t long_key = (uint64_t)ids->starts[index] << 24 | query->id.length << 8;
+    return (slot){is_short(query->id) ? query->key : long_key, query->hash, (uint32_t)index + 1};
+}
+
 recsys_status rs_ids_add(rs_ids *ids, rs_span id, int32_t *index)
 {
     RS_TRY(reserve_slots(ids, ids->count));
     const rs_id_query query = ask(ids, id);
     slot *found = locate(ids, &query, probe(ids, query.hash, query.hash));
     if (!found->place) {
-        const uint64_t long_key = (uint64_t)ids->starts[ids->count] << 24 | id.length << 8;
         RS_TRY(store(ids, id));
-        *found = (slot){is_short(id) ? query.key : long_key, query.hash, (uint32_t)ids->count};
+        *found = slot_for(ids, &query, ids->count - 1);
     }
     *index = (int32_t)found->place - 1;
     return RECSYS_OK;
@@ -283,23 +288,57 @@ recsys_status rs_ids_add_new(rs_ids *ids, rs_span id)
     return index == next ? RECSYS_OK : rs_fail(RECSYS_ERROR_DATA, "the id " RS_SPAN " is given twice", RS_SHOW(id));
 }
 
+/* Takes the stored form whole, and finds where each id starts. */
+static recsys_status split_stored(rs_ids *ids, const char *bytes, size_t size, int32_t count)
+{
+    if (count < 0 || (size_t)count > size / 2 || (size > 0 && bytes[size - 1] != '\0') || size >> 40)
+        return rs_fail(RECSYS_ERROR_FORMAT, "%zu stored bytes are not %d ids", size, count);
+    if (size > 0 && (memchr(bytes, '\n', size) || memchr(bytes, '\r', size)))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a stored id holds a line break");
+    RS_TRY(rs_reserve(&ids->bytes, &ids->bytes_capacity, (int64_t)size, 1));
+    RS_TRY(rs_reserve(&ids->starts, &ids->starts_capacity, (int64_t)count + 2, sizeof *ids->starts));
+    if (size > 0)
+        memcpy(ids->bytes, bytes, size);
+
+    int64_t *starts = ids->starts;
+    int64_t n_found = 0;
+    for (size_t at = 0; at < size && n_found <= count; at++) {
+        starts[n_found + 1] = (int64_t)at + 1;
+        n_found += bytes[at] == '\0';
+    }
+    if (n_found != count)
+        return rs_fail(RECSYS_ERROR_FORMAT, "%s ids are stored than the %d there should be",
+                       n_found > count ? "more" : "fewer", count);
+    ids->count = count;
+    return RECSYS_OK;
+}
+
+/* Gives slots to `n` stored ids from `first` on. */
+static recsys_status index_stored(rs_ids *ids, int32_t first, int32_t n)
+{
+    rs_id_query queries[BATCH];
+    const int64_t *starts = ids->starts + first;
+    for (int32_t k = 0; k < n; k++) {
+        const rs_span id = {ids->bytes + starts[k], (size_t)(starts[k + 1] - starts[k] - 1)};
+        if (id.length == 0 || id.length > RS_MAX_ID_LENGTH)
+            return rs_fail(id.length ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_FORMAT, "a stored id %s", rs_id_fault(id));
+        queries[k] = ask(ids, id);
+    }
+    for (int32_t k = 0; k < n; k++) {
+        slot *found = locate(ids, &queries[k], probe(ids, queries[k].hash, queries[k].hash));
+        if (found->place)
+            return rs_fail(RECSYS_ERROR_FORMAT, "the id " RS_SPAN " is given twice", RS_SHOW(queries[k].id));
+        *found = slot_for(ids, &queries[k], first + k);
+    }
+    return RECSYS_OK;
+}
+
 static recsys_status add_stored(rs_ids *ids, const char *bytes, size_t size, int32_t count)
 {
-    if (size > 0 && bytes[size - 1] != '\0')
-        return rs_fail(RECSYS_ERROR_FORMAT, "the last stored id has no end");
-    const int32_t room = (int32_t)rs_min(rs_max(count, 0), (int64_t)size / 2);
-    RS_TRY(reserve_slots(ids, room));
-    RS_TRY(rs_reserve(&ids->bytes, &ids->bytes_capacity, (int64_t)size, 1));
-    RS_TRY(rs_reserve(&ids->starts, &ids->starts_capacity, (int64_t)room + 1, sizeof *ids->starts));
-    for (size_t at = 0; at < size;) {
-        const rs_span id = rs_span_of(bytes + at);
-        const recsys_status status = rs_ids_add_new(ids, id);
-        if (status != RECSYS_OK)
-            return status == RECSYS_ERROR_DATA ? RECSYS_ERROR_FORMAT : status;
-        at += id.length + 1;
-    }
-    if (ids->count != count)
-        return rs_fail(RECSYS_ERROR_FORMAT, "%d ids are stored where there should be %d", ids->count, count);
+    RS_TRY(split_stored(ids, bytes, size, count));
+    RS_TRY(reserve_slots(ids, count));
+    for (int64_t first = 0; first < count; first += BATCH)
+        RS_TRY(index_stored(ids, (int32_t)first, (int32_t)rs_min(BATCH, count - first)));
     return RECSYS_OK;
 }
 
@@ -313,20 +352,4 @@ recsys_status rs_ids_from_bytes(const char *bytes, size_t size, int32_t count, r
     else
         rs_ids_release(ids);
     return status;
-}
-
-recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t **map)
-{
-    const bool by_id = from.ids && to.ids && from.ids != to.ids;
-    if (!by_id && from.count != to.count)
-        return rs_fail(RECSYS_ERROR_ARGUMENT,
-                       "%d %s cannot be matched with %d: without ids on both sides, the numbers "
-                       "must agree",
-                       from.count, what, to.count);
-    int32_t *indices = NULL;
-    RS_TRY(RS_ALLOC(indices, from.count));
-    for (int32_t k = 0; k < from.count; k++)
-        indices[k] = by_id ? rs_ids_find(to.ids, rs_ids_name(from.ids, k)) : k;
-    *map = indices;
-    return RECSYS_OK;
 }

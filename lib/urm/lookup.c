@@ -1,7 +1,23 @@
-/* A URM's ids, both ways. */
+/* Users and items by id: matching two sets of them, and the public look-ups. */
 #include "urm/urm.h"
 
 #include <inttypes.h>
+
+recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t **map)
+{
+    const bool by_id = from.ids && to.ids && from.ids != to.ids;
+    if (!by_id && from.count != to.count)
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "%d %s cannot be matched with %d: without ids on both sides, the numbers "
+                       "must agree",
+                       from.count, what, to.count);
+    int32_t *indices = NULL;
+    RS_TRY(RS_ALLOC(indices, from.count));
+    for (int32_t k = 0; k < from.count; k++)
+        indices[k] = by_id ? rs_ids_find(to.ids, rs_ids_name(from.ids, k)) : k;
+    *map = indices;
+    return RECSYS_OK;
+}
 
 static recsys_status check_bulk(rs_axis axis, const char *what, int64_t n, const void *ids, const void *indices)
 {
