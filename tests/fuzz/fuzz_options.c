@@ -77,13 +77,14 @@ static void use(const recsys_options *options)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const recsys_option_table *const tables[] = {
-        recsys_urm_read_options(), recsys_urm_weight_options(), recsys_urm_split_options(), recsys_slim_fit_options(),
-        recsys_mf_fit_options(),   recsys_predictor_options(),  recsys_evaluate_options(),  recsys_tune_options(),
+        recsys_urm_read_options(), recsys_urm_weight_options(), recsys_urm_split_options(),
+        recsys_slim_fit_options(), recsys_mf_fit_options(),     recsys_predictor_options(),
+        recsys_evaluate_options(), recsys_tune_options(),       NULL,
     };
     char *text = text_from(data, size);
     recsys_options *options = NULL;
     if (recsys_options_parse(text, &options) == RECSYS_OK) {
-        for (int32_t k = 0; k < RS_COUNT(tables); k++)
+        for (int k = 0; tables[k]; k++)
             require_round_trip(options, tables[k]);
         int steps = 0;
         recsys_options_set_progress(options, stop_soon, &steps);
