@@ -40,7 +40,7 @@ typedef struct recsys_filter recsys_filter;
  * | --- | --- | --- |
  * | `backfill` | `false` | complete short lists with popular items: see recsys_is_backfill() |
  * | `clip` | `true` | keep predicted ratings within the training range; ranking uses the unclipped score |
- * | `duplicates` | `last` | the value of an item that a query repeats: `last`, `sum`, `max` or `error` |
+ * | `duplicates` | `auto`, which is `last` | what a repeated item in a query gets: `last`, `sum`, `max` or `error` |
  * | `fold_in` | `false` | factor models: solve for every user from the history, ignoring stored user factors |
  * | `threads` | 1 | threads of a batch |
  * @{ */
@@ -285,7 +285,7 @@ RECSYS_API void recsys_filter_free(recsys_filter *filter);
  * @{ */
 
 /**
- * @brief Scores (user, item) pairs. It is fastest when each user's pairs are adjacent.
+ * @brief Scores (user, item) pairs.
  *
  * An unknown user or item scores 0, or in a model with biases the mean plus whichever bias is known.
  * @param predictor the predictor

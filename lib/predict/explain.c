@@ -25,8 +25,8 @@ recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t 
     RS_REQUIRE(remainder);
     rs_workspace *workspace = predictor->workspaces;
     const rs_serving *serving = predictor->serving;
-    const rs_output output = {n, reasons, contributions, count};
-    RS_TRY(rs_check_output(&output, 1));
+    const rs_output *output = &(rs_output){n, reasons, contributions, count};
+    RS_TRY(rs_check_output(output, 1));
     RS_TRY(rs_check_index("item", item, serving->n_items));
     if (user >= 0)
         RS_TRY(rs_require_histories(serving, "explain a stored user's score"));
@@ -37,7 +37,7 @@ recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t 
     RS_TRY(rs_merged_subject(workspace, user, "events", n_events, events, values, &subject));
     RS_TRY(serving->scorer->methods->score_some(workspace->scratch, &subject, 1, &item, &score));
     RS_TRY(find_reasons(workspace, &subject, item, n, &list));
-    rs_write_list(&output, &list);
+    rs_write_list(output, &list);
 
     double rest = rs_clip(serving, score);
     for (int32_t k = 0; k < list.count; k++)

@@ -86,6 +86,7 @@ static recsys_status allocate(rs_item_index *index)
     RS_TRY(RS_CALLOC(index->biases, room));
     RS_TRY(RS_CALLOC(index->best_biases, room));
     RS_TRY(RS_CALLOC(index->scales, room));
+    RS_TRY(RS_CALLOC(index->unit_scales, room));
     return RS_CALLOC(index->codes, room * index->code_stride);
 }
 
@@ -120,6 +121,7 @@ static void encode_items(rs_item_index *index)
         const rounding rounded = encode(index, rs_factors_row(index->factors, item), index->norms[rank],
                                         RS_ROW_CODE_LIMIT, RS_CODE_ZERO, index->codes + rank * index->code_stride);
         index->scales[rank] = rounded.scale;
+        index->unit_scales[rank] = index->norms[rank] > 0 ? rounded.scale / index->norms[rank] : 0;
         index->max_error = fmaxf(index->max_error, rounded.error);
     }
 }
@@ -156,5 +158,6 @@ void rs_item_index_free(rs_item_index *index)
     rs_free(index->biases);
     rs_free(index->best_biases);
     rs_free(index->scales);
+    rs_free(index->unit_scales);
     rs_free(index->codes);
 }

@@ -19,6 +19,7 @@ typedef struct {
     float *biases;       /* by rank; 0 where the model has none */
     float *best_biases;  /* by rank: the largest from there on */
     float *scales;       /* by rank: the vector is scale * (code + error) */
+    float *unit_scales;  /* by rank: scale / norm */
     uint8_t *codes;      /* by rank */
     int64_t code_stride; /* in bytes */
     float max_error;     /* of any error's norm */

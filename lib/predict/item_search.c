@@ -145,32 +145,30 @@ static void queue_survivors(rs_item_search *search, seeker *each, const int32_t 
     queue->count = count;
 }
 
-static const float *gather(const float *by_rank, const int32_t *ranks, float *restrict gathered)
+/* A block's values out of an array by rank: in place, if the ranks are consecutive. */
+static const float *gather(const float *by_rank, const int32_t *ranks, int32_t count, float *restrict room)
 {
+    if (ranks[count - 1] - ranks[0] == count - 1)
+        return by_rank + ranks[0];
     for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++)
-        gathered[k] = by_rank[ranks[k]];
-    return gathered;
+        room[k] = by_rank[ranks[k]];
+    return room;
 }
 
-/* Where the ranks are consecutive, the index's own arrays serve. */
-static rs_screen_block gather_block(rs_item_search *search, const int32_t *ranks, bool is_consecutive)
+static rs_screen_block gather_block(rs_item_search *search, const int32_t *ranks, int32_t count)
 {
+    static const float no_biases[RS_SCREEN_BLOCK];
     const rs_item_index *index = search->index;
-    rs_screen_block block = {index->factors->n_factors, index->code_stride,       index->codes, ranks,
-                             index->scales + ranks[0],  index->biases + ranks[0], search->panel};
-    if (search->measure == RS_BY_COSINE) {
-        for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++) {
-            search->weights[k] = index->scales[ranks[k]] / index->norms[ranks[k]];
-            search->biases[k] = 0;
-        }
-        block.weights = search->weights;
-        block.biases = search->biases;
-    } else if (!is_consecutive) {
-        block.weights = gather(index->scales, ranks, search->weights);
-        if (index->factors->biases)
-            block.biases = gather(index->biases, ranks, search->biases);
-    }
-    return block;
+    const bool by_score = search->measure == RS_BY_SCORE;
+    return (rs_screen_block){
+        .n_factors = index->factors->n_factors,
+        .stride = index->code_stride,
+        .codes = index->codes,
+        .rows = ranks,
+        .weights = gather(by_score ? index->scales : index->unit_scales, ranks, count, search->weights),
+        .biases = by_score && index->factors->biases ? gather(index->biases, ranks, count, search->biases) : no_biases,
+        .panel = search->panel,
+    };
 }
 
 /* Closes the lists that no item from `rank` on can enter. The factor covers the rounding of norms and products. */
@@ -194,7 +192,7 @@ static void search_block(rs_item_search *search, int32_t *ranks, int32_t count)
     const int32_t last = ranks[count - 1];
     for (int32_t k = count; k < RS_SCREEN_BLOCK; k++)
         ranks[k] = last;
-    const rs_screen_block block = gather_block(search, ranks, last - ranks[0] == count - 1);
+    const rs_screen_block block = gather_block(search, ranks, count);
     search->index->kernels->screen(&block, search->n_open, search->open);
 
     const uint64_t in_block = UINT64_MAX >> (RS_SCREEN_BLOCK - count);

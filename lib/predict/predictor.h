@@ -25,13 +25,15 @@ typedef struct {
     rs_popular popular;   /* only with backfill */
 } rs_serving;
 
+enum { RS_MIN_KEYS = 16384 };
+
 /* All that one thread's queries need. The arrays are as long as any query could want, but touched only as used. */
 typedef struct {
     const rs_serving *serving;
     void *scratch; /* the scorer's */
     rs_query *queries;
     rs_rank_key *keys;
-    int64_t n_keys;
+    int64_t n_keys;       /* at least RS_MIN_KEYS, and enough for any one list */
     uint64_t *marks;      /* a set of items, empty between uses */
     uint64_t *candidates; /* likewise */
     int32_t *places;      /* for rs_popular_select */

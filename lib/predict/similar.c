@@ -23,15 +23,15 @@ recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, in
     if (!serving->scorer->methods->similar_items)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "a predictor by popularity has no similar items");
     RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
-    const rs_output output = {n, items, scores, count};
+    const rs_output *output = &(rs_output){n, items, scores, count};
     rs_selection selection;
-    RS_TRY(start_search(workspace, "item", &item, serving->n_items, filter, &output, &selection));
+    RS_TRY(start_search(workspace, "item", &item, serving->n_items, filter, output, &selection));
 
     if (item >= 0)
         serving->scorer->methods->similar_items(workspace->scratch, item, &selection);
     rs_ranking list = rs_take_list(workspace, &selection);
     rs_backfill(workspace, &selection, &list);
-    rs_write_list(&output, &list);
+    rs_write_list(output, &list);
     return RECSYS_OK;
 }
 
@@ -45,14 +45,14 @@ recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, in
         return rs_fail(RECSYS_ERROR_ARGUMENT, "similar users need a factor model's stored user factors, and this "
                                               "predictor has another kind of model or the option fold_in");
     RS_TRY(rs_check_filter(filter, serving->users.count, "users"));
-    const rs_output output = {n, users, scores, count};
+    const rs_output *output = &(rs_output){n, users, scores, count};
     rs_selection selection;
-    RS_TRY(start_search(workspace, "user", &user, serving->users.count, filter, &output, &selection));
+    RS_TRY(start_search(workspace, "user", &user, serving->users.count, filter, output, &selection));
 
     const rs_subject subject = rs_stored_subject(serving, user);
     RS_TRY(serving->scorer->methods->similar_users(workspace->scratch, &subject, serving->users.count,
                                                    serving->model_users, &selection));
     const rs_ranking list = rs_take_list(workspace, &selection);
-    rs_write_list(&output, &list);
+    rs_write_list(output, &list);
     return RECSYS_OK;
 }

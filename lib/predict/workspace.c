@@ -26,7 +26,7 @@ static recsys_status fill_workspace(rs_workspace *workspace)
     const rs_scorer *scorer = serving->scorer;
     const int64_t n_items = serving->n_items;
     const int64_t longest_list = rs_max(n_items, serving->model_users ? serving->users.count : 0);
-    workspace->n_keys = rs_max(longest_list, scorer->tile * rs_min(n_items, TILED_LIST_LENGTH));
+    workspace->n_keys = rs_max(rs_max(longest_list, RS_MIN_KEYS), (int64_t)scorer->tile * TILED_LIST_LENGTH);
 
     RS_TRY(RS_ALLOC(workspace->queries, scorer->tile));
     RS_TRY(RS_ALLOC(workspace->keys, workspace->n_keys));

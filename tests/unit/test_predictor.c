@@ -1,8 +1,10 @@
 /* Making predictors: matching by id, fold-in, clipping, clones and model files. */
 #include "core/memory.h"
+#include "core/random.h"
 #include "support/check.h"
 #include "support/served.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <recsys/store.h>
 #include <stdlib.h>
@@ -204,6 +206,26 @@ TEST(opens_a_model_file_of_either_kind)
     recsys_slim_free(slim);
 }
 
+/* Half of the pairs are one user's, more than are regrouped at once. */
+TEST(pairs_may_come_in_any_order)
+{
+    enum { N_PAIRS = 50000, USERS = 40, ITEMS = 100 };
+    static int32_t users[N_PAIRS], items[N_PAIRS];
+    static float scores[N_PAIRS];
+    rs_random random = rs_random_stream(1, 0);
+    for (int32_t k = 0; k < N_PAIRS; k++) {
+        users[k] = k % 2 ? 8 : (int32_t)rs_random_below(&random, USERS + 1) - 1;
+        items[k] = (int32_t)rs_random_below(&random, ITEMS + 1) - 1;
+    }
+    served model = serve_slim(USERS, ITEMS, with("threads=3"));
+    assert_ok(recsys_predict(model.predictor, N_PAIRS, users, items, scores));
+    for (int32_t k = 0; k < N_PAIRS; k++) {
+        const double expected = users[k] < 0 || items[k] < 0 ? 0 : model.scores[users[k] * ITEMS + items[k]];
+        assert_near(scores[k], isnan(expected) ? 0 : expected, 0);
+    }
+    served_free(&model);
+}
+
 /* More users than one tile, or one task, holds. */
 enum { N_USERS = 600, N_ITEMS = 200, N = 5, N_CLONES = 3 };
 
@@ -258,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_new_user_is_folded_in_and_a_known_one_is_not),
         cmocka_unit_test(without_ids_the_shapes_must_agree),
         cmocka_unit_test(opens_a_model_file_of_either_kind),
+        cmocka_unit_test(pairs_may_come_in_any_order),
         cmocka_unit_test(clones_on_threads_agree_with_a_batch_and_outlive_the_original),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

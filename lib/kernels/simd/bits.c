@@ -50,7 +50,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "gather reads a word a
 /* Each lane loads its half of a word, and shifts its bit into the sign. Filling more than 8 lanes that way is slow. */
 static void gather(const uint64_t *bits, const int32_t *indices, int64_t n_words, uint64_t *gathered)
 {
-    enum { LANES = RS_LANES < 8 ? RS_LANES : 8 };
+    enum { LANES = RS_LANES > 4 ? 8 : 4 };
     typedef uint32_t lanes __attribute__((vector_size(4 * LANES)));
     typedef uint32_t half_word __attribute__((may_alias));
     for (int64_t word = 0; word < n_words; word++) {
