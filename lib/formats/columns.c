@@ -4,7 +4,7 @@
 
 enum { UNDECIDED = -2 };
 
-static const char *const role_names[] = {"user", "item", "value", "time"};
+static const char role_names[RS_N_ROLES][8] = {"user", "item", "value", "time"};
 
 typedef struct {
     const rs_sample *sample;

@@ -31,8 +31,11 @@ static bool has_number(const rs_record *record)
 int32_t rs_find_named_header(rs_sample *sample)
 {
     int32_t found = RS_NO_HEADER;
-    for (int32_t index = 0; index < rs_min(sample->count, RS_MAX_PREAMBLE); index++) {
+    int64_t n_fields = 0;
+    for (int32_t index = 0; index < rs_min(sample->count, RS_MAX_PREAMBLE) && n_fields < 2 * (int64_t)RS_MAX_COLUMNS;
+         index++) {
         const rs_sampled *candidate = &sample->records[index];
+        n_fields += candidate->n_filled;
         const bool could_be_prose = candidate->is_comment || sample->separator.bytes[0] == ' ';
         if (sample->settings->header == RS_HEADER_FALSE || (could_be_prose && candidate->n_fields != sample->width))
             continue;
@@ -87,7 +90,7 @@ static bool is_title(rs_sample *sample, int32_t index, int32_t n_filled)
     if (sample->separator.bytes[0] == ' ' && candidate->n_fields != sample->width)
         return compare_record(sample, index, (int32_t)rs_min(sample->width, RS_MAX_COLUMNS)) == UNLIKE;
     const likeness user = compare_record(sample, index, 1);
-    const rs_span text = sample->scratch.fields[0];
+    const rs_span text = rs_sample_record(sample, index)->fields[0];
     if (user == ALIKE && !memchr(text.bytes, ' ', text.length))
         return false;
     const bool is_phrase = user == UNLIKE || (rs_is_letter(text.bytes[0]) && memchr(text.bytes, ' ', text.length));
@@ -122,6 +125,15 @@ static recsys_status check_above(rs_sample *sample, int32_t header, int32_t widt
                    sample->records[header].line);
 }
 
+/* pandas calls unnamed columns 0, 1, 2. That gives the headers "user,item,0" and "0,1,2", which read as rows too. */
+static bool has_numbered_columns(const rs_sample *sample, const rs_record *record)
+{
+    const bool ids_are_words = sample->profiles[0].filled > 0 && sample->profiles[0].numbers == 0;
+    if (rs_spans_equal(record->fields[0], rs_span_of("0")))
+        return ids_are_words && rs_spans_equal(rs_record_field(record, 1), rs_span_of("1"));
+    return record->fields[0].length > 1 && names_role(sample, record, RS_USER) && names_role(sample, record, RS_ITEM);
+}
+
 /* Without two usual names, a header shows by being unlike the rows. */
 static recsys_status is_header(rs_sample *sample, int32_t index, int32_t width, bool *answer)
 {
@@ -129,11 +141,10 @@ static recsys_status is_header(rs_sample *sample, int32_t index, int32_t width, 
     if (sample->settings->header != RS_HEADER_AUTO)
         return RECSYS_OK;
     const likeness evidence = compare_record(sample, index, width);
-    const rs_record *record = &sample->scratch;
-    if (has_number(record))
-        return RECSYS_OK;
-    *answer = evidence == UNLIKE;
-    if (evidence == NO_EVIDENCE && (names_role(sample, record, RS_USER) || names_role(sample, record, RS_ITEM)))
+    const rs_record *record = rs_sample_record(sample, index);
+    const bool has_name = names_role(sample, record, RS_USER) || names_role(sample, record, RS_ITEM);
+    *answer = evidence == UNLIKE && !has_number(record);
+    if (has_number(record) ? has_numbered_columns(sample, record) : evidence == NO_EVIDENCE && has_name)
         return rs_fail(RECSYS_ERROR_FORMAT,
                        "line %" PRId64 ": " RS_SPAN " could be a header or a row; set header=true "
                        "or header=false",

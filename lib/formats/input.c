@@ -89,7 +89,7 @@ static recsys_status make_room(rs_input *input)
     }
     if (input->filled > RS_MAX_LINE)
         return rs_fail(RECSYS_ERROR_LIMIT, "line %" PRId64 " is longer than the limit of 16 MiB", input->line);
-    if (input->capacity >= RS_FULL_WINDOW && input->filled < input->capacity / 2)
+    if (input->buffer && input->capacity >= RS_FULL_WINDOW && input->filled < input->capacity / 2)
         return RECSYS_OK;
     const int64_t capacity = rs_min(rs_max(2 * input->capacity, FIRST_WINDOW), RS_MAX_LINE + PADDING);
     char *buffer = rs_realloc(input->buffer, capacity + PADDING, 1);

@@ -14,11 +14,16 @@ static recsys_status take_sample(rs_input *input, rs_sample *sample)
     return rs_find_separator(sample);
 }
 
-static recsys_status set_width(const rs_sample *sample, int32_t header, rs_layout *layout)
+/* Profiles the rows. Without a header, a column that they leave empty has no meaning, so no later row may fill it. */
+static recsys_status set_width(rs_sample *sample, int32_t header, int32_t first_row, rs_layout *layout)
 {
-    layout->width = header == RS_NO_HEADER ? sample->width : sample->records[header].n_fields;
-    if (layout->width > RS_MAX_COLUMNS)
+    const bool has_header = header != RS_NO_HEADER;
+    if (sample->records[has_header ? header : first_row].n_filled > RS_MAX_COLUMNS)
         return rs_fail(RECSYS_ERROR_LIMIT, "there are more columns than the limit of %d", RS_MAX_COLUMNS);
+    layout->width = (int32_t)rs_min(has_header ? sample->records[header].n_fields : sample->width, RS_MAX_COLUMNS);
+    rs_sample_profile(sample, first_row, layout->width);
+    while (!has_header && layout->width > 2 && sample->profiles[layout->width - 1].filled == 0)
+        layout->width--;
     return RECSYS_OK;
 }
 
@@ -51,10 +56,9 @@ static recsys_status find(rs_input *input, rs_sample *sample, rs_layout *layout)
     int32_t first_row = 0;
     RS_TRY(take_sample(input, sample));
     RS_TRY(rs_find_header(sample, &header, &first_row));
-    RS_TRY(set_width(sample, header, layout));
+    RS_TRY(set_width(sample, header, first_row, layout));
     layout->separator = sample->separator;
     layout->comment_marks = sample->comment_marks;
-    rs_sample_profile(sample, first_row, layout->width);
     RS_TRY(rs_find_columns(sample, header, layout));
     RS_TRY(keep_header(sample, header, layout));
     skip_preamble(input, sample, header, first_row);

@@ -28,12 +28,11 @@ static bool is_header(rs_span first, rs_span rest)
 static recsys_status read_adjacency_line(rs_reader *reader, rs_span line, void *context)
 {
     (void)context;
-    const bool has_commas = memmem(line.bytes, line.length, ", ", 2) != NULL;
     const rs_span first = rs_take_word(&line);
     if (first.length == 0 || rs_spans_equal(first, rs_span_of("#")) ||
         (rs_ids_count(reader->urm->user_ids) == 0 && is_header(first, line)))
         return RECSYS_OK;
-    if (has_commas)
+    if (first.bytes[first.length - 1] == ',' || memchr(line.bytes, ',', line.length))
         return rs_fail(RECSYS_ERROR_FORMAT, "there are commas between the ids, where only blanks may be");
     int32_t user = 0;
     RS_TRY(rs_ids_add(reader->urm->user_ids, first, &user));

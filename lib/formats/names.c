@@ -1,6 +1,6 @@
 #include "formats/names.h"
 
-enum { NAME_SIZE = 64 };
+enum { NAME_SIZE = 64, MAX_ENDING = 9 };
 
 /* Of one word's forms, item_id is surer than item, and item than item_name. */
 enum { ID_FORM, BARE_FORM, NAME_FORM, N_FORMS };
@@ -22,7 +22,7 @@ static const struct {
     {RS_VALUE, "rating|ratings|r|stars|star|overall|bewertung"},
     {RS_VALUE, "value|score|weight|preference|confidence|strength|rate"},
     {RS_VALUE, "count|counts|cnt|plays|playcount|listens|clicks|views|purchases|quantity|qty|frequency|menge|anzahl"},
-    {RS_VALUE, "data|label|interaction|playtime|watchtime|dwelltime"},
+    {RS_VALUE, "data|label|liked|interaction|playtime|watchtime|dwelltime"},
     {RS_TIME, "timestamp|ts|t|time|datetime|date|epoch|epochseconds|unixtime|zeit|datum|fecha"},
     {RS_TIME, "created|createdat|ratedat|orderdate|eventtime"},
 };
@@ -58,7 +58,8 @@ static void simplify(rs_span name, char simple[NAME_SIZE])
 /* Where the longest ending of `name` that is in `words` starts, or NULL. */
 static char *find_ending(char *name, const char *words)
 {
-    for (; *name; name++)
+    const size_t length = strlen(name);
+    for (name += length > MAX_ENDING ? length - MAX_ENDING : 0; *name; name++)
         if (rs_says(name, words))
             return name;
     return NULL;

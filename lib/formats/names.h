@@ -13,6 +13,7 @@ typedef struct {
 
 rs_meaning rs_name_meaning(rs_span name);
 
+/* Whether the name speaks of a date, and so not of a count of seconds. */
 bool rs_names_date(rs_span name);
 
 /* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */

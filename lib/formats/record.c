@@ -105,7 +105,7 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
     record->n_lines = 1;
     for (;; at += separator.length) {
         const char *start = skip_blanks(at, separator);
-        rs_span *field = &record->fields[rs_min(n_fields++, RS_MAX_COLUMNS - 1)];
+        rs_span *field = &record->fields[rs_min(n_fields++, RS_MAX_COLUMNS)];
         if (*start == '"') {
             at = take_quoted(input, separator, start, record, field);
         } else {
@@ -120,6 +120,12 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
     record->n_fields = separator.bytes[0] == ' ' ? n_filled : n_fields;
     record->n_filled = n_filled;
     record->next = rs_past_line_end(at);
+}
+
+void rs_record_split_line(rs_span separator, const char *at, rs_record *record)
+{
+    const rs_input line = {.end = rs_line_end(at), .is_last = true};
+    rs_record_split(&line, separator, at, record);
 }
 
 bool rs_is_formula(rs_span text)

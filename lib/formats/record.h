@@ -19,12 +19,15 @@ typedef struct {
     int32_t n_fields;
     int32_t n_filled; /* up to the last field that is not empty; it may exceed RS_MAX_COLUMNS, as n_fields may */
     int64_t n_lines;
-    const char *next; /* where the next record starts */
-    rs_span fields[RS_MAX_COLUMNS];
+    const char *next;                   /* where the next record starts */
+    rs_span fields[RS_MAX_COLUMNS + 1]; /* the last takes any surplus */
 } rs_record;
 
 /* Splits the record that starts at `at` in the window. The separator " " stands for any run of spaces and tabs. */
 void rs_record_split(const rs_input *input, rs_span separator, const char *at, rs_record *record);
+
+/* The same for what may be a comment: its quotes cannot reach past its line. */
+void rs_record_split_line(rs_span separator, const char *at, rs_record *record);
 
 /* Empty if the record is too short. */
 static inline rs_span rs_record_field(const rs_record *record, int32_t column)

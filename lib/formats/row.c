@@ -96,17 +96,14 @@ rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const cha
 {
     at = rs_past_mark(at);
     const rs_comment_kind comment = rs_comment_at(at, layout->comment_marks, layout->are_marks_named);
-    if (comment != RS_COMMENT) {
+    if (comment == RS_NO_COMMENT)
         rs_record_split(input, layout->separator, at, record);
-        const rs_verdict verdict = judge(layout, at, record, row);
-        if (comment == RS_NO_COMMENT)
-            return verdict;
-        if (verdict == RS_ROW_ENTRY)
-            return RS_ROW_AMBIGUOUS_COMMENT;
-    }
-    record->next = rs_past_line_end(rs_line_end(at));
-    record->n_lines = 1;
-    return RS_ROW_IGNORED;
+    else
+        rs_record_split_line(layout->separator, at, record);
+    const rs_verdict verdict = judge(layout, at, record, row);
+    if (comment == RS_NO_COMMENT)
+        return verdict;
+    return comment == RS_PERHAPS_COMMENT && verdict == RS_ROW_ENTRY ? RS_ROW_AMBIGUOUS_COMMENT : RS_ROW_IGNORED;
 }
 
 static recsys_status fail_field(const rs_layout *layout, const rs_record *record, rs_role role)

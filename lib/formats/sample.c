@@ -2,11 +2,19 @@
 
 #include "formats/dates.h"
 
+static const rs_record *split(rs_sample *sample, const char *at, bool is_comment)
+{
+    if (is_comment)
+        rs_record_split_line(sample->separator, at, &sample->scratch);
+    else
+        rs_record_split(sample->input, sample->separator, at, &sample->scratch);
+    return &sample->scratch;
+}
+
 /* Comments count only at the top, where one may be the header. Returns how many rows might be comments. */
 static int32_t collect(rs_sample *sample)
 {
     const rs_input *input = sample->input;
-    rs_record *record = &sample->scratch;
     int32_t n_doubtful = 0;
     bool follows_gap = false;
     sample->count = sample->n_rows = 0;
@@ -15,8 +23,8 @@ static int32_t collect(rs_sample *sample)
         at = rs_past_mark(at);
         const rs_comment_kind kind = rs_comment_at(at, sample->comment_marks, sample->settings->comment != NULL);
         const bool is_comment = kind != RS_NO_COMMENT;
-        rs_record_split(input, sample->separator, at + is_comment, record);
-        if (record->state == RS_RECORD_CUT && !is_comment)
+        const rs_record *record = split(sample, at + is_comment, is_comment);
+        if (record->state == RS_RECORD_CUT)
             break;
         if (is_comment && sample->n_rows == 0 && sample->count == RS_MAX_PREAMBLE / 2)
             sample->count--;
@@ -27,8 +35,8 @@ static int32_t collect(rs_sample *sample)
         }
         n_doubtful += kind == RS_PERHAPS_COMMENT;
         follows_gap = record->n_filled == 0;
-        line += is_comment ? 1 : record->n_lines;
-        at = is_comment ? rs_past_line_end(rs_line_end(at)) : record->next;
+        line += record->n_lines;
+        at = record->next;
     }
     return n_doubtful;
 }
@@ -65,8 +73,7 @@ void rs_sample_take(rs_sample *sample, rs_span separator)
 
 const rs_record *rs_sample_record(rs_sample *sample, int32_t index)
 {
-    rs_record_split(sample->input, sample->separator, sample->records[index].start, &sample->scratch);
-    return &sample->scratch;
+    return split(sample, sample->records[index].start, sample->records[index].is_comment);
 }
 
 rs_span rs_sample_line(const rs_sample *sample, int32_t index)

@@ -66,7 +66,7 @@ static char *put_number(char *at, double number, bool is_float)
 /* Quotes also keep an id from being read as a comment, a byte-order mark or the header. */
 static bool needs_quotes(rs_span id)
 {
-    return strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) || id.bytes[id.length - 1] == ' ' ||
+    return strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) || rs_has_suffix(id.bytes, " ") ||
            strcmp(id.bytes, "user") == 0;
 }
 

@@ -7,7 +7,7 @@ static inline void copy_entry(const recsys_urm *source, int64_t from, int32_t it
     target->ratings.columns[to] = item;
     if (target->ratings.values)
         target->ratings.values[to] = rs_csr_value(&source->ratings, from);
-    if (target->times)
+    if (target->times && source->times)
         target->times[to] = source->times[from];
 }
 

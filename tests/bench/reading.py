@@ -29,8 +29,14 @@ def write_log(path: Path, n_rows: int, n_users: int, n_items: int) -> None:
     users, items = random_ids(random, n_users, 14), random_ids(random, n_items, 10)
     block = 1_000_000
     template = np.full(block, b"uuuuuuuuuuuuuu,iiiiiiiiii,r,tttttttttt\n")
-    rows = template.view({"names": [*COLUMNS, "days", "rest"], "formats": ["S14", "S10", "u1", "S4", "S6"],
-                          "offsets": [0, 15, 26, 28, 32], "itemsize": template.itemsize})
+    rows = template.view(
+        {
+            "names": [*COLUMNS, "days", "rest"],
+            "formats": ["S14", "S10", "u1", "S4", "S6"],
+            "offsets": [0, 15, 26, 28, 32],
+            "itemsize": template.itemsize,
+        }
+    )
     rows["rest"] = [b"%06d" % second for second in range(block)]
     with path.open("wb") as file:
         file.write(b"user,item,rating,timestamp\n")

@@ -5,6 +5,7 @@
 #include "support/entries.h"
 #include "support/saved.h"
 
+#include <locale.h>
 #include <stdlib.h>
 
 #define MARKET(kind) "%%MatrixMarket matrix coordinate " kind "\n"
@@ -110,6 +111,35 @@ TEST(a_long_file_reads_alike_on_any_threads)
     rs_free(expected.bytes);
 }
 
+/* `first`, `count` times `again`, and `last`. The caller frees it with rs_free. */
+static char *repeated(const char *first, const char *again, int64_t count, const char *last)
+{
+    char *text = rs_alloc((int64_t)(strlen(first) + strlen(last)) + count * (int64_t)strlen(again) + 1, 1);
+    char *at = stpcpy(text, first);
+    for (int64_t k = 0; k < count; k++)
+        at = stpcpy(at, again);
+    stpcpy(at, last);
+    return text;
+}
+
+TEST(what_lies_beyond_the_sample_is_still_checked)
+{
+    char *texts[] = {
+        repeated("", "a,x,\n", 1000, "b,y,5\n"),
+        repeated("a,x\n", "#a\",\"\n", 100000, "b,y\n"), /* quotes in comments must not chain */
+        repeated("user,item", ",", 16382, "\na,x\n"),
+        repeated("user,item", ",z", 1023, "\na,x\n"),
+        repeated("a,x\nb,", "y", 4097, "\n"),
+    };
+    assert_bad(texts[0], "", "line 1001: there are 3 fields");
+    assert_reads(texts[1], "comment=#", "a:x=1 b:y=1");
+    assert_reads(texts[2], "", "a:x=1");
+    assert_refuses(texts[3], "", RECSYS_ERROR_LIMIT, "1024");
+    assert_refuses(texts[4], "", RECSYS_ERROR_LIMIT, "line 2");
+    for (int32_t k = 0; k < RS_COUNT(texts); k++)
+        rs_free(texts[k]);
+}
+
 TEST(written_files_read_back_the_same)
 {
     const char *const users[] = {"user", "#1", " a ",  "b,\"c\"", "=cmd()",
@@ -142,6 +172,18 @@ TEST(written_text_is_plain_and_holds_no_formula)
     recsys_urm_free(urm);
 }
 
+/* Turkish has a decimal comma, and its capital I is not that of i. */
+TEST(the_locale_changes_nothing)
+{
+    if (!setlocale(LC_ALL, "tr_TR.UTF-8") && !setlocale(LC_ALL, "de_DE.UTF-8"))
+        skip();
+    recsys_urm *urm = urm_from_text("USER,ITEM,RATING\na,x,-1.25e-9\n", "");
+    assert_ok(recsys_urm_write(urm, "out.csv", NULL));
+    setlocale(LC_ALL, "C");
+    assert_holds("out.csv", "user,item,value\na,x,-1.24999999e-09\n");
+    recsys_urm_free(urm);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_line_may_hold_a_whole_user),
         cmocka_unit_test(text_may_be_gzipped_or_in_another_encoding),
         cmocka_unit_test(a_long_file_reads_alike_on_any_threads),
+        cmocka_unit_test(what_lies_beyond_the_sample_is_still_checked),
         cmocka_unit_test(written_files_read_back_the_same),
         cmocka_unit_test(written_text_is_plain_and_holds_no_formula),
     };

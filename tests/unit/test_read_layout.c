@@ -71,6 +71,10 @@ TEST(a_header_is_never_taken_for_a_row)
     assert_ambiguous("col1,col2\n1,10\n2,20\n", "user_column");
     assert_ambiguous("who,what\nu1,i1\nu2,i2\n", "user_column");
     assert_ambiguous("user,thing\nann,tea\nbob,jam\n", "header=true");
+    assert_ambiguous("user_id,item_id,0\n1,10,3\n", "header=true");
+    assert_ambiguous("0,1,2\nann,tea,3\n", "header=true");
+    assert_reads("user_id,item_id,0\n1,10,3\n", "header=true value_column=0", "1:10=3");
+    assert_reads("0,1,2\n1,0,3\n", "", "0:1=2 1:0=3");
     assert_reads("who,what\n1,10\n", "user_column=what item_column=WHO", "10:1=1");
     assert_reads("who,what\n1,10\n", "user_column=1 item_column=2", "1:10=1");
     assert_reads("who,what\nann,tea\n", "header=true user_column=1 item_column=2", "ann:tea=1");
