@@ -24,13 +24,15 @@
 
 static const rs_option fit_rows[] = {
     LOSS_OPTIONS,
-    {"factors", RS_INT32, FIELD(factors), "auto", "Length of each user's and item's vector; auto is 128 with the bias, or fewer for a small matrix",
-     .minimum = 1, .maximum = RS_MAX_FACTORS},
+    {"factors", RS_INT32, FIELD(factors), "auto",
+     "Length of each user's and item's vector; auto is 128 with the bias, or fewer for a small matrix", .minimum = 1,
+     .maximum = RS_MAX_FACTORS},
     {"solver", RS_CHOICE, FIELD(solver), "als", "als solves for items and users in turn; the others move all at once",
      .choices = "als|gd|nonlinear_cg|lbfgs"},
     {"row_solver", RS_CHOICE, FIELD(row_solver), "auto",
      "How als solves for a row: by a few steps of conjugate gradient, or exactly", .choices = "auto|cg|cholesky"},
-    {"cg_steps", RS_INT32, FIELD(cg_steps), "auto", "Steps for each row and iteration with row_solver=cg; auto is 2, or more for ill-conditioned rows", .minimum = 1,
+    {"cg_steps", RS_INT32, FIELD(cg_steps), "auto",
+     "Steps for each row and iteration with row_solver=cg; auto is 2, or more for ill-conditioned rows", .minimum = 1,
      .maximum = RS_MAX_FACTORS},
     {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
      "Most iterations; auto is 100 for als and 2000 for the others", .minimum = 1, .maximum = INT32_MAX},
@@ -126,7 +128,8 @@ static recsys_status settle_row_solver(const recsys_options *options, const rs_r
     return RECSYS_OK;
 }
 
-static recsys_status settle_solver(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings)
+static recsys_status settle_solver(const recsys_options *options, const rs_rating_summary *ratings,
+                                   rs_mf_settings *settings)
 {
     const bool is_als = settings->solver == RS_MF_ALS;
     if (settings->max_iterations == RS_AUTO)

@@ -34,7 +34,7 @@ def fit_cmfrec(**settings: object) -> Model:
 
 
 def compare_cmfrec(report: Report, case: str, iterations: int, target: float, ours: dict, theirs: dict) -> None:
-    """Both take `iterations`; then we take as many as reach cmfrec's objective."""
+    """Both take `iterations`; then we take as many as reach cmfrec's objective, which the target is for."""
     settings = {"feedback": "explicit", "factors": 50, **ours}
 
     def objective(model: Model) -> float:
@@ -44,7 +44,7 @@ def compare_cmfrec(report: Report, case: str, iterations: int, target: float, ou
         return Entrant("librecsys", fitter(URM, count, **settings), lambda mf: objective(as_model(mf)))
 
     cmfrec = Entrant("cmfrec", lambda: fit_cmfrec(lambda_=ours["l2"], **theirs), objective)
-    _, peer = report.compare(f"{case}, {iterations} iterations", entrant(iterations), [cmfrec], target, SLACK)
+    _, peer = report.compare(f"{case}, {iterations} iterations", entrant(iterations), [cmfrec], slack=SLACK)
     needed = iterations_to_reach(peer.loss, URM, **settings)
     (enough,) = measure(entrant(needed))
     ratio = peer.seconds / enough.seconds if enough.loss <= peer.loss * (1 + SLACK) else 0

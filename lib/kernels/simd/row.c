@@ -101,7 +101,8 @@ RS_INLINE void project(const float *const *y, int64_t n, int64_t stride, const f
         project_group(y + i, RS_ENTRY_GROUP, stride, x, dots + i);
 }
 
-RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out, const bool fetches_ahead)
+RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out,
+                       const bool fetches_ahead)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
