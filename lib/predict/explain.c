@@ -17,31 +17,34 @@ static recsys_status find_reasons(rs_workspace *workspace, const rs_subject *sub
     return RECSYS_OK;
 }
 
+static recsys_status explain(rs_workspace *workspace, const rs_subject *subject, int32_t item, const rs_output *output,
+                             float *remainder)
+{
+    const rs_serving *serving = workspace->serving;
+    RS_TRY(rs_check_output(output, 1));
+    RS_TRY(rs_check_index("item", item, serving->n_items));
+    rs_ranking reasons;
+    float score = 0;
+    RS_TRY(serving->scorer->methods->score_some(workspace->scratch, subject, 1, &item, &score));
+    RS_TRY(find_reasons(workspace, subject, item, output->n, &reasons));
+    rs_write_list(output, &reasons);
+
+    double rest = rs_clip(serving, score);
+    for (int32_t k = 0; k < reasons.count; k++)
+        rest -= reasons.scores[k];
+    *remainder = (float)rest;
+    return RECSYS_OK;
+}
+
 recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t n_events, const int32_t *events,
                              const float *values, int32_t item, int32_t n, int32_t *reasons, float *contributions,
                              int32_t *count, float *remainder)
 {
     RS_REQUIRE(predictor);
     RS_REQUIRE(remainder);
-    rs_workspace *workspace = predictor->workspaces;
-    const rs_serving *serving = predictor->serving;
-    const rs_output *output = &(rs_output){n, reasons, contributions, count};
-    RS_TRY(rs_check_output(output, 1));
-    RS_TRY(rs_check_index("item", item, serving->n_items));
     if (user >= 0)
-        RS_TRY(rs_require_histories(serving, "explain a stored user's score"));
-
+        RS_TRY(rs_require_histories(predictor->serving, "explain a stored user's score"));
     rs_subject subject;
-    rs_ranking list;
-    float score = 0;
-    RS_TRY(rs_merged_subject(workspace, user, "events", n_events, events, values, &subject));
-    RS_TRY(serving->scorer->methods->score_some(workspace->scratch, &subject, 1, &item, &score));
-    RS_TRY(find_reasons(workspace, &subject, item, n, &list));
-    rs_write_list(output, &list);
-
-    double rest = rs_clip(serving, score);
-    for (int32_t k = 0; k < list.count; k++)
-        rest -= list.scores[k];
-    *remainder = (float)rest;
-    return RECSYS_OK;
+    RS_TRY(rs_merged_subject(predictor->workspaces, user, "events", n_events, events, values, &subject));
+    return explain(predictor->workspaces, &subject, item, &(rs_output){n, reasons, contributions, count}, remainder);
 }

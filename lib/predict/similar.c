@@ -14,19 +14,13 @@ static recsys_status start_search(rs_workspace *workspace, const char *name, con
     return RECSYS_OK;
 }
 
-recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n, const recsys_filter *filter,
-                                   int32_t *items, float *scores, int32_t *count)
+static recsys_status find_items(rs_workspace *workspace, int32_t item, const recsys_filter *filter,
+                                const rs_output *output)
 {
-    RS_REQUIRE(predictor);
-    rs_workspace *workspace = predictor->workspaces;
-    const rs_serving *serving = predictor->serving;
-    if (!serving->scorer->methods->similar_items)
-        return rs_fail(RECSYS_ERROR_ARGUMENT, "a predictor by popularity has no similar items");
-    RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
-    const rs_output *output = &(rs_output){n, items, scores, count};
+    const rs_serving *serving = workspace->serving;
     rs_selection selection;
+    RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
     RS_TRY(start_search(workspace, "item", &item, serving->n_items, filter, output, &selection));
-
     if (item >= 0)
         serving->scorer->methods->similar_items(workspace->scratch, item, &selection);
     rs_ranking list = rs_take_list(workspace, &selection);
@@ -35,24 +29,36 @@ recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, in
     return RECSYS_OK;
 }
 
-recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n, const recsys_filter *filter,
-                                   int32_t *users, float *scores, int32_t *count)
+static recsys_status find_users(rs_workspace *workspace, int32_t user, const recsys_filter *filter,
+                                const rs_output *output)
 {
-    RS_REQUIRE(predictor);
-    rs_workspace *workspace = predictor->workspaces;
-    const rs_serving *serving = predictor->serving;
-    if (!serving->model_users)
-        return rs_fail(RECSYS_ERROR_ARGUMENT, "similar users need a factor model's stored user factors, and this "
-                                              "predictor has another kind of model or the option fold_in");
-    RS_TRY(rs_check_filter(filter, serving->users.count, "users"));
-    const rs_output *output = &(rs_output){n, users, scores, count};
+    const rs_serving *serving = workspace->serving;
     rs_selection selection;
+    RS_TRY(rs_check_filter(filter, serving->users.count, "users"));
     RS_TRY(start_search(workspace, "user", &user, serving->users.count, filter, output, &selection));
-
     const rs_subject subject = rs_stored_subject(serving, user);
     RS_TRY(serving->scorer->methods->similar_users(workspace->scratch, &subject, serving->users.count,
                                                    serving->model_users, &selection));
     const rs_ranking list = rs_take_list(workspace, &selection);
     rs_write_list(output, &list);
     return RECSYS_OK;
+}
+
+recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n, const recsys_filter *filter,
+                                   int32_t *items, float *scores, int32_t *count)
+{
+    RS_REQUIRE(predictor);
+    if (!predictor->serving->scorer->methods->similar_items)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "a predictor by popularity has no similar items");
+    return find_items(predictor->workspaces, item, filter, &(rs_output){n, items, scores, count});
+}
+
+recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n, const recsys_filter *filter,
+                                   int32_t *users, float *scores, int32_t *count)
+{
+    RS_REQUIRE(predictor);
+    if (!predictor->serving->model_users)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "similar users need a factor model's stored user factors, and this "
+                                              "predictor has another kind of model or the option fold_in");
+    return find_users(predictor->workspaces, user, filter, &(rs_output){n, users, scores, count});
 }
