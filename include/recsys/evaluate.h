@@ -106,7 +106,7 @@ RECSYS_API recsys_status recsys_evaluation_compare(const recsys_evaluation *firs
 enum recsys_count {
     RECSYS_COUNT_USERS = 0,              /**< Users who were scored. */
     RECSYS_COUNT_ENTRIES = 1,            /**< Test entries that were scored. */
-    RECSYS_COUNT_COLD_USERS = 2,         /**< Users with a relevant test entry and no history. */
+    RECSYS_COUNT_COLD_USERS = 2,         /**< Users with a relevant test entry, no history and no factors. */
     RECSYS_COUNT_COLD_ITEMS = 3,         /**< Items with a relevant test entry and none in training. */
     RECSYS_COUNT_COLD_ENTRIES = 4,       /**< Relevant test entries of a cold user or a cold item. */
     RECSYS_COUNT_IRRELEVANT_ENTRIES = 5, /**< Test entries whose value is too low to be relevant. */

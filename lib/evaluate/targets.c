@@ -21,7 +21,7 @@ typedef struct {
 rs_known rs_known_to_predictor(const recsys_predictor *predictor)
 {
     return (rs_known){rs_predictor_users(predictor), rs_predictor_items(predictor), rs_predictor_histories(predictor),
-                      rs_predictor_popularity(predictor)};
+                      rs_predictor_popularity(predictor), predictor};
 }
 
 /* Marks the user's history in seen_by. False if the user is cold. */
@@ -29,11 +29,13 @@ static bool mark_history(sifter *pass, int32_t test_user)
 {
     const rs_csr *histories = pass->known->histories;
     const int32_t user = pass->user_map[test_user];
-    if (user < 0 || !histories)
-        return user >= 0;
+    if (user < 0)
+        return false;
+    if (!histories || rs_csr_row_length(histories, user) == 0)
+        return pass->known->predictor && rs_predictor_has_user_factors(pass->known->predictor, user);
     for (int64_t k = histories->offsets[user]; k < histories->offsets[user + 1]; k++)
         pass->seen_by[histories->columns[k]] = test_user + 1;
-    return rs_csr_row_length(histories, user) > 0;
+    return true;
 }
 
 /* Counts a relevant entry's oddities, and says whether it is to be scored. */

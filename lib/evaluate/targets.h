@@ -13,8 +13,9 @@ enum { RS_N_COUNTS = RECSYS_COUNT_SHORT_LISTS + 1 };
 /* What a recommender knows. */
 typedef struct {
     rs_axis users, items;
-    const rs_csr *histories; /* may be NULL */
-    const float *popularity; /* 0 for an item without training entries */
+    const rs_csr *histories;           /* may be NULL */
+    const float *popularity;           /* 0 for an item without training entries */
+    const recsys_predictor *predictor; /* whose model may know users without a history; may be NULL */
 } rs_known;
 
 typedef struct {

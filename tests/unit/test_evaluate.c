@@ -178,6 +178,28 @@ TEST(rating_errors_are_means_over_entries)
                  "cutoff");
 }
 
+TEST(held_out_users_are_cold_until_they_have_a_history)
+{
+    recsys_urm *others = NULL, *held_out = NULL;
+    recsys_mf *without_them = NULL;
+    assert_ok(recsys_urm_split(train, with("method=users fraction=0.1"), &others, &held_out));
+    assert_ok(recsys_mf_fit(others, with("feedback=explicit factors=4"), &without_them));
+    const recsys_urm *histories[] = {NULL, others, held_out};
+    for (int32_t k = 0; k < RS_COUNT(histories); k++) {
+        recsys_predictor *serving = NULL;
+        recsys_evaluation *evaluation = NULL;
+        assert_ok(recsys_predictor_from_mf(without_them, histories[k], NULL, &serving));
+        assert_ok(recsys_evaluate_ratings(serving, test, NULL, &evaluation));
+        assert_int_equal(recsys_evaluation_count(evaluation, RECSYS_COUNT_COLD_USERS),
+                         histories[k] == held_out ? 0 : N_USERS / 10);
+        recsys_evaluation_free(evaluation);
+        recsys_predictor_free(serving);
+    }
+    recsys_mf_free(without_them);
+    recsys_urm_free(others);
+    recsys_urm_free(held_out);
+}
+
 /* The standard error of the difference in RMSE, leaving out one user at a time. */
 static double jackknife_error(const recsys_evaluation *first, const recsys_evaluation *second)
 {
@@ -302,6 +324,7 @@ int main(void)
         cmocka_unit_test(ranks_match_brute_force_in_the_catalogue_and_among_candidates),
         cmocka_unit_test(auc_counts_ties_as_half_and_puts_what_cannot_be_served_last),
         cmocka_unit_test(rating_errors_are_means_over_entries),
+        cmocka_unit_test(held_out_users_are_cold_until_they_have_a_history),
         cmocka_unit_test(the_interval_of_rmse_agrees_with_the_jackknife),
         cmocka_unit_test(test_entries_are_matched_by_id),
         cmocka_unit_test(progress_changes_no_result_and_can_cancel),
