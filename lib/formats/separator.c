@@ -12,6 +12,7 @@ static const char separator_names[] = "tab|::|semicolon|comma|bar|space";
 typedef struct {
     int32_t n_split, width, n_usual;
     bool has_named_header;
+    bool is_punctuation; /* a comma with a space after it */
 } trial;
 
 static recsys_status take_given(rs_sample *sample, const char *given)
@@ -28,34 +29,48 @@ static recsys_status take_given(rs_sample *sample, const char *given)
     return RECSYS_OK;
 }
 
-/* Positive if the first fits the sample better: rows of one width, and then more columns. */
+/* Positive if the first fits the sample better: rows of one width, then more columns, then not being punctuation. */
 static int32_t compare(const trial *first, const trial *second)
 {
     const int32_t margin = (first->n_usual + second->n_usual) / 20;
     const int32_t lead = first->n_usual - second->n_usual;
-    return lead > margin || lead < -margin ? lead : first->width - second->width;
+    if (lead > margin || lead < -margin)
+        return lead;
+    return first->width != second->width ? first->width - second->width
+                                         : second->is_punctuation - first->is_punctuation;
 }
 
-/* Whether the rows are like "1 2 3,5" or "1 2<tab>5", where a comma or a tab splits them too, but wrongly. */
-static bool blanks_fit_better(rs_sample *sample, int32_t rival)
+static recsys_status fail_between(int32_t first, int32_t second)
+{
+    return rs_fail(RECSYS_ERROR_FORMAT, "the separator could be \"%s\" or \"%s\"; set separator", separators[first],
+                   separators[second]);
+}
+
+/* A comma or a tab splits rows like "1 2 3,5" and "1 2<tab>5" too, but wrongly. Where the first two words have no
+ * digits, as in "Ann Lee<tab>5" or "Old Shop 3,5", they may be parts of one id. */
+static recsys_status weigh_blanks(rs_sample *sample, int32_t *best)
 {
     rs_sample_take(sample, rs_span_of(separators[SPACE]));
     int32_t n_fitting = 0;
-    for (int32_t index = 0; index < sample->count; index++) {
+    int32_t n_sure = 0;
+    for (int32_t index = sample->count - sample->n_rows; index < sample->count; index++) {
         const rs_record *record = rs_sample_record(sample, index);
-        rs_profile numbers[3] = {0};
+        rs_profile words[3] = {0};
         for (int32_t column = 0; column < 3; column++)
-            rs_profile_add(&numbers[column], rs_record_field(record, column));
-        if (sample->records[index].is_comment || !numbers[2].numbers)
+            rs_profile_add(&words[column], rs_record_field(record, column));
+        const char *start = sample->records[index].start;
+        if (!words[2].numbers || (*best == COMMA && memchr(start, ',', (size_t)(record->fields[2].bytes - start))))
             continue;
-        const size_t id_bytes = (size_t)(record->fields[2].bytes - sample->records[index].start);
-        n_fitting += rival == COMMA ? !memchr(sample->records[index].start, ',', id_bytes)
-                                    : numbers[0].numbers && numbers[1].numbers;
+        n_fitting++;
+        n_sure += words[0].with_digits && words[1].with_digits;
     }
-    return 10 * n_fitting >= 9 * sample->n_rows;
+    if (10 * n_sure >= 9 * sample->n_rows)
+        *best = SPACE;
+    return *best == COMMA && 10 * n_fitting >= 9 * sample->n_rows ? fail_between(COMMA, SPACE) : RECSYS_OK;
 }
 
-/* Spaces occur inside fields, so they come last; tabs hardly do, so they come first. */
+/* Among the separators that split enough rows, one that gives a header wins. Otherwise spaces, which occur inside
+ * fields, come last, and tabs, which hardly do, come first. */
 static recsys_status choose(rs_sample *sample, const trial trials[N_SEPARATORS], int32_t *best)
 {
     int32_t most = 0;
@@ -78,12 +93,15 @@ static recsys_status choose(rs_sample *sample, const trial trials[N_SEPARATORS],
         *best = lead > 0 ? k : *best;
     }
     if (tied >= 0)
-        return rs_fail(RECSYS_ERROR_FORMAT, "the separator could be \"%s\" or \"%s\"; set separator", separators[*best],
-                       separators[tied]);
-    if ((*best == COMMA || *best == TAB) && trials[SPACE].width > trials[*best].width &&
-        blanks_fit_better(sample, *best))
-        *best = SPACE;
-    return RECSYS_OK;
+        return fail_between(*best, tied);
+    const bool is_in_doubt = (*best == COMMA || *best == TAB) && trials[SPACE].width > trials[*best].width;
+    return is_in_doubt ? weigh_blanks(sample, best) : RECSYS_OK;
+}
+
+static bool has_prose_comma(const rs_sample *sample)
+{
+    const rs_span line = rs_sample_line(sample, sample->count - 1);
+    return memmem(line.bytes, line.length, ", ", 2) != NULL;
 }
 
 static recsys_status take_best(rs_sample *sample)
@@ -92,6 +110,7 @@ static recsys_status take_best(rs_sample *sample)
     for (int32_t k = 0; k < N_SEPARATORS; k++) {
         rs_sample_take(sample, rs_span_of(separators[k]));
         trials[k] = (trial){sample->n_split, sample->width, sample->n_usual};
+        trials[k].is_punctuation = k == COMMA && sample->n_split > 0 && has_prose_comma(sample);
         trials[k].has_named_header = sample->n_split > 0 && rs_find_named_header(sample) != RS_NO_HEADER;
     }
     int32_t best = SPACE;

@@ -194,6 +194,7 @@ int main(void)
         cmocka_unit_test(what_lies_beyond_the_sample_is_still_checked),
         cmocka_unit_test(written_files_read_back_the_same),
         cmocka_unit_test(written_text_is_plain_and_holds_no_formula),
+        cmocka_unit_test(the_locale_changes_nothing),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

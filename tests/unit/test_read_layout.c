@@ -46,6 +46,7 @@ TEST(two_columns_have_no_values)
     assert_reads("user,item\nann,tea\nuser,item\nbob,jam", "", "ann:tea=1 bob:jam=1");
     assert_reads("Ann Lee\t12\nBob Roe\t13", "", "Ann Lee:12=1 Bob Roe:13=1");
     assert_reads("Ann Lee,Apollo 13\nBob Roe,Rocky 2", "", "Ann Lee:Apollo 13=1 Bob Roe:Rocky 2=1");
+    assert_reads("Lee, Ann;12\nRoe, Bob;13", "", "Lee, Ann:12=1 Roe, Bob:13=1");
     assert_reads("A1,034X\nA2,0345\nA3,0346", "", "A1:034X=1 A2:0345=1 A3:0346=1");
 }
 
@@ -96,6 +97,7 @@ TEST(what_is_ambiguous_names_its_option)
 {
     assert_ambiguous("1,10,3,5\n2,20,4,0\n", "value_column");
     assert_ambiguous("0,u1,i1,5\n1,u2,i2,4\n", "item_column");
+    assert_ambiguous("Old Shop 3,5\nNew Shop 4,5\n", "separator");
     assert_ambiguous("a;b,c\nd;e,f\n", "separator");
     assert_ambiguous("user,item,hours\n1,10,3\n", "value_column");
     assert_ambiguous("user,item,clicks,views\n1,10,3,4\n", "value_column");
