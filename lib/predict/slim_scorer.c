@@ -11,7 +11,7 @@ enum {
     ITEMS_PER_REVISIT = 4,   /* scanning so many scores costs as much as going back to one through its row */
     WEIGHTS_PER_SEARCH = 24, /* adding so many weights costs as much as searching a row for one */
     ROWS_AHEAD = 2,          /* how early a row is fetched */
-    FETCHED_WEIGHTS = 256,   /* how much of it; the CPU follows a longer row by itself */
+    FETCHED_WEIGHTS = 256,   /* how much of it; the kernel fetches the rest as it goes */
 };
 
 typedef struct {
@@ -81,8 +81,7 @@ static void add_history(const slim_scratch *scratch, const rs_subject *subject)
     }
 }
 
-/* Lays the history's terms end to end. Copying overlaps the cache misses best, and later loops need not stop at rows.
- */
+/* Lays the history's terms end to end: copying overlaps cache misses best, and later loops need not stop at rows. */
 static int32_t collect_terms(const slim_scratch *scratch, const rs_subject *subject)
 {
     const rs_csr *weights = scratch->weights;
