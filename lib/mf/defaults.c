@@ -5,13 +5,13 @@
 
 static double entries_per_row(const rs_rating_summary *ratings)
 {
-    return 2 * ratings->n_entries / (ratings->n_users + ratings->n_items);
+    return 2 * ratings->n_entries / (ratings->n_rated_users + ratings->n_rated_items);
 }
 
 /* The sparser the data, the more a rated cell must weigh against the unrated ones. */
 static double default_alpha(const rs_rating_summary *ratings)
 {
-    const double density = ratings->n_entries / (ratings->n_users * ratings->n_items);
+    const double density = ratings->n_entries / (ratings->n_rated_users * ratings->n_rated_items);
     return 0.15 * pow(density, -0.7) / (ratings->mean_size > 0 ? ratings->mean_size : 1);
 }
 
@@ -28,14 +28,14 @@ static double explicit_l2(const rs_rating_summary *ratings, double exponent)
 static double implicit_l2(const rs_rating_summary *ratings, double alpha, double exponent)
 {
     const double weight = alpha * ratings->mean_size, total = weight * ratings->n_entries;
-    const double per_user = ratings->n_items + total / ratings->n_users;
-    const double per_item = ratings->n_users + total / ratings->n_items;
+    const double per_user = ratings->n_items + total / ratings->n_rated_users;
+    const double per_item = ratings->n_users + total / ratings->n_rated_items;
     return 2.6 * sqrt(entries_per_row(ratings) * (1 + weight)) / pow(per_user * per_item, exponent / 2);
 }
 
 void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
 {
-    static const rs_rating_summary typical = {1e4, 1e4, 1e6, .variance = 1, .mean_size = 1};
+    static const rs_rating_summary typical = {1e4, 1e4, 1e6, 1e4, 1e4, .variance = 1, .mean_size = 1};
     const rs_rating_summary *known = ratings->n_entries > 0 ? ratings : &typical;
     if (isnan(loss->alpha))
         loss->alpha = loss->is_implicit ? default_alpha(known) : 0;
@@ -49,7 +49,7 @@ void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
 /* With the bias, a row fills whole SIMD vectors. Few ratings support few factors, and no matrix more than its rank. */
 int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss)
 {
-    const double useful = fmin(sqrt(ratings->n_entries), fmin(ratings->n_users, ratings->n_items));
+    const double useful = fmin(sqrt(ratings->n_entries), fmin(ratings->n_rated_users, ratings->n_rated_items));
     int32_t width = 8;
     while (width < 128 && 2 * width <= useful)
         width *= 2;

@@ -59,8 +59,9 @@ static recsys_status solve(const recsys_urm *ratings, const rs_mf_settings *sett
 
 static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *options, recsys_mf *model)
 {
-    const rs_rating_summary summary = rs_summarise_ratings(&ratings->ratings);
+    rs_rating_summary summary;
     rs_mf_settings settings;
+    RS_TRY(rs_summarise_ratings(&ratings->ratings, &summary));
     RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
     RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
 

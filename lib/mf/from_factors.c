@@ -38,8 +38,10 @@ static recsys_status check_arguments(const rs_factors *users, const rs_factors *
 static recsys_status fill_model(const rs_factors *users, const rs_factors *items, const float *mean,
                                 const recsys_urm *catalogue, const recsys_options *options, recsys_mf *model)
 {
-    const rs_rating_summary summary = catalogue ? rs_summarise_ratings(&catalogue->ratings) : (rs_rating_summary){0};
+    rs_rating_summary summary = {0};
     rs_mf_settings settings;
+    if (catalogue)
+        RS_TRY(rs_summarise_ratings(&catalogue->ratings, &summary));
     RS_TRY(rs_mf_from_factors_settings(options, &summary, mean || users->biases || items->biases, &settings));
     if (mean)
         settings.loss.mean = *mean;

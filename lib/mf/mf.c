@@ -20,11 +20,10 @@ recsys_status rs_mf_new_from(const recsys_mf *model, const recsys_urm *ratings, 
     RS_TRY(rs_mf_new(out));
     (*out)->loss = model->loss;
     (*out)->user_ids = rs_ids_retain(ratings->user_ids);
-    if (!model->loss.is_implicit) {
-        const rs_rating_summary summary = rs_summarise_ratings(&ratings->ratings);
-        (*out)->min_rating = fminf(model->min_rating, summary.min);
-        (*out)->max_rating = fmaxf(model->max_rating, summary.max);
-    }
+    (*out)->min_rating = model->min_rating;
+    (*out)->max_rating = model->max_rating;
+    if (!model->loss.is_implicit)
+        rs_cover_ratings(&ratings->ratings, &(*out)->min_rating, &(*out)->max_rating);
     return RECSYS_OK;
 }
 

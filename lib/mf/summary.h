@@ -4,15 +4,19 @@
 
 #include "als/loss.h"
 
+/* All 0 where there are no entries. */
 typedef struct {
     double n_users, n_items, n_entries;
+    double n_rated_users, n_rated_items;
     float min, max;
     double mean, variance;
-    double mean_size; /* of |r| */
+    double mean_size; /* of |r|, with the rare huge ones cut down */
 } rs_rating_summary;
 
-/* With no entries, min is FLT_MAX, max is -FLT_MAX and the means are 0. */
-rs_rating_summary rs_summarise_ratings(const rs_csr *ratings);
+recsys_status rs_summarise_ratings(const rs_csr *ratings, rs_rating_summary *out);
+
+/* Widens the range from *min to *max to take in the ratings. */
+void rs_cover_ratings(const rs_csr *ratings, float *min, float *max);
 
 /* The root mean square of what the biases and factors must fit under `loss`; 1 where that is 0. */
 double rs_rating_spread(const rs_rating_summary *ratings, const rs_loss *loss);
