@@ -10,8 +10,8 @@ ROOT = Path(__file__).resolve().parents[1]
 # From the bottom up. A module includes only itself and modules on lower rows.
 ROWS = [
     "core",
-    "sparse store kernels",
-    "elasticnet als descent similarity ease",
+    "sparse kernels",
+    "elasticnet als descent similarity ease store",
     "urm",
     "formats",
     "slim mf",

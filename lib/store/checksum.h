@@ -3,14 +3,13 @@
 #ifndef RS_STORE_CHECKSUM_H
 #define RS_STORE_CHECKSUM_H
 
-#include <stdint.h>
-#include <xxhash.h>
+#include "kernels/scan.h"
 
 enum { RS_CHECKSUM_BLOCK = 1 << 18, RS_CHECKSUM_SIZE = sizeof(uint64_t) };
 
-static inline uint64_t rs_block_hash(const char *bytes, int64_t size, int64_t block)
+static inline uint64_t rs_block_hash(int32_t simd, const char *bytes, int64_t size, int64_t block)
 {
-    return XXH3_64bits_withSeed(bytes, (size_t)size, (uint64_t)block);
+    return rs_scan_kernels_for(simd)->hash(bytes, size, (uint64_t)block);
 }
 
 #endif

@@ -16,6 +16,7 @@ static const rs_option rows[] = {
     {"mmap", RS_BOOLEAN, offsetof(load_settings, mmap), "false",
      "Map the file instead of copying it, so that processes share its memory"},
     RS_THREADS_OPTION(load_settings, run, "auto"),
+    RS_SIMD_OPTION(load_settings, run),
 };
 static const recsys_option_table table = {"loading", rows, RS_COUNT(rows)};
 
@@ -39,7 +40,7 @@ static recsys_status unpack(const rs_codec *codec, const rs_origin *origin, cons
                        rs_kind_name(codec->kind));
 
     rs_loaded file = {.contents = contents, .run = settings->run};
-    RS_TRY(rs_origin_fetch(origin, settings->mmap, settings->run.threads, &file.storage));
+    RS_TRY(rs_origin_fetch(origin, settings->mmap, &settings->run, &file.storage));
     for (int32_t k = 0; k < contents->n_tensors; k++)
         contents->tensors[k].data = file.storage->bytes + header->size + contents->tensors[k].start;
     const recsys_status status = codec->unpack(&file, out);

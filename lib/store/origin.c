@@ -1,7 +1,5 @@
 #include "store/origin.h"
 
-#include "core/memory.h"
-#include "core/numbers.h"
 #include "core/parallel.h"
 #include "store/checksum.h"
 #include "store/system_error.h"
@@ -18,6 +16,7 @@ enum { TASK_SIZE = 8 * RS_CHECKSUM_BLOCK };
 typedef struct {
     const rs_origin *origin;
     rs_storage *storage;
+    int32_t simd;
     _Atomic uint64_t checksum;
 } fetch;
 
@@ -98,16 +97,16 @@ static recsys_status fetch_blocks(void *context, int64_t task, int32_t worker)
         const int64_t end = rs_min(start + RS_CHECKSUM_BLOCK, task_end);
         if (!job->storage->is_mapped)
             RS_TRY(copy_range(job->origin, start, end, bytes));
-        job->checksum += rs_block_hash(bytes + start, end - start, start / RS_CHECKSUM_BLOCK);
+        job->checksum += rs_block_hash(job->simd, bytes + start, end - start, start / RS_CHECKSUM_BLOCK);
     }
     return RECSYS_OK;
 }
 
-static recsys_status fill_and_check(const rs_origin *origin, int32_t threads, rs_storage *storage)
+static recsys_status fill_and_check(const rs_origin *origin, const rs_run *run, rs_storage *storage)
 {
     const int64_t checked = origin->size - RS_CHECKSUM_SIZE;
-    fetch job = {origin, storage, 0};
-    RS_TRY(rs_parallel_for(threads, rs_blocks(checked, TASK_SIZE), fetch_blocks, &job));
+    fetch job = {origin, storage, run->simd, 0};
+    RS_TRY(rs_parallel_for(run->threads, rs_blocks(checked, TASK_SIZE), fetch_blocks, &job));
     if (!storage->is_mapped)
         RS_TRY(copy_range(origin, checked, origin->size, storage->bytes));
 
@@ -116,11 +115,11 @@ static recsys_status fill_and_check(const rs_origin *origin, int32_t threads, rs
     return stored == job.checksum ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "damaged: its checksum does not match");
 }
 
-recsys_status rs_origin_fetch(const rs_origin *origin, bool map, int32_t threads, rs_storage **out)
+recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_storage **out)
 {
     rs_storage *storage = NULL;
     RS_TRY(map ? rs_storage_map(origin->descriptor, origin->size, &storage) : rs_storage_alloc(origin->size, &storage));
-    const recsys_status status = fill_and_check(origin, threads, storage);
+    const recsys_status status = fill_and_check(origin, run, storage);
     if (status != RECSYS_OK) {
         rs_storage_release(storage);
         return status;

@@ -2,6 +2,7 @@
 #ifndef RS_STORE_ORIGIN_H
 #define RS_STORE_ORIGIN_H
 
+#include "core/run.h"
 #include "store/header.h"
 #include "store/storage.h"
 
@@ -20,6 +21,6 @@ recsys_status rs_origin_from_memory(const void *buffer, int64_t size, rs_origin 
 recsys_status rs_origin_header(const rs_origin *origin, rs_header **out);
 
 /* Copies or maps all of the bytes, and checks the checksum. */
-recsys_status rs_origin_fetch(const rs_origin *origin, bool map, int32_t threads, rs_storage **out);
+recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_storage **out);
 
 #endif

@@ -44,7 +44,7 @@ static recsys_status make_plan(const rs_codec *codec, const void *handle, const 
 
 static void end_block(output *to)
 {
-    to->checksum += rs_block_hash(to->block, to->filled, to->n_blocks++);
+    to->checksum += rs_block_hash(rs_best_simd(), to->block, to->filled, to->n_blocks++);
     if (!to->stream)
         to->block += to->filled;
     else if (!ferror(to->stream))

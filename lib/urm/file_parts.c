@@ -2,10 +2,9 @@
 
 #include "core/parallel.h"
 #include "core/text.h"
+#include "kernels/scan.h"
 
-#include <math.h>
-
-enum { ROWS_PER_TASK = 256, VALUES_PER_TASK = 1 << 18 };
+enum { ROWS_PER_TASK = 256, VALUES_PER_TASK = 1 << 18, VALUES_PER_THREAD = 1 << 19 };
 
 void rs_put_ids(rs_contents *contents, const char *name, const rs_ids *ids)
 {
@@ -24,21 +23,10 @@ recsys_status rs_get_ids(const rs_contents *contents, const char *name, int32_t 
     return rs_ids_from_bytes(bytes, (size_t)tensor->shape[0], count, out);
 }
 
-/* This loop and those below have no early exit, so that they vectorise. */
-static bool sizes_lie_within(const float *values, int64_t count, float least)
+/* Starting a thread takes as long as checking a good part of a million values. */
+static int32_t threads_for(const rs_loaded *file, int64_t n_values)
 {
-    int32_t outside = 0;
-    for (int64_t k = 0; k < count; k++)
-        outside |= !(fabsf(values[k]) <= FLT_MAX) | (fabsf(values[k]) < least);
-    return !outside;
-}
-
-static bool ascend_without(const int32_t *columns, int64_t count, int32_t banned)
-{
-    int32_t faults = columns[0] == banned;
-    for (int64_t k = 1; k < count; k++)
-        faults |= (columns[k] <= columns[k - 1]) | (columns[k] == banned);
-    return !faults;
+    return rs_workers(file->run.threads, n_values / VALUES_PER_THREAD);
 }
 
 static bool start_at_zero_and_never_fall(const int64_t *offsets, int32_t n_rows)
@@ -50,9 +38,23 @@ static bool start_at_zero_and_never_fall(const int64_t *offsets, int32_t n_rows)
 }
 
 typedef struct {
+    const rs_scan_kernels *scan;
     const rs_csr *matrix;
     bool is_weights;
 } csr_check;
+
+/* Each row's columns ascend if the only falls in the whole stretch are where a row starts. */
+static bool rows_ascend_in_range(const csr_check *check, int32_t first, int32_t end)
+{
+    const int64_t *offsets = check->matrix->offsets;
+    const int32_t *columns = check->matrix->columns;
+    const int64_t start = offsets[first];
+    int64_t falls = check->scan->count_falls(columns + start, offsets[end] - start, check->matrix->n_columns);
+    for (int32_t row = first; row < end; row++)
+        if (offsets[row] > start && offsets[row] < offsets[row + 1])
+            falls -= columns[offsets[row]] <= columns[offsets[row] - 1];
+    return falls == 0;
+}
 
 static recsys_status check_rows(void *context, int64_t task, int32_t worker)
 {
@@ -61,16 +63,14 @@ static recsys_status check_rows(void *context, int64_t task, int32_t worker)
     const rs_csr *matrix = check->matrix;
     const int32_t first = (int32_t)(task * ROWS_PER_TASK);
     const int32_t end = (int32_t)rs_min((task + 1) * ROWS_PER_TASK, matrix->n_rows);
-    for (int32_t row = first; row < end; row++) {
-        const int32_t *columns = matrix->columns + matrix->offsets[row];
-        const int64_t length = matrix->offsets[row + 1] - matrix->offsets[row];
-        if (length > 0 && (!ascend_without(columns, length, check->is_weights ? row : -1) || columns[0] < 0 ||
-                           columns[length - 1] >= matrix->n_columns))
-            return rs_fail(RECSYS_ERROR_FORMAT, "row %d has items out of range, out of order%s", row,
-                           check->is_weights ? " or on the diagonal" : " or repeated");
-    }
+    if (!rows_ascend_in_range(check, first, end))
+        return rs_fail(RECSYS_ERROR_FORMAT, "an item in rows %d to %d is out of range or out of order", first, end - 1);
+    for (int32_t row = first; check->is_weights && row < end; row++)
+        if (rs_csr_find(matrix, row, row) >= 0)
+            return rs_fail(RECSYS_ERROR_FORMAT, "row %d has a weight on the diagonal", row);
+
     const int64_t start = matrix->offsets[first], count = matrix->offsets[end] - start;
-    if (matrix->values && !sizes_lie_within(matrix->values + start, count, check->is_weights ? FLT_TRUE_MIN : 0))
+    if (matrix->values && !check->scan->are_finite(matrix->values + start, count, !check->is_weights))
         return rs_fail(RECSYS_ERROR_FORMAT, "a value in rows %d to %d is %snot finite", first, end - 1,
                        check->is_weights ? "0 or " : "");
     return RECSYS_OK;
@@ -94,12 +94,12 @@ recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix
     if (role == RS_WEIGHTS || rs_find_tensor(contents, "values"))
         RS_TRY(rs_get_array(contents, "values", RS_F32, n_entries, &matrix->values));
 
-    const int32_t threads = rs_workers(file->run.threads, n_entries / VALUES_PER_TASK);
-    csr_check check = {matrix, role == RS_WEIGHTS};
-    return rs_parallel_for(threads, rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
+    csr_check check = {rs_scan_kernels_for(file->run.simd), matrix, role == RS_WEIGHTS};
+    return rs_parallel_for(threads_for(file, n_entries), rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
 }
 
 typedef struct {
+    const rs_scan_kernels *scan;
     const char *name;
     const float *values;
     int64_t count;
@@ -110,15 +110,15 @@ static recsys_status check_values(void *context, int64_t task, int32_t worker)
     (void)worker;
     const finite_check *check = context;
     const int64_t start = task * VALUES_PER_TASK;
-    if (!sizes_lie_within(check->values + start, rs_min(VALUES_PER_TASK, check->count - start), 0))
+    if (!check->scan->are_finite(check->values + start, rs_min(VALUES_PER_TASK, check->count - start), true))
         return rs_fail(RECSYS_ERROR_FORMAT, "a value in %s is not finite", check->name);
     return RECSYS_OK;
 }
 
 recsys_status rs_check_finite(const rs_loaded *file, const char *name, const float *values, int64_t count)
 {
-    finite_check check = {name, values, count};
-    return rs_parallel_for(file->run.threads, rs_blocks(count, VALUES_PER_TASK), check_values, &check);
+    finite_check check = {rs_scan_kernels_for(file->run.simd), name, values, count};
+    return rs_parallel_for(threads_for(file, count), rs_blocks(count, VALUES_PER_TASK), check_values, &check);
 }
 
 void rs_put_rating_range(rs_contents *contents, float least, float greatest)

@@ -1,9 +1,11 @@
 /* Damaged and forged files are refused. */
+#include "kernels/scan.h"
 #include "store/header.h"
 #include "support/check.h"
 #include "support/reseal.h"
 #include "support/saved.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -91,7 +93,10 @@ static void assert_forgery_refused(int32_t kind, saved_bytes bytes, const char *
 {
     any_handle loaded;
     reseal(bytes.data, (size_t)bytes.size);
-    assert_fails(any_load_bytes(kind, bytes, &loaded), RECSYS_ERROR_FORMAT, words);
+    bytes_to_file(bytes.data, bytes.size, "forged");
+    for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+        assert_fails(any_load(kind, "forged", with("simd=%s", rs_simd_name(simd)), &loaded), RECSYS_ERROR_FORMAT,
+                     words);
     free(bytes.data);
 }
 
@@ -139,14 +144,14 @@ TEST(forged_matrices_are_refused)
         check_element(kind, "offsets", 0, &(int64_t){-1}, "do not rise from 0");
         check_element(kind, "offsets", 2, &(int64_t){1000}, "do not rise from 0");
         check_element(kind, "offsets", -1, &(int64_t){INT64_MAX}, "items has a dimension");
-        check_element(kind, "items", 0, &(int32_t){-2}, "row 0 has items out of range");
+        check_element(kind, "items", 0, &(int32_t){-2}, "out of range");
         check_element(kind, "items", 0, &(int32_t){5}, "out of order");
         check_element(kind, "items", -1, &(int32_t){6}, "out of range");
         check_element(kind, "values", -1, &(float){NAN}, "not finite");
         check_element(kind, "values", 0, &(float){-INFINITY}, "not finite");
         check_element(kind, "n_items", 0, &(int64_t){1LL << 31}, "n_items is 2147483648");
         check_element(kind, "item_ids", 4, "1", "given twice");
-        check_element(kind, "item_ids", -1, "x", "no end");
+        check_element(kind, "item_ids", -1, "x", "not 6 ids");
         check_element(kind, "notes", 1, "", "NUL");
     }
     check_element(RECSYS_FILE_URM, "times", 3, &(double){NAN}, "a time is not finite");
@@ -169,6 +174,32 @@ TEST(forged_factor_models_are_refused)
     check_element(kind, "max_rating", 0, &(double){-7}, "max_rating is -7");
 }
 
+TEST(the_scans_see_a_fault_in_every_lane)
+{
+    enum { LENGTH = 70 };
+    const float bad_values[] = {NAN, -NAN, INFINITY, -INFINITY, -0.0F};
+    for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+        for (int32_t at = 0; at < LENGTH; at++) {
+            const rs_scan_kernels *scan = rs_scan_kernels_for(simd);
+            int32_t indices[LENGTH];
+            float values[LENGTH];
+            for (int32_t k = 0; k < LENGTH; k++) {
+                indices[k] = k;
+                values[k] = k % 2 ? -FLT_MAX : FLT_TRUE_MIN;
+            }
+            assert_true(scan->are_finite(values, LENGTH, false));
+            values[at] = bad_values[at % 5];
+            assert_false(scan->are_finite(values, LENGTH, false));
+            assert_int_equal(scan->are_finite(values, LENGTH, true), values[at] == 0);
+
+            assert_int_equal(scan->count_falls(indices, LENGTH, LENGTH), 0);
+            indices[at]--;
+            assert_int_equal(scan->count_falls(indices, LENGTH, LENGTH), at > 0 ? 1 : -1);
+            indices[at] = at % 2 ? LENGTH : INT32_MIN;
+            assert_int_equal(scan->count_falls(indices, LENGTH, LENGTH), -1);
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +209,7 @@ int main(void)
         cmocka_unit_test(forged_headers_are_refused),
         cmocka_unit_test(forged_matrices_are_refused),
         cmocka_unit_test(forged_factor_models_are_refused),
+        cmocka_unit_test(the_scans_see_a_fault_in_every_lane),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
