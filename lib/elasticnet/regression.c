@@ -133,8 +133,8 @@ static float best_weight(const rs_regression *self, const rs_feature *feature)
 {
     if (feature->square < FLT_MIN)
         return 0;
-    return rs_shrink(feature->correlation + feature->square * feature->weight, (float)self->penalty.l1,
-                     1 / (feature->square + (float)self->penalty.l2), self->problem->nonnegative);
+    return (float)rs_shrink(feature->correlation + (double)feature->square * feature->weight, self->penalty.l1,
+                            1 / (feature->square + self->penalty.l2), self->problem->nonnegative);
 }
 
 /* Moving to the best weight, `step` away, lowers the objective by at least this. */

@@ -63,10 +63,10 @@ rs_regression_state rs_regression_check(rs_regression *self);
 double rs_regression_sweep(rs_regression *self);
 
 /* The w that minimises curvature/2 w^2 - pull w + l1 |w|, given 1 / curvature. */
-static inline float rs_shrink(float pull, float l1, float inverse_curvature, bool nonnegative)
+static inline double rs_shrink(double pull, double l1, double inverse_curvature, bool nonnegative)
 {
-    const float above = pull - l1 > 0 ? pull - l1 : 0;
-    const float below = nonnegative || pull + l1 > 0 ? 0 : pull + l1;
+    const double above = pull - l1 > 0 ? pull - l1 : 0;
+    const double below = nonnegative || pull + l1 > 0 ? 0 : pull + l1;
     return (above + below) * inverse_curvature;
 }
 

@@ -10,14 +10,15 @@
 #include <string.h>
 
 /* The share of its error that a step may cancel. From 1 on, samples that are all alike would swing without settling. */
-static const float safe_reach = 0.7F;
+static const double safe_reach = 0.7;
 
+/* In double precision, since one step's share of the penalty can be below the rounding of a float. */
 typedef struct rs_sgd_weight {
-    float value;
-    float mean_pull; /* the mean of x error over the samples that touch it, with each one's last error */
-    float share;     /* 1 / those samples */
-    float rate;
-    float l1, decay; /* of one proximal step */
+    double value;
+    double mean_pull; /* the mean of x error over the samples that touch it, with each one's last error */
+    double share;     /* 1 / those samples */
+    double rate;
+    double l1, decay; /* of one proximal step */
 } sgd_weight;
 
 typedef struct rs_sgd_entry {
@@ -75,15 +76,15 @@ static void choose_rates(const rs_sgd *sgd, const rs_regression *regression)
 {
     for (int32_t place = 0; place < regression->n_active; place++) {
         const rs_feature *feature = &regression->features[regression->active[place]];
-        sgd->weights[place].rate = (float)feature->count / feature->square;
+        sgd->weights[place].rate = (double)feature->count / feature->square;
     }
-    float longest = 0;
+    double longest = 0;
     for (int32_t sample = 0; sample < regression->n_samples; sample++) {
-        float length = 0;
+        double length = 0;
         for (const sgd_entry *entry = sgd->entries + sgd->offsets[sample];
              entry < sgd->entries + sgd->offsets[sample + 1]; entry++)
             length += sgd->weights[entry->place].rate * entry->value * entry->value;
-        longest = fmaxf(longest, length);
+        longest = fmax(longest, length);
     }
     for (int32_t place = 0; place < regression->n_active; place++)
         sgd->weights[place].rate *= safe_reach / longest;
@@ -95,33 +96,33 @@ static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, d
         choose_rates(sgd, regression);
     for (int32_t place = 0; place < regression->n_active; place++) {
         const rs_feature *feature = &regression->features[regression->active[place]];
-        const float rate = isnan(learning_rate) ? sgd->weights[place].rate : (float)learning_rate;
-        const float share = 1 / (float)feature->count;
+        const double rate = isnan(learning_rate) ? sgd->weights[place].rate : learning_rate;
+        const double share = 1.0 / feature->count;
         sgd->weights[place] = (sgd_weight){.value = feature->weight,
                                            .mean_pull = share * feature->correlation,
                                            .share = share,
                                            .rate = rate,
-                                           .l1 = rate * share * (float)regression->penalty.l1,
-                                           .decay = 1 / (1 + rate * share * (float)regression->penalty.l2)};
+                                           .l1 = rate * share * regression->penalty.l1,
+                                           .decay = 1 / (1 + rate * share * regression->penalty.l2)};
     }
 }
 
 /* Returns the sample's error before the step. The regression's residuals hold each sample's last error. */
-static float step(const rs_sgd *sgd, const rs_regression *regression, int32_t sample)
+static double step(const rs_sgd *sgd, const rs_regression *regression, int32_t sample)
 {
     const sgd_entry *begin = sgd->entries + sgd->offsets[sample];
     const sgd_entry *end = sgd->entries + sgd->offsets[sample + 1];
-    float error = regression->ratings[sample];
+    double error = regression->ratings[sample];
     for (const sgd_entry *entry = begin; entry < end; entry++)
         error -= entry->value * sgd->weights[entry->place].value;
 
     const bool nonnegative = regression->problem->nonnegative;
-    const float change = error - regression->residuals[sample];
-    regression->residuals[sample] = error;
+    const double change = (double)(float)error - regression->residuals[sample];
+    regression->residuals[sample] = (float)error;
     for (const sgd_entry *entry = begin; entry < end; entry++) {
         sgd_weight *weight = &sgd->weights[entry->place];
-        const float pull = change * entry->value;
-        const float moved = weight->value + weight->rate * (pull + weight->mean_pull);
+        const double pull = change * entry->value;
+        const double moved = weight->value + weight->rate * (pull + weight->mean_pull);
         weight->value = rs_shrink(moved, weight->l1, weight->decay, nonnegative);
         weight->mean_pull += weight->share * pull;
     }
@@ -146,6 +147,6 @@ recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning
         *worst_loss = fmax(*worst_loss, isnan(loss) ? INFINITY : loss);
     }
     for (int32_t place = 0; place < regression->n_active; place++)
-        regression->features[regression->active[place]].weight = sgd->weights[place].value;
+        regression->features[regression->active[place]].weight = (float)sgd->weights[place].value;
     return RECSYS_OK;
 }
