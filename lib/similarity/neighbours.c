@@ -16,19 +16,37 @@ enum { CACHED_FLOATS = 1 << 18, UNCACHED_COST = 4 };
 
 typedef struct {
     rs_gram_column column;
-    float *panel; /* users x lanes, and then lanes x items for the dot products */
+    uint32_t *panel; /* users x lanes: the bits of the targets' values */
+    float *dots;     /* width x items */
 } workspace;
 
 typedef struct {
     const rs_run *run;
     const rs_similarity_kernels *kernels;
     rs_measure measure;
+    int32_t width; /* targets in a panel: one or two for each lane */
     int32_t n_targets, n_in_panels;
     int32_t *targets; /* those in panels first */
     int32_t n_workers;
     workspace *workspaces;
     rs_collector *collector;
 } search;
+
+static uint32_t bits_of(float value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Ones, stars, half stars and counts up to 256 lie wholly in the high half of a float. */
+static bool has_short_values(const rs_csr *ratings)
+{
+    uint32_t used = 0;
+    for (int64_t k = 0, end = ratings->values ? rs_csr_n_entries(ratings) : 0; k < end; k++)
+        used |= bits_of(ratings->values[k]);
+    return (used & UINT16_MAX) == 0;
+}
 
 static bool suits_panel(const search *job, int32_t target)
 {
@@ -39,7 +57,7 @@ static bool suits_panel(const search *job, int32_t target)
     for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
         alone += rs_csr_row_length(by_user, by_item->columns[k]);
     const int64_t pass = rs_csr_n_entries(by_user) * (by_user->n_rows * lanes > CACHED_FLOATS ? UNCACHED_COST : 1);
-    return alone > pass / lanes + by_item->n_rows + by_user->n_rows / lanes;
+    return alone > (pass + by_user->n_rows) / job->width + by_item->n_rows;
 }
 
 static recsys_status list_targets(search *job)
@@ -54,7 +72,7 @@ static recsys_status list_targets(search *job)
     memmove(job->targets + job->n_in_panels, job->targets + first_single,
             (size_t)(n_items - first_single) * sizeof *job->targets);
     job->n_targets = job->n_in_panels + n_items - first_single;
-    job->n_in_panels -= job->n_in_panels % job->kernels->lanes;
+    job->n_in_panels -= job->n_in_panels % job->width;
     return RECSYS_OK;
 }
 
@@ -82,20 +100,25 @@ static recsys_status search_panel(const search *job, int32_t worker, const int32
 {
     const rs_csr *by_item = &job->measure.by_item;
     const int64_t lanes = job->kernels->lanes;
-    float *panel = job->workspaces[worker].panel;
-    float *dots = panel + by_item->n_columns * lanes;
-    memset(panel, 0, (size_t)(dots - panel) * sizeof *panel);
-    for (int32_t lane = 0; lane < lanes; lane++)
-        for (int64_t k = by_item->offsets[targets[lane]]; k < by_item->offsets[targets[lane] + 1]; k++)
-            panel[by_item->columns[k] * lanes + lane] = rs_csr_value(by_item, k);
-    job->kernels->correlate(&RS_ROWS_OF(by_item), panel, dots);
+    uint32_t *panel = job->workspaces[worker].panel;
+    float *dots = job->workspaces[worker].dots;
+    memset(panel, 0, (size_t)(by_item->n_columns * lanes) * sizeof *panel);
+    for (int32_t place = 0; place < job->width; place++) {
+        const int64_t lane = place % lanes, shift = place / lanes * 16;
+        for (int64_t k = by_item->offsets[targets[place]]; k < by_item->offsets[targets[place] + 1]; k++)
+            panel[by_item->columns[k] * lanes + lane] |= bits_of(rs_csr_value(by_item, k)) >> shift;
+    }
+    if (job->width > lanes)
+        job->kernels->correlate_pairs(&RS_ROWS_OF(by_item), panel, dots);
+    else
+        job->kernels->correlate(&RS_ROWS_OF(by_item), panel, dots);
 
     const int32_t n_items = by_item->n_rows;
     int32_t *items = job->workspaces[worker].column.items;
-    for (int64_t lane = 0; lane < lanes; lane++) {
+    for (int64_t place = 0; place < job->width; place++) {
         for (int32_t item = 0; item < n_items; item++)
             items[item] = item;
-        RS_TRY(keep_nearest(job, worker, targets[lane], n_items, items, dots + lane * n_items));
+        RS_TRY(keep_nearest(job, worker, targets[place], n_items, items, dots + place * n_items));
     }
     return RECSYS_OK;
 }
@@ -103,8 +126,8 @@ static recsys_status search_panel(const search *job, int32_t worker, const int32
 static recsys_status search_group(void *context, int64_t group, int32_t worker)
 {
     const search *job = context;
-    const int32_t first = (int32_t)group * job->kernels->lanes;
-    const int32_t count = (int32_t)rs_min(job->kernels->lanes, job->n_targets - first);
+    const int32_t first = (int32_t)group * job->width;
+    const int32_t count = (int32_t)rs_min(job->width, job->n_targets - first);
     RS_TRY(first < job->n_in_panels ? search_panel(job, worker, job->targets + first)
                                     : search_singly(job, worker, job->targets + first, count));
     return worker == 0 ? rs_run_report(job->run, first, job->n_targets, NAN, NULL) : RECSYS_OK;
@@ -114,15 +137,18 @@ static recsys_status run_search(search *job, const rs_neighbour_problem *problem
 {
     const int32_t n_items = problem->ratings->n_columns;
     RS_TRY(rs_measure_init(&job->measure, problem, job->run->threads));
+    job->width = job->kernels->lanes * (has_short_values(&job->measure.by_user) ? 2 : 1);
     RS_TRY(list_targets(job));
 
-    const int64_t n_groups = rs_blocks(job->n_targets, job->kernels->lanes);
+    const int64_t n_groups = rs_blocks(job->n_targets, job->width);
     job->n_workers = rs_workers(job->run->threads, n_groups);
     RS_TRY(RS_CALLOC(job->workspaces, job->n_workers));
     for (workspace *space = job->workspaces; space < job->workspaces + job->n_workers; space++) {
         RS_TRY(rs_gram_column_alloc(n_items, &space->column));
-        if (job->n_in_panels > 0)
-            RS_TRY(RS_ALLOC(space->panel, ((int64_t)problem->ratings->n_rows + n_items) * job->kernels->lanes));
+        if (job->n_in_panels > 0) {
+            RS_TRY(RS_ALLOC(space->panel, (int64_t)problem->ratings->n_rows * job->kernels->lanes));
+            RS_TRY(RS_ALLOC(space->dots, (int64_t)job->width * n_items));
+        }
     }
     RS_TRY(rs_collector_new(n_items, job->n_workers, &job->collector));
 
@@ -138,6 +164,7 @@ recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_r
     for (int32_t worker = 0; job.workspaces && worker < job.n_workers; worker++) {
         rs_gram_column_free(&job.workspaces[worker].column);
         rs_free(job.workspaces[worker].panel);
+        rs_free(job.workspaces[worker].dots);
     }
     rs_free(job.workspaces);
     rs_free(job.targets);

@@ -26,11 +26,13 @@ void rs_gram_column_free(rs_gram_column *column)
     *column = (rs_gram_column){0};
 }
 
-/* sums[items[k]] += weight values[k]. A row's items differ, so several sums are read before any is written. */
-static inline void scatter(const int32_t *items, const float *values, int64_t count, float weight, float *sums)
+/* sums[items[k]] += weight values[k], up to the item `last`. A row's items differ, so several sums are read before any
+ * is written. */
+static inline void scatter(const int32_t *items, const float *values, int64_t count, int32_t last, float weight,
+                           float *sums)
 {
     int64_t k = 0;
-    for (; k + UNROLL <= count; k += UNROLL) {
+    for (; k + UNROLL <= count && items[k + UNROLL - 1] <= last; k += UNROLL) {
         float *cells[UNROLL];
         float totals[UNROLL];
 #pragma GCC unroll 4
@@ -42,16 +44,17 @@ static inline void scatter(const int32_t *items, const float *values, int64_t co
         for (int i = 0; i < UNROLL; i++)
             *cells[i] = totals[i];
     }
-    for (; k < count; k++)
+    for (; k < count && items[k] <= last; k++)
         sums[items[k]] += values ? weight * values[k] : weight;
 }
 
-static void add_entries(const rs_csr *matrix, int64_t begin, int64_t end, float weight, float *sums)
+static inline void add_row(const rs_csr *matrix, int32_t row, int32_t last, float weight, float *sums)
 {
+    const int64_t begin = matrix->offsets[row], count = rs_csr_row_length(matrix, row);
     if (matrix->values)
-        scatter(matrix->columns + begin, matrix->values + begin, end - begin, weight, sums);
+        scatter(matrix->columns + begin, matrix->values + begin, count, last, weight, sums);
     else
-        scatter(matrix->columns + begin, NULL, end - begin, weight, sums);
+        scatter(matrix->columns + begin, NULL, count, last, weight, sums);
 }
 
 /* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. */
@@ -99,7 +102,7 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
         prefetch_rows(by_user, users + k, n_users - k);
         const int64_t begin = by_user->offsets[users[k]];
         const int64_t end = by_user->offsets[users[k] + 1];
-        add_entries(by_user, begin, end, weights ? weights[k] : 1, column->sums);
+        add_row(by_user, users[k], INT32_MAX, weights ? weights[k] : 1, column->sums);
         if (n_listed + end - begin < n_items)
             memcpy(items + n_listed, by_user->columns + begin, (size_t)(end - begin) * sizeof *items);
         n_listed += end - begin;
@@ -123,10 +126,10 @@ void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *colu
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
 {
     const rs_csr *by_item = gram->by_item;
-    for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++) {
-        const int32_t user = by_item->columns[k];
-        add_entries(gram->by_user, gram->by_user->offsets[user], rs_csr_find(gram->by_user, user, target) + 1,
-                    rs_csr_value(by_item, k), sums);
+    const int64_t end = by_item->offsets[target + 1];
+    for (int64_t k = by_item->offsets[target]; k < end; k++) {
+        prefetch_rows(gram->by_user, by_item->columns + k, (int32_t)(end - k));
+        add_row(gram->by_user, by_item->columns[k], target, rs_csr_value(by_item, k), sums);
     }
 }
 

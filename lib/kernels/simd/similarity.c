@@ -2,15 +2,57 @@
 
 #include "kernels/simd/row_times.h"
 
-enum { BATCH = 256 };
+enum { BATCH = 1024 };
 
-static void correlate(const rs_rows *by_item, const float *targets, float *dots)
+static void correlate(const rs_rows *by_item, const uint32_t *targets, float *dots)
 {
     const int32_t n_items = by_item->n_rows;
     for (int32_t item = 0; item < n_items; item++) {
         const rs_vector sums = rs_row_times(by_item, item, by_item->offsets[item], (const rs_vector *)targets);
         for (int64_t lane = 0; lane < RS_LANES; lane++)
             dots[lane * n_items + item] = sums[lane];
+    }
+}
+
+typedef uint32_t words __attribute__((vector_size(sizeof(rs_vector))));
+
+typedef struct {
+    rs_vector high, low;
+} pair;
+
+RS_INLINE void add_pair(pair *sums, float value, words packed)
+{
+    sums->high += value * (rs_vector)(packed & 0xffff0000U);
+    sums->low += value * (rs_vector)(packed << 16);
+}
+
+RS_INLINE pair sum_pairs(const int32_t *users, const float *values, int64_t count, const words *targets)
+{
+    pair sums[RS_ROW_SUMS] = {0};
+    int64_t k = 0;
+    for (; k + RS_ROW_SUMS <= count; k += RS_ROW_SUMS) {
+        RS_UNROLL
+        for (int i = 0; i < RS_ROW_SUMS; i++)
+            add_pair(&sums[i], values ? values[k + i] : 1, targets[users[k + i]]);
+    }
+    for (; k < count; k++)
+        add_pair(&sums[0], values ? values[k] : 1, targets[users[k]]);
+    return (pair){(sums[0].high + sums[1].high) + (sums[2].high + sums[3].high),
+                  (sums[0].low + sums[1].low) + (sums[2].low + sums[3].low)};
+}
+
+static void correlate_pairs(const rs_rows *by_item, const uint32_t *targets, float *dots)
+{
+    const int32_t n_items = by_item->n_rows;
+    for (int32_t item = 0; item < n_items; item++) {
+        const int64_t first = by_item->offsets[item], count = by_item->offsets[item + 1] - first;
+        const int32_t *users = by_item->columns + first;
+        const pair sums = by_item->values ? sum_pairs(users, by_item->values + first, count, (const words *)targets)
+                                          : sum_pairs(users, NULL, count, (const words *)targets);
+        for (int64_t lane = 0; lane < RS_LANES; lane++) {
+            dots[lane * n_items + item] = sums.high[lane];
+            dots[(RS_LANES + lane) * n_items + item] = sums.low[lane];
+        }
     }
 }
 
@@ -25,17 +67,23 @@ RS_INLINE rs_vector similarities(rs_similarity_formula formula, rs_vector dots, 
 static void normalise(const rs_similarity_formula *given, int32_t count, const int32_t *items, float *values)
 {
     const rs_similarity_formula formula = *given;
-    float terms[BATCH] = {0};
-    float dots[BATCH] = {0};
+    float terms[BATCH + RS_LANES];
     for (int64_t first = 0; first < count; first += BATCH) {
-        const size_t size = (size_t)(count - first < BATCH ? count - first : BATCH);
-        for (size_t k = 0; k < size; k++)
+        const int64_t size = count - first < BATCH ? count - first : BATCH;
+        float *dots = values + first;
+        int64_t k = 0;
+        for (; k < size; k++)
             terms[k] = items[first + k] == formula.target ? -1 : formula.item_terms[items[first + k]];
-        memcpy(dots, values + first, size * sizeof *dots);
-        for (size_t k = 0; k < size; k += RS_LANES)
+        rs_store(terms + size, (rs_vector){0});
+        for (k = 0; k + RS_LANES <= size; k += RS_LANES)
             rs_store(dots + k, similarities(formula, rs_load(dots + k), rs_load(terms + k)));
-        memcpy(values + first, dots, size * sizeof *dots);
+        if (k < size) {
+            rs_vector rest = {0};
+            memcpy(&rest, dots + k, (size_t)(size - k) * sizeof *dots);
+            rest = similarities(formula, rest, rs_load(terms + k));
+            memcpy(dots + k, &rest, (size_t)(size - k) * sizeof *dots);
+        }
     }
 }
 
-const rs_similarity_kernels RS_KERNEL_TABLE(similarity) = {RS_LANES, correlate, normalise};
+const rs_similarity_kernels RS_KERNEL_TABLE(similarity) = {RS_LANES, correlate, correlate_pairs, normalise};
