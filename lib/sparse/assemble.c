@@ -82,13 +82,21 @@ static recsys_status compress_block(void *context, int64_t block, int32_t worker
     return group->blocks[block] ? RECSYS_OK : rs_fail(RECSYS_ERROR_MEMORY, "no memory to assemble %d entries", count);
 }
 
+/* Also sets the matrix's offsets, which are the sums of the blocks'. */
 static recsys_status compress_blocks(grouping *group, int32_t threads)
 {
     const int64_t size = rs_min(group->block_size, group->count);
     RS_TRY(RS_ALLOC(group->positions, size));
     for (int32_t k = 0; k < size; k++)
         group->positions[k] = k;
-    return rs_parallel_for(threads, group->n_blocks, compress_block, group);
+    RS_TRY(rs_parallel_for(threads, group->n_blocks, compress_block, group));
+    for (int64_t row = 0; row <= group->matrix->n_rows; row++) {
+        int64_t offset = 0;
+        for (int64_t block = 0; block < group->n_blocks; block++)
+            offset += group->blocks[block]->p[row];
+        group->matrix->offsets[row] = offset;
+    }
+    return RECSYS_OK;
 }
 
 static inline void gather_rows(const grouping *group, int64_t first_row, int64_t n_rows, size_t width)
@@ -161,7 +169,7 @@ static recsys_status reorder_with(grouping *group, rs_triplets *triplets, int32_
 static recsys_status reorder(rs_triplets *triplets, const rs_csr *matrix, int32_t threads)
 {
     /* A block costs O(rows) besides its entries, so it holds several entries for each row. */
-    const int64_t block_size = rs_min(rs_max(MIN_BLOCK, 8 * (int64_t)matrix->n_rows), MAX_BLOCK);
+    const int64_t block_size = rs_min(rs_max(MIN_BLOCK, 4 * (int64_t)matrix->n_rows), MAX_BLOCK);
     grouping group = {matrix, triplets->rows, triplets->count, block_size, rs_blocks(triplets->count, block_size)};
     group.blocks = rs_calloc(group.n_blocks, sizeof(cs_di *));
     if (!group.blocks)
@@ -174,26 +182,26 @@ static recsys_status reorder(rs_triplets *triplets, const rs_csr *matrix, int32_
     return status;
 }
 
-/* Adds each row's length to lengths[row], and tells whether the rows ascend already. */
-static bool count_rows(const int32_t *rows, int64_t count, int64_t *lengths)
+/* Sets each row's length, if the rows ascend already. */
+static bool measure_runs(const int32_t *rows, int64_t count, int64_t *lengths)
 {
-    bool ascend = true;
     for (int64_t first = 0, end = 0; first < count; first = end) {
         while (end < count && rows[end] == rows[first])
             end++;
-        lengths[rows[first]] += end - first;
-        ascend &= end == count || rows[end] > rows[first];
+        if (end < count && rows[end] < rows[first])
+            return false;
+        lengths[rows[first]] = end - first;
     }
-    return ascend;
+    return true;
 }
 
 recsys_status rs_group_by_row(rs_triplets *triplets, int32_t threads, rs_csr *matrix, double **times)
 {
     RS_TRY(rs_triplets_reserve(triplets, 0));
     RS_TRY(RS_CALLOC(matrix->offsets, (int64_t)matrix->n_rows + 1));
-    const bool is_grouped = count_rows(triplets->rows, triplets->count, matrix->offsets + 1);
-    rs_lengths_to_offsets(matrix->offsets, matrix->n_rows);
-    if (!is_grouped)
+    if (measure_runs(triplets->rows, triplets->count, matrix->offsets + 1))
+        rs_lengths_to_offsets(matrix->offsets, matrix->n_rows);
+    else
         RS_TRY(reorder(triplets, matrix, threads));
     matrix->columns = triplets->columns;
     matrix->values = triplets->values;
