@@ -7,7 +7,7 @@ add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_include_directories(test_support SYSTEM PUBLIC ${RECSYS_cmocka_INCLUDE})
 target_compile_definitions(test_support PUBLIC TEST_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(test_support PUBLIC recsys::static recsys_private ${RECSYS_cmocka_LIBRARY})
+target_link_libraries(test_support PUBLIC recsys::static recsys_private ${RECSYS_cmocka_LIBRARY} xxhash)
 
 # Each test is labelled with its folder, for `ctest -L unit`.
 foreach(folder IN ITEMS unit hardening data)

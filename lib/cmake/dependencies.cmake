@@ -1,6 +1,6 @@
 # Finds what librecsys links with, as the target recsys::dependencies. It is installed, for users of the static library.
 # Plain find_library serves for all: SuiteSparse 5 ships neither a CMake package nor a pkg-config file.
-set(recsys_dependency_names cholmod cxsparse suitesparseconfig lapacke openblas lbfgs z jansson xxhash)
+set(recsys_dependency_names cholmod cxsparse suitesparseconfig lapacke openblas lbfgs z jansson)
 
 if(NOT TARGET recsys::dependencies)
   find_package(Threads REQUIRED)

@@ -74,9 +74,8 @@ recsys_status recsys_slim_import_karypis(const char *path, const char *map_path,
 }
 
 /* Nine digits give back the same float. */
-static recsys_status write_weights(FILE *stream, const void *context)
+static void write_weights(FILE *stream, const rs_csr *weights)
 {
-    const rs_csr *weights = context;
     for (int32_t row = 0; row < weights->n_rows && !ferror(stream); row++) {
         for (int64_t k = weights->offsets[row]; k < weights->offsets[row + 1]; k++) {
             char pair[2 * RS_NUMBER_SIZE];
@@ -85,7 +84,6 @@ static recsys_status write_weights(FILE *stream, const void *context)
         }
         fputc('\n', stream);
     }
-    return RECSYS_OK;
 }
 
 static recsys_status write_map(FILE *stream, const void *context)
@@ -99,9 +97,26 @@ static recsys_status write_map(FILE *stream, const void *context)
     return RECSYS_OK;
 }
 
+typedef struct {
+    const recsys_slim *model;
+    const char *map_path;
+} export_job;
+
+/* The map is replaced while the weights wait in their temporary file, so that a failed write changes neither. */
+static recsys_status write_both(FILE *stream, const void *context)
+{
+    const export_job *job = context;
+    write_weights(stream, &job->model->weights);
+    if (!job->map_path || fflush(stream) != 0 || ferror(stream))
+        return RECSYS_OK;
+    return rs_replace_file(job->map_path, write_map, &job->model->info);
+}
+
 recsys_status recsys_slim_export_karypis(const recsys_slim *model, const char *path, const char *map_path)
 {
     RS_REQUIRE(model);
-    RS_TRY(rs_replace_file(path, write_weights, &model->weights));
-    return map_path ? rs_replace_file(map_path, write_map, &model->info) : RECSYS_OK;
+    RS_REQUIRE(path);
+    if (map_path && strcmp(path, map_path) == 0)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "path and map_path are both %s", path);
+    return rs_replace_file(path, write_both, &(export_job){model, map_path});
 }

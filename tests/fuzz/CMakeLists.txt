@@ -1,6 +1,6 @@
 foreach(name IN ITEMS fuzz_reader fuzz_options fuzz_loader)
   add_executable(${name} ${name}.c fuzz.c)
   target_include_directories(${name} PRIVATE ..)
-  target_link_libraries(${name} PRIVATE recsys::static recsys_private)
+  target_link_libraries(${name} PRIVATE recsys::static recsys_private xxhash)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

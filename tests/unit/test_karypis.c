@@ -58,6 +58,18 @@ TEST(a_round_trip_keeps_every_bit)
     recsys_urm_free(urm);
 }
 
+TEST(a_failed_export_changes_neither_file)
+{
+    recsys_slim *model = NULL;
+    assert_ok(import("1 1\n0 1\n", "a\r\nb", &model));
+    assert_fails(recsys_slim_export_karypis(model, "weights", "absent/map"), RECSYS_ERROR_IO, "absent/map");
+    assert_fails(recsys_slim_export_karypis(model, "absent/weights", "map"), RECSYS_ERROR_IO, "absent/weights");
+    assert_fails(recsys_slim_export_karypis(model, "map", "map"), RECSYS_ERROR_ARGUMENT, "both");
+    assert_holds("weights", "1 1\n0 1\n");
+    assert_holds("map", "a\r\nb");
+    recsys_slim_free(model);
+}
+
 TEST(faults_are_named)
 {
     recsys_slim *model = NULL;
@@ -78,6 +90,7 @@ int main(void)
         cmocka_unit_test(reads_and_writes_their_layout),
         cmocka_unit_test(a_model_without_ids_is_mapped_by_index),
         cmocka_unit_test(a_round_trip_keeps_every_bit),
+        cmocka_unit_test(a_failed_export_changes_neither_file),
         cmocka_unit_test(faults_are_named),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -1,9 +1,12 @@
 /* What is saved comes back. */
+#include "mf/mf.h"
+#include "slim/slim.h"
 #include "support/check.h"
 #include "support/saved.h"
 
 #include <recsys/predict.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -164,6 +167,40 @@ TEST(a_file_of_many_blocks_loads_on_any_number_of_threads)
     any_free(saved);
 }
 
+/* Whether `address` lies in a shared, read-only mapping of the file called `name`. */
+static bool is_mapped_from(const void *address, const char *name)
+{
+    bool found = false;
+    char line[512];
+    FILE *mappings = fopen("/proc/self/maps", "r");
+    assert_non_null(mappings);
+    while (fgets(line, sizeof line, mappings)) {
+        char *rest = NULL;
+        const uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        if ((uintptr_t)address >= start && (uintptr_t)address < end)
+            found = strstr(rest, " r--s ") && strstr(rest, name);
+    }
+    fclose(mappings);
+    return found;
+}
+
+TEST(mapped_arrays_are_the_file_s_own_pages_until_freed)
+{
+    for (int index = 0; index < N_CASES; index++) {
+        const any_handle saved = make_case(index);
+        any_handle mapped;
+        assert_ok(any_save(saved, NULL, "shared"));
+        assert_ok(any_load(cases[index].kind, "shared", with("mmap=true"), &mapped));
+        const void *array = mapped.mf     ? (void *)mapped.mf->items.values
+                            : mapped.slim ? mapped.slim->weights.columns
+                                          : mapped.urm->ratings.columns;
+        assert_true(is_mapped_from(array, "/shared"));
+        any_free(mapped);
+        assert_false(is_mapped_from(array, "/shared"));
+        any_free(saved);
+    }
+}
+
 TEST(a_mapped_file_may_be_saved_over_and_removed)
 {
     const any_handle first = make_case(2), second = make_case(5);
@@ -212,6 +249,7 @@ int main(void)
         cmocka_unit_test(ids_stay_text),
         cmocka_unit_test(notes_are_kept_replaced_and_cleared),
         cmocka_unit_test(a_file_of_many_blocks_loads_on_any_number_of_threads),
+        cmocka_unit_test(mapped_arrays_are_the_file_s_own_pages_until_freed),
         cmocka_unit_test(a_mapped_file_may_be_saved_over_and_removed),
         cmocka_unit_test(bad_arguments_are_named),
     };
