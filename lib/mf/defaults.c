@@ -61,6 +61,5 @@ int32_t rs_mf_default_cg_steps(const rs_rating_summary *ratings, const rs_loss *
 {
     if (!loss->is_implicit)
         return loss->has_biases ? 2 : 4;
-    const double weight = loss->alpha * sqrt(ratings->variance + ratings->mean * ratings->mean);
-    return (int32_t)fmin(fmax(sqrt(weight) / 4, 2), RS_CG_STEPS_PER_CHOLESKY);
+    return (int32_t)fmin(fmax(sqrt(loss->alpha * ratings->mean_size) / 4, 2), RS_CG_STEPS_PER_CHOLESKY);
 }

@@ -2,6 +2,8 @@
 
 # peers: irspack implicit
 
+import contextlib
+
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from irspack import IALSRecommender
@@ -31,7 +33,9 @@ def fit_irspack_native(ratings: csr_matrix, k: int, alpha: float, l2: float) -> 
 def fit_irspack_wheel(ratings: csr_matrix, k: int, alpha: float, l2: float) -> Model:
     settings = {"alpha0": 1, "reg": l2, "nu": 0, "loss_type": "ORIGINAL", "max_cg_steps": CG_STEPS}
     model = IALSRecommender(ratings * np.float32(alpha), k, train_epochs=ITERATIONS, n_threads=THREADS, **settings)
-    return Model(model.learn().get_user_embedding(), model.get_item_embedding())
+    with contextlib.redirect_stdout(None):  # its progress bar
+        model.learn()
+    return Model(model.get_user_embedding(), model.get_item_embedding())
 
 
 def fit_implicit(ratings: csr_matrix, k: int, alpha: float, l2: float) -> Model:

@@ -76,7 +76,7 @@ static void multiply_tile(const tile *t, int64_t n_vectors)
 /* A tile that ends inside a vector goes through a buffer. */
 static void multiply_ragged_tile(const tile *t, int64_t n_columns)
 {
-    _Alignas(rs_vector) float buffer[TILE_ROWS][TILE_COLUMNS];
+    _Alignas(rs_vector) float buffer[TILE_ROWS][TILE_COLUMNS] = {0};
     tile whole = *t;
     whole.out = buffer[0];
     whole.out_stride = TILE_COLUMNS;
