@@ -13,7 +13,7 @@ enum { VARIABLE_GROUP = 16, N_CORRECTIONS = 4 };
 typedef struct {
     const rs_descent *descent;
     recsys_status status;
-    double value; /* at the last point accepted; NaN before the first */
+    double first_value; /* NaN until it is known */
 } session;
 
 static lbfgsfloatval_t evaluate(void *instance, const lbfgsfloatval_t *x, lbfgsfloatval_t *gradient, int n,
@@ -24,8 +24,8 @@ static lbfgsfloatval_t evaluate(void *instance, const lbfgsfloatval_t *x, lbfgsf
     double value = INFINITY;
     if (s->status == RECSYS_OK)
         s->status = s->descent->evaluate(s->descent->context, x, &value, gradient);
-    if (s->status == RECSYS_OK && isnan(s->value)) {
-        s->value = value;
+    if (s->status == RECSYS_OK && isnan(s->first_value)) {
+        s->first_value = value;
         s->status = rs_check_objective(value);
     }
     /* There is no way to fail from here, but a line search that meets only infinities gives up. */
@@ -41,7 +41,6 @@ static int take_note(void *instance, const lbfgsfloatval_t *x, const lbfgsfloatv
     (void)x, (void)gradient, (void)x_norm, (void)gradient_norm, (void)step, (void)n, (void)iteration;
     (void)n_evaluations;
     session *s = instance;
-    s->value = value;
     s->status = rs_convergence_step(s->descent->convergence, s->descent->run, value);
     return s->status != RECSYS_OK || s->descent->convergence->is_over;
 }
@@ -54,13 +53,16 @@ static recsys_status minimise(const rs_descent *descent, int n, double *x)
     parameters.epsilon = 0;
     parameters.linesearch = LBFGS_LINESEARCH_BACKTRACKING_WOLFE; /* the default cannot step back from an infinity */
 
-    session s = {descent, RECSYS_OK, NAN};
-    const int outcome = lbfgs(n, x, NULL, evaluate, take_note, &s, &parameters);
-    if (outcome == LBFGSERR_OUTOFMEMORY)
-        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory for L-BFGS on %d parameters", n);
-    RS_TRY(s.status);
-    if (!descent->convergence->is_over) /* a line search failed, and x is back at the last point accepted */
-        rs_convergence_settle(descent->convergence, s.value);
+    /* A failed line search leaves x at the last point accepted. Start afresh there, unless that just failed too. */
+    while (!descent->convergence->is_over) {
+        const int32_t n_before = descent->convergence->report.n_iterations;
+        session s = {descent, RECSYS_OK, NAN};
+        if (lbfgs(n, x, NULL, evaluate, take_note, &s, &parameters) == LBFGSERR_OUTOFMEMORY)
+            return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory for L-BFGS on %d parameters", n);
+        RS_TRY(s.status);
+        if (descent->convergence->report.n_iterations == n_before)
+            rs_convergence_settle(descent->convergence, s.first_value);
+    }
     return RECSYS_OK;
 }
 

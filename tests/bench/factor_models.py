@@ -28,7 +28,9 @@ class Model:
         dots = np.concatenate(
             [np.einsum("ij,ij->i", self.users[users[p]], self.items[items[p]], dtype=np.float64) for p in parts]
         )
-        return dots if self.user_biases is None else dots + self.mean + self.user_biases[users] + self.item_biases[items]
+        return (
+            dots if self.user_biases is None else dots + self.mean + self.user_biases[users] + self.item_biases[items]
+        )
 
     def implicit_objective(self, ratings: csr_matrix, alpha: float, l2: float) -> float:
         """For ratings that are all 1, and l2_exponent=0."""

@@ -139,7 +139,8 @@ TEST(a_row_beyond_two_to_the_31_floats_is_found)
 {
     enum { LAST = (1 << 29) + 5, K = 4 };
     const size_t size = (LAST + (size_t)1) * K * sizeof(float);
-    float *values = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), row[K];
+    float *values = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+          row[K];
     if (values == MAP_FAILED)
         skip();
     values[(int64_t)LAST * K] = 2;
