@@ -1,21 +1,22 @@
-/* A target's violation is V = sum_i v_i^2 / (r_i . r_i + l2) / |r_target|^2, with v_i the distance of weight i from its
- * KKT condition and outliers clipped in the norm. It has converged when V <= tolerance^2.
- *
- * A sweep sees each v_i just before it mends it. V shrinks by a steady rate from sweep to sweep, so what a sweep leaves
- * behind is judged as the rest of that geometric series. Rows far from moving rest, until a full sweep, which alone can
- * end the descent, is expected to succeed. */
+/* A sweep sees each violation just before it mends it. They shrink at a steady rate from sweep to sweep, so what a
+ * sweep leaves behind is judged as the rest of that geometric series. Rows that are far from moving rest until a full
+ * sweep, which alone can end the descent, is likely to do so. */
 #include "elasticnet/descent.h"
 
-#include <float.h>
 #include <math.h>
 
 enum { MOST_SWEEPS_AT_REST = 16 };
 
+/* See rs_sweep_plan. Signed weights can swing both ways, so their first sweep extrapolates little. */
 #define CAUTION 0.01F
 #define SIGNED_CAUTION 0.5F
-#define RESTING_SLACK 1.0
 
-/* Bounds on the rate, so that one lucky sweep is not trusted too far, nor an unlucky one. */
+/* A row rests if its slack is this many times the mean squared step. The first sweep's gradients are only estimates. */
+#define RESTING_SLACK 1.0
+#define FIRST_RESTING_SLACK 5.0
+
+/* The rate worsens as the easy directions are used up, and is bounded so that no one sweep is trusted too far. */
+#define RATE_MARGIN 1.4
 #define BEST_RATE 0.09
 #define WORST_RATE 0.9
 
@@ -24,9 +25,11 @@ typedef struct {
     rs_random random;
     int32_t n_rows;  /* in panel->order */
     int32_t n_awake; /* the first of those */
+    int32_t n_swept; /* by the latest sweep */
+    int64_t full_work, awake_work;
     int32_t sweeps, last_full_sweep;
     rs_sweep_result result, previous;
-    double rate;
+    double rate; /* of the violation's fall, as last seen */
 } descent;
 
 static double total(const rs_lanes *lanes)
@@ -62,73 +65,98 @@ static void sweep(descent *self)
     rs_panel *panel = self->panel;
     rs_sweep_plan plan = {.order = panel->order, .count = self->n_awake, .relaxation = relaxation(self)};
     if (panel->is_cold)
-        plan.caution = panel->state.nonnegative && !panel->design->has_negative_values ? CAUTION : SIGNED_CAUTION;
+        plan.caution = rs_panel_is_nonnegative(panel) ? CAUTION : SIGNED_CAUTION;
     panel->is_cold = false;
 
     rs_shuffle(&self->random, panel->order, self->n_awake);
     self->previous = self->result;
     panel->kernels->sweep(&panel->state, &plan, &self->result);
-    if (self->sweeps++ > 0)
-        self->rate =
-            fmin(fmax(total(&self->result.violation) / total(&self->previous.violation), BEST_RATE), WORST_RATE);
+    if (self->n_awake <= self->n_swept) /* rows that have just woken say nothing of the rate */
+        self->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
+    self->n_swept = self->n_awake;
+    self->sweeps++;
 }
 
-/* The targets whose violation, times `shrinkage`, is still too large. One that rounding errors hold up is done. */
-static int32_t count_unconverged(const descent *self, double shrinkage, double tolerance)
+static double expected_rate(const descent *self)
+{
+    return fmin(fmax(RATE_MARGIN * self->rate, BEST_RATE), WORST_RATE);
+}
+
+/* Whether the violations that the latest sweep left, times `shrinkage`, would meet the tolerance. */
+static bool has_converged(const descent *self, double shrinkage, double tolerance, int32_t *n_unconverged)
 {
     const rs_panel *panel = self->panel;
-    int32_t count = 0;
+    const double share_left = shrinkage * expected_rate(self) / (1 - expected_rate(self));
+    double excess = 0;
+    *n_unconverged = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const double violation = self->result.violation.lane[lane];
-        const double squares = panel->design->items[panel->targets.items[lane]].squares;
-        const double noise = 16 * FLT_EPSILON * 16 * FLT_EPSILON * squares * panel->state.inverse_scale.lane[lane];
-        const bool has_stalled = violation <= noise && violation >= self->previous.violation.lane[lane];
-        const double left = violation * shrinkage * self->rate / (1 - self->rate);
-        count += !(left <= tolerance * tolerance || has_stalled);
+        const rs_design_item *target = &panel->design->items[panel->targets.items[lane]];
+        const double seen = self->result.violation.lane[lane];
+        if (seen * target->scale <= RS_ROUNDING_NOISE * target->squares && seen >= self->previous.violation.lane[lane])
+            continue;
+        *n_unconverged += !(seen * share_left <= tolerance * tolerance);
+        excess += (seen * share_left - pow(RS_MEAN_SHARE * tolerance, 2)) * target->scale;
     }
-    return count;
+    return *n_unconverged == 0 && excess <= 0;
 }
 
-/* Moves the rows whose slack is well above the latest steps behind the awake ones, and gives the entries visited. */
+/* Moves the rows that may rest behind the awake ones, and gives the entries that the latest sweep visited. */
 static int64_t rest_idle_rows(descent *self)
 {
     const rs_panel *panel = self->panel;
-    const float enough = (float)(RESTING_SLACK * total(&self->result.violation) / (double)(self->result.n_moved + 1));
+    const double mean_step = total(&self->result.violation) / (double)(self->result.n_moved + 1);
+    const float enough = (float)((self->sweeps == 1 ? FIRST_RESTING_SLACK : RESTING_SLACK) * mean_step);
     int64_t work = 0;
+    int64_t awake_work = 0;
     int32_t n_awake = 0;
-    for (int32_t k = 0; k < self->n_awake; k++) {
+    for (int32_t k = 0; k < self->n_swept; k++) {
         const int32_t index = panel->order[k];
+        const rs_panel_row *row = &panel->state.rows[index];
+        const bool is_awake = row->slack <= enough;
+        const int64_t cost = (int64_t)row->length * (1 + (row->used != 0));
         panel->order[k] = panel->order[n_awake];
         panel->order[n_awake] = index;
-        n_awake += panel->state.rows[index].slack <= enough;
-        work += panel->state.rows[index].length;
+        n_awake += is_awake;
+        awake_work += is_awake * cost;
+        work += cost;
     }
     self->n_awake = n_awake;
+    self->awake_work = awake_work;
+    self->full_work = self->n_swept == self->n_rows ? work : self->full_work;
     return work;
+}
+
+/* The less that resting saves, the slimmer the chance of ending for which a full sweep is worth trying. */
+static bool should_wake_all(const descent *self, const rs_descent_rules *rules)
+{
+    const double saving = 1 - (double)self->awake_work / (double)(self->full_work + 1);
+    int32_t n_unconverged = 0;
+    return has_converged(self, expected_rate(self) * saving, rules->tolerance, &n_unconverged) ||
+           self->sweeps + 1 == rules->max_sweeps || self->sweeps - self->last_full_sweep >= MOST_SWEEPS_AT_REST;
 }
 
 rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
 {
-    panel->state.l1 = (float)fmin(rules->penalty.l1, FLT_MAX / 4);
-    panel->state.l2 = (float)fmin(rules->penalty.l2, FLT_MAX / 4);
-    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel), .rate = 0.5};
+    panel->state.l1 = rules->l1;
+    panel->state.l2 = rules->l2;
+    rs_panel_need_residuals(panel);
+    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel), .n_swept = -1, .rate = 0.4};
     self.n_awake = self.n_rows;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         self.result.violation.lane[lane] = INFINITY;
 
     int32_t n_unconverged = panel->targets.count;
     while (self.sweeps < rules->max_sweeps) {
-        const bool is_full = self.n_awake == self.n_rows;
-        const bool is_guess = panel->is_cold && self.n_rows > 0;
+        const bool can_judge = self.n_awake == self.n_rows && (!panel->is_cold || self.n_rows == 0);
         sweep(&self);
-        if (is_full && !is_guess) {
+        if (can_judge) {
             self.last_full_sweep = self.sweeps;
-            n_unconverged = count_unconverged(&self, 1, rules->tolerance);
+            if (has_converged(&self, 1, rules->tolerance, &n_unconverged))
+                break;
         }
-        if (n_unconverged == 0 || rules->is_interrupted(rules->context, rest_idle_rows(&self)))
+        if (rs_is_interrupted(rules->interruption, rules->worker, rest_idle_rows(&self)))
             break;
-        if (count_unconverged(&self, self.rate, rules->tolerance) == 0 || self.sweeps + 1 == rules->max_sweeps ||
-            self.sweeps - self.last_full_sweep >= MOST_SWEEPS_AT_REST)
+        if (should_wake_all(&self, rules))
             self.n_awake = self.n_rows;
     }
     return (rs_descent_report){self.sweeps, n_unconverged};

@@ -8,10 +8,6 @@
 
 enum { ITEMS_PER_TASK = 2048, OUTLIER_FACTOR = 20 };
 
-/* Sums of squares must leave room for arithmetic in single precision. */
-#define MOST_SQUARES 1e30
-#define LEAST_TYPICAL_VALUE 1e-12
-
 typedef struct {
     rs_design *design;
     double outlier; /* the size from which a value is one */
@@ -23,6 +19,7 @@ void rs_design_free(rs_design *design)
     rs_free(design->columns.users);
     rs_free(design->columns.values);
     rs_free(design->items);
+    rs_free(design->gram.cells);
 }
 
 static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
@@ -64,13 +61,7 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
     rs_design *design = job->design;
     const int64_t end = rs_min(design->by_item.n_rows, (task + 1) * ITEMS_PER_TASK);
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
-        const double squares = rs_gram_diagonal(&design->by_item, item);
-        if (squares > MOST_SQUARES)
-            return rs_fail(RECSYS_ERROR_NUMERIC,
-                           "item %d has values too large to fit: their squares add up to %g, "
-                           "past %g; scale them down or take their logarithm",
-                           item, squares, MOST_SQUARES);
-        design->items[item].squares = (float)squares;
+        design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
         design->items[item].scale = (float)clipped_squares(&design->by_item, item, job->outlier);
         pack_column(design, item);
     }
@@ -107,14 +98,27 @@ static bool has_negative_values(const rs_csr *ratings)
 
 recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design)
 {
-    const double typical = rs_csr_typical_size(ratings);
-    if (typical < LEAST_TYPICAL_VALUE)
-        return rs_fail(RECSYS_ERROR_NUMERIC, "values of about %g are too small to fit; scale them up", typical);
-
     design->by_user = ratings;
     design->has_negative_values = has_negative_values(ratings);
     RS_TRY(rs_csr_transpose(ratings, threads, &design->by_item));
     RS_TRY(alloc_columns(design));
-    packing job = {design, OUTLIER_FACTOR * typical};
+    packing job = {design, OUTLIER_FACTOR * rs_csr_typical_size(ratings)};
     return rs_parallel_for(threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
+}
+
+const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column)
+{
+    if (!design->gram.cells) {
+        rs_gram_column_of(&(rs_gram){design->by_user, &design->by_item}, target, column);
+        return column;
+    }
+    const float *row = rs_gram_row(&design->gram, target);
+    int32_t count = 0;
+    for (int32_t item = 0; item < design->gram.n_items; item++) {
+        column->items[count] = item;
+        column->values[count] = row[item];
+        count += row[item] != 0;
+    }
+    column->count = count;
+    return column;
 }

@@ -2,8 +2,8 @@
 #ifndef RS_ELASTICNET_DESIGN_H
 #define RS_ELASTICNET_DESIGN_H
 
+#include "elasticnet/gram_matrix.h"
 #include "kernels/panel.h"
-#include "sparse/gram.h"
 
 /* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
 #define RS_LEAST_SQUARES 1e-30F
@@ -20,15 +20,14 @@ typedef struct {
     rs_panel_columns columns;
     rs_design_item *items; /* and one more, whose `first` ends the last column */
     bool has_negative_values;
+    rs_gram_matrix gram; /* only where the fit chooses to build it */
 } rs_design;
 
 /* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
 recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design);
 void rs_design_free(rs_design *design);
 
-static inline rs_gram rs_design_gram(const rs_design *design)
-{
-    return (rs_gram){design->by_user, &design->by_item};
-}
+/* r_i . r_target for each item i where that is not 0. Fills and returns `column`. */
+const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column);
 
 #endif

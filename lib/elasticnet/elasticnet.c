@@ -3,6 +3,7 @@
 
 #include "core/parallel.h"
 #include "elasticnet/descent.h"
+#include "elasticnet/gram_descent.h"
 #include "elasticnet/harvest.h"
 
 #include <math.h>
@@ -10,14 +11,10 @@
 /* A long descent reports progress each time it has visited this many entries, so that a cancel is heard soon. */
 enum { WORK_BETWEEN_REPORTS = 1 << 26 };
 
-typedef struct fit fit;
-
 typedef struct {
-    fit *job;
-    rs_panel panel;
+    _Alignas(RS_CACHE_LINE) rs_panel panel;
+    rs_gram_descent *gram_descent;
     rs_harvest harvest;
-    int64_t unreported_work;
-    recsys_status report_status;
 } worker_state;
 
 /* The outcome of one penalty. */
@@ -27,7 +24,7 @@ typedef struct {
     _Atomic int32_t sweeps, n_unconverged;
 } outcome;
 
-struct fit {
+typedef struct {
     const rs_elasticnet_problem *problem;
     const rs_run *run;
     int32_t n_points;
@@ -42,33 +39,38 @@ struct fit {
     int32_t n_workers;
     _Atomic int64_t n_done;
     atomic_bool is_ending; /* after a stop or a cancel */
-};
+    int64_t unreported_work;
+    recsys_status report_status;
+} fit;
 
 double rs_elasticnet_default_tolerance(const rs_csr *ratings)
 {
     const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_PANEL_LANES;
-    return fmin(fmax(1e-10 * work_of_a_sweep, 1e-6), 0.004);
+    return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
 }
 
 /* For worker 0 alone, which is the caller's thread. */
-static void report_progress(worker_state *self)
+static void report_progress(fit *job)
 {
-    fit *job = self->job;
     bool stop = false;
     if (job->is_ending)
         return;
-    self->unreported_work = 0;
-    self->report_status = rs_run_report(job->run, job->n_done, rs_grouping_n_targets(job->grouping), NAN, &stop);
-    job->is_ending = stop || self->report_status != RECSYS_OK;
+    job->unreported_work = 0;
+    job->report_status = rs_run_report(job->run, job->n_done, rs_grouping_n_targets(job->grouping), NAN, &stop);
+    job->is_ending = stop || job->report_status != RECSYS_OK;
 }
 
-static bool is_interrupted(void *context, int64_t work)
+static bool is_interrupted(void *context, int32_t worker, int64_t work)
 {
-    worker_state *self = context;
-    self->unreported_work += work;
-    if (self == self->job->workers && self->unreported_work >= WORK_BETWEEN_REPORTS)
-        report_progress(self);
-    return self->job->is_ending;
+    fit *job = context;
+    if (worker == 0 && (job->unreported_work += work) >= WORK_BETWEEN_REPORTS)
+        report_progress(job);
+    return job->is_ending;
+}
+
+static float in_single_precision(double penalty)
+{
+    return (float)fmin(penalty, FLT_MAX / 4);
 }
 
 static void raise_to(_Atomic int32_t *most, int32_t value)
@@ -78,25 +80,39 @@ static void raise_to(_Atomic int32_t *most, int32_t value)
         ;
 }
 
-static recsys_status solve_point(worker_state *self, int32_t point)
+/* By the Gram matrix where there is one, until that gives way to the residuals. */
+static rs_descent_report descend(fit *job, int32_t worker, int32_t point, double squares[RS_PANEL_LANES])
 {
-    const fit *job = self->job;
+    worker_state *self = &job->workers[worker];
     rs_panel *panel = &self->panel;
-    const rs_descent_rules rules = {.penalty = job->penalties[point],
+    const rs_descent_rules rules = {.l1 = in_single_precision(job->penalties[point].l1),
+                                    .l2 = in_single_precision(job->penalties[point].l2),
                                     .tolerance = job->problem->tolerance,
                                     .max_sweeps = job->problem->max_iterations,
                                     .random = rs_random_stream(job->run->seed, panel->targets.items[0]),
-                                    .is_interrupted = is_interrupted,
-                                    .context = self};
-    const rs_descent_report report = rs_descend(panel, &rules);
+                                    .interruption = {is_interrupted, job},
+                                    .worker = worker};
+    rs_descent_report report;
+    if (self->gram_descent && !panel->has_residuals &&
+        rs_descend_on_gram(self->gram_descent, panel, &rules, &report, squares))
+        return report;
+    report = rs_descend(panel, &rules);
+    rs_panel_measure(panel, point == job->n_points - 1, squares);
+    return report;
+}
+
+static recsys_status solve_point(fit *job, int32_t worker, int32_t point)
+{
+    worker_state *self = &job->workers[worker];
+    const rs_panel *panel = &self->panel;
+    double squares[RS_PANEL_LANES];
+    const rs_descent_report report = descend(job, worker, point, squares);
     outcome *result = &job->outcomes[point];
     raise_to(&result->sweeps, report.sweeps);
     result->n_unconverged += report.n_unconverged;
 
-    double squares[RS_PANEL_LANES];
     double penalties[RS_PANEL_LANES];
-    rs_panel_measure(panel, point == job->n_points - 1, squares);
-    RS_TRY(rs_harvest_panel(&self->harvest, panel, rules.penalty, result->collector, penalties));
+    RS_TRY(rs_harvest_panel(&self->harvest, panel, job->penalties[point], result->collector, penalties));
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         const int32_t target = panel->targets.items[lane];
         result->objectives[target] = squares[lane] / 2 + penalties[lane];
@@ -116,15 +132,17 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
         return RECSYS_OK;
     if (!self->panel.design)
         RS_TRY(rs_panel_alloc(&job->design, job->run->simd, &self->panel));
+    if (job->design.gram.cells && !self->gram_descent)
+        RS_TRY(rs_gram_descent_new(&job->design, job->run->simd, &self->gram_descent));
 
     const rs_targets targets = rs_grouping_next(job->grouping);
     rs_panel_open(&self->panel, &targets, &job->rules);
     for (int32_t point = 0; point < job->n_points; point++)
-        RS_TRY(solve_point(self, point));
+        RS_TRY(solve_point(job, worker, point));
     job->n_done += targets.count;
     if (worker == 0 && job->n_done < rs_grouping_n_targets(job->grouping))
-        report_progress(self);
-    return self->report_status;
+        report_progress(job);
+    return RECSYS_OK;
 }
 
 static recsys_status alloc_outcomes(fit *job)
@@ -145,25 +163,38 @@ static int64_t n_panels(const fit *job)
     return rs_blocks(rs_grouping_n_targets(job->grouping), RS_PANEL_LANES);
 }
 
+/* G pays for itself only if much of it is used, and on a few users even a whole sweep costs next to nothing. */
+static recsys_status build_gram_if_useful(fit *job)
+{
+    enum { FEW_USERS = 256, FEW_TARGETS_IN = 4 };
+    const rs_csr *ratings = job->problem->ratings;
+    if (job->problem->allowed || ratings->n_rows <= FEW_USERS || !rs_gram_matrix_is_small(ratings) ||
+        rs_grouping_n_targets(job->grouping) < ratings->n_columns / FEW_TARGETS_IN)
+        return RECSYS_OK;
+    return rs_gram_matrix_build(&(rs_gram){ratings, &job->design.by_item}, job->run->threads,
+                                (rs_interruption){is_interrupted, job}, &job->design.gram);
+}
+
 static recsys_status prepare(fit *job)
 {
     const rs_elasticnet_problem *problem = job->problem;
     RS_TRY(rs_design_build(problem->ratings, job->run->threads, &job->design));
     RS_TRY(rs_grouping_new(&job->design, problem->is_target, &job->grouping));
+    RS_TRY(build_gram_if_useful(job));
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, job->run->threads, &job->start));
 
     job->rules =
         (rs_panel_rules){problem->nonnegative, INFINITY, problem->allowed, problem->start ? &job->start : NULL};
     for (int32_t point = 0; point < job->n_points; point++)
-        job->rules.least_l1 = fmin(job->rules.least_l1, job->penalties[point].l1);
+        job->rules.least_l1 = fminf(job->rules.least_l1, in_single_precision(job->penalties[point].l1));
 
     const int32_t n_workers = rs_workers(job->run->threads, n_panels(job));
     RS_TRY(RS_CALLOC(job->workers, n_workers));
     job->n_workers = n_workers;
     for (int32_t worker = 0; worker < n_workers; worker++)
         job->workers[worker] =
-            (worker_state){.job = job, .harvest = {worker, problem->top_k, rs_prune_kernels_for(job->run->simd)}};
+            (worker_state){.harvest = {worker, problem->top_k, rs_prune_kernels_for(job->run->simd)}};
     return alloc_outcomes(job);
 }
 
@@ -188,8 +219,8 @@ static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *repo
 {
     RS_TRY(prepare(job));
     RS_TRY(rs_parallel_for(job->n_workers, n_panels(job), solve_next_panel, job));
-    report_progress(job->workers);
-    RS_TRY(job->workers->report_status);
+    report_progress(job);
+    RS_TRY(job->report_status);
     for (int32_t point = 0; point < job->n_points; point++)
         RS_TRY(conclude(job, &job->outcomes[point], &weights[point], &reports[point]));
     return RECSYS_OK;
@@ -199,6 +230,7 @@ static void free_fit(fit *job)
 {
     for (int32_t worker = 0; worker < job->n_workers; worker++) {
         rs_panel_free(&job->workers[worker].panel);
+        rs_gram_descent_free(job->workers[worker].gram_descent);
         rs_harvest_free(&job->workers[worker].harvest);
     }
     for (int32_t point = 0; job->outcomes && point < job->n_points; point++) {

@@ -8,7 +8,6 @@
 #include "core/run.h"
 #include "sparse/csr.h"
 
-#define RS_ELASTICNET_TOLERANCE "auto"
 #define RS_ELASTICNET_MAX_ITERATIONS "200"
 
 typedef struct {
@@ -16,7 +15,7 @@ typedef struct {
 } rs_penalty;
 
 typedef struct {
-    const rs_csr *ratings; /* R, users x items */
+    const rs_csr *ratings; /* R, users x items; no value larger than 1e12, so that sums of squares fit a float */
     double l1, l2;
     bool nonnegative;
     int32_t top_k; /* weights kept for each target; 0 keeps all */

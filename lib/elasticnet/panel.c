@@ -2,8 +2,8 @@
 
 #include "core/memory.h"
 
-#include <float.h>
 #include <math.h>
+#include <string.h>
 
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel)
 {
@@ -34,49 +34,48 @@ void rs_panel_free(rs_panel *panel)
     rs_gram_column_free(&panel->correlations);
 }
 
-/* Lets `item` have a weight in `lanes`, and gives its row. */
+/* Zeroes the next `count` rows, so that open_row need not ask whether one is new. */
+static void make_room(rs_panel *panel, int32_t count)
+{
+    const int32_t end = (int32_t)rs_min(panel->design->by_item.n_rows, (int64_t)panel->n_rows + count);
+    for (; panel->n_wiped < end; panel->n_wiped++) {
+        panel->state.rows[panel->n_wiped] = (rs_panel_row){0};
+        panel->state.weights[panel->n_wiped] = (rs_lanes){0};
+    }
+}
+
+/* Lets `item` have a weight in `lanes`, and gives its row. Whether it is new is unpredictable, hence no branch. */
 static inline int32_t open_row(rs_panel *panel, int32_t item, uint32_t lanes, float reach)
 {
-    if (panel->row_of[item] == 0) {
-        const rs_design_item *column = &panel->design->items[item];
-        panel->state.rows[panel->n_rows] = (rs_panel_row){.first = column->first,
-                                                          .length = (int32_t)(column[1].first - column->first),
-                                                          .item = item,
-                                                          .squares = column->squares};
-        panel->state.weights[panel->n_rows] = (rs_lanes){0};
-        panel->row_of[item] = ++panel->n_rows;
-    }
-    const int32_t index = panel->row_of[item] - 1;
+    const int32_t is_new = panel->row_of[item] == 0;
+    panel->n_rows += is_new;
+    const int32_t index = (panel->row_of[item] |= -is_new & panel->n_rows) - 1;
     rs_panel_row *row = &panel->state.rows[index];
+    row->item = item;
     row->open |= lanes;
     row->reach = reach > row->reach ? reach : row->reach;
     return index;
 }
 
 /* The row of `item` if it may have a weight in `lane`, else -1. */
-static int32_t open_in_lane(const rs_panel *panel, int32_t item, int32_t lane)
+static int32_t row_in_lane(const rs_panel *panel, int32_t item, int32_t lane)
 {
     const int32_t index = panel->row_of[item] - 1;
     return index >= 0 && panel->state.rows[index].open >> lane & 1 ? index : -1;
 }
 
-static const rs_gram_column *correlate(rs_panel *panel, int32_t lane)
-{
-    const rs_gram gram = rs_design_gram(panel->design);
-    rs_gram_column_of(&gram, panel->targets.items[lane], &panel->correlations);
-    return &panel->correlations;
-}
-
 /* Where R >= 0 and s >= 0, r_i . residual <= r_i . r_target, so only an item with r_i . r_target > l1 can enter. */
 static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
 {
-    const rs_gram_column *column = correlate(panel, lane);
+    const int32_t target = panel->targets.items[lane];
+    const rs_gram_column *column = rs_design_correlate(panel->design, target, &panel->correlations);
     int32_t *passed = panel->order;
     int32_t n_passed = 0;
     for (int32_t k = 0; k < column->count; k++) {
         passed[n_passed] = k;
-        n_passed += (column->values[k] > least_l1) & (column->items[k] != panel->targets.items[lane]);
+        n_passed += (column->values[k] > least_l1) & (column->items[k] != target);
     }
+    make_room(panel, n_passed);
     for (int32_t k = 0; k < n_passed; k++) {
         const float correlation = column->values[passed[k]];
         const int32_t row = open_row(panel, column->items[passed[k]], 1U << lane, correlation);
@@ -88,6 +87,7 @@ static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
 static void open_allowed(rs_panel *panel, int32_t lane, const rs_csr *allowed)
 {
     const int32_t target = panel->targets.items[lane];
+    make_room(panel, rs_csr_row_length(allowed, target));
     for (int64_t k = allowed->offsets[target]; k < allowed->offsets[target + 1]; k++)
         if (allowed->columns[k] != target)
             open_row(panel, allowed->columns[k], 1U << lane, INFINITY);
@@ -95,71 +95,86 @@ static void open_allowed(rs_panel *panel, int32_t lane, const rs_csr *allowed)
 
 static void open_every_item(rs_panel *panel)
 {
+    make_room(panel, panel->design->by_item.n_rows);
     for (int32_t item = 0; item < panel->design->by_item.n_rows; item++)
         open_row(panel, item, (1U << panel->targets.count) - 1, INFINITY);
     for (int32_t lane = 0; lane < panel->targets.count; lane++)
         panel->state.rows[panel->row_of[panel->targets.items[lane]] - 1].open &= ~(1U << lane);
 }
 
-/* Copies values into a lane of the weights, for the items that may have one. */
-static void fill_lane(const rs_panel *panel, int32_t lane, int64_t count, const int32_t *items, const float *values)
+static void note_correlations(rs_panel *panel, int32_t lane)
 {
-    for (int64_t k = 0; k < count; k++) {
-        const int32_t row = open_in_lane(panel, items[k], lane);
+    const rs_gram_column *column = rs_design_correlate(panel->design, panel->targets.items[lane], &panel->correlations);
+    for (int32_t k = 0; k < column->count; k++) {
+        const int32_t row = row_in_lane(panel, column->items[k], lane);
         if (row >= 0)
-            panel->state.weights[row].lane[lane] = values ? values[k] : 1;
+            panel->state.weights[row].lane[lane] = column->values[k];
     }
 }
 
 static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
 {
-    const bool can_screen = rules->nonnegative && !panel->design->has_negative_values;
-    if (!rules->allowed && !can_screen)
+    const bool screens = !rules->allowed && rs_panel_is_nonnegative(panel);
+    if (!rules->allowed && !screens)
         open_every_item(panel);
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         if (rules->allowed)
             open_allowed(panel, lane, rules->allowed);
-        if (!rules->allowed && can_screen) {
-            open_correlated(panel, lane, (float)fmin(rules->least_l1, FLT_MAX));
-        } else if (panel->is_cold) {
-            const rs_gram_column *column = correlate(panel, lane);
-            fill_lane(panel, lane, column->count, column->items, column->values);
-        }
+        if (screens)
+            open_correlated(panel, lane, rules->least_l1);
+        else if (panel->is_cold)
+            note_correlations(panel, lane);
     }
 }
 
-static void set_residuals_to_targets(rs_panel *panel)
+static void locate_columns(rs_panel *panel)
 {
-    const rs_csr *by_item = &panel->design->by_item;
-    panel->state.inverse_scale = (rs_lanes){0};
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
-            panel->state.residuals[by_item->columns[k]].lane[lane] = rs_csr_value(by_item, k);
-        panel->state.inverse_scale.lane[lane] = 1 / fmaxf(panel->design->items[target].scale, RS_LEAST_SQUARES);
+    panel->n_entries = 0;
+    for (rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++) {
+        const rs_design_item *column = &panel->design->items[row->item];
+        row->first = column->first;
+        row->length = (int32_t)(column[1].first - column->first);
+        row->squares = column->squares;
+        panel->n_entries += row->length;
     }
 }
 
-static void start_from(rs_panel *panel, const rs_csr *start)
+void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight)
 {
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        const int64_t first = start->offsets[target];
-        if (panel->design->items[target].squares > 0)
-            fill_lane(panel, lane, rs_csr_row_length(start, target), start->columns + first,
-                      start->values ? start->values + first : NULL);
-    }
-    for (int32_t index = 0; index < panel->n_rows; index++) {
-        rs_panel_row *row = &panel->state.rows[index];
-        float *weights = panel->state.weights[index].lane;
-        for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++) {
-            if (row->squares < RS_LEAST_SQUARES || (panel->state.nonnegative && weights[lane] < 0))
-                weights[lane] = 0;
-            row->used |= (weights[lane] != 0) << lane;
-        }
-        if (row->used)
-            panel->kernels->subtract(&panel->state, index);
-    }
+    if (panel->is_cold)
+        memset(panel->state.weights, 0, (size_t)panel->n_rows * sizeof *panel->state.weights);
+    panel->is_cold = false;
+    const int32_t index = row_in_lane(panel, item, lane);
+    if (index < 0 || panel->state.rows[index].squares < RS_LEAST_SQUARES)
+        return;
+    rs_panel_row *row = &panel->state.rows[index];
+    panel->state.weights[index].lane[lane] = weight;
+    row->used = (row->used & ~(1U << lane)) | (weight != 0) << lane;
+}
+
+static void start_from(rs_panel *panel, int32_t lane, const rs_csr *start)
+{
+    const int32_t target = panel->targets.items[lane];
+    if (panel->design->items[target].squares == 0)
+        return;
+    for (int64_t k = start->offsets[target]; k < start->offsets[target + 1]; k++)
+        if (rs_csr_value(start, k) > 0 || !panel->state.nonnegative)
+            rs_panel_set_weight(panel, start->columns[k], lane, rs_csr_value(start, k));
+}
+
+void rs_panel_open(rs_panel *panel, const rs_targets *targets, const rs_panel_rules *rules)
+{
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        panel->row_of[panel->state.rows[row].item] = 0;
+    panel->n_rows = panel->n_wiped = 0;
+    panel->targets = *targets;
+    panel->state.nonnegative = rules->nonnegative;
+    panel->is_cold = !rules->start;
+
+    open_rows(panel, rules);
+    locate_columns(panel);
+    for (int32_t lane = 0; rules->start && lane < targets->count; lane++)
+        start_from(panel, lane, rules->start);
 }
 
 static void list_users_of(rs_panel *panel, int32_t item)
@@ -175,10 +190,7 @@ static void list_users_of(rs_panel *panel, int32_t item)
 
 static void list_users_if_few(rs_panel *panel)
 {
-    int64_t n_entries = 0;
-    for (int32_t row = 0; row < panel->n_rows; row++)
-        n_entries += panel->state.rows[row].length;
-    panel->n_users = n_entries < panel->design->columns.n_users / 2 ? 0 : -1;
+    panel->n_users = panel->n_entries < panel->design->columns.n_users / 2 ? 0 : -1;
     if (panel->n_users < 0)
         return;
     for (int32_t lane = 0; lane < panel->targets.count; lane++)
@@ -189,27 +201,32 @@ static void list_users_if_few(rs_panel *panel)
         panel->is_listed[panel->users[k]] = false;
 }
 
-void rs_panel_open(rs_panel *panel, const rs_targets *targets, const rs_panel_rules *rules)
+void rs_panel_need_residuals(rs_panel *panel)
 {
-    for (int32_t row = 0; row < panel->n_rows; row++)
-        panel->row_of[panel->state.rows[row].item] = 0;
-    panel->n_rows = 0;
-    panel->targets = *targets;
-    panel->state.nonnegative = rules->nonnegative;
-    panel->is_cold = !rules->start;
-
-    open_rows(panel, rules);
+    if (panel->has_residuals)
+        return;
+    panel->has_residuals = true;
     list_users_if_few(panel);
-    set_residuals_to_targets(panel);
-    if (rules->start)
-        start_from(panel, rules->start);
+
+    const rs_csr *by_item = &panel->design->by_item;
+    panel->state.inverse_scale = (rs_lanes){0};
+    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+        const int32_t target = panel->targets.items[lane];
+        for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
+            panel->state.residuals[by_item->columns[k]].lane[lane] = rs_csr_value(by_item, k);
+        panel->state.inverse_scale.lane[lane] = 1 / fmaxf(panel->design->items[target].scale, RS_LEAST_SQUARES);
+    }
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        if (panel->state.rows[row].used)
+            panel->kernels->subtract(&panel->state, row);
 }
 
-void rs_panel_measure(rs_panel *panel, bool close, double squares[RS_PANEL_LANES])
+void rs_panel_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])
 {
+    panel->has_residuals = !wipe;
     const bool is_listed = panel->n_users >= 0;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         squares[lane] = 0;
     panel->kernels->add_squares(panel->state.residuals, is_listed ? panel->users : NULL,
-                                is_listed ? panel->n_users : panel->design->columns.n_users, close, squares);
+                                is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
 }

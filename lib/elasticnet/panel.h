@@ -7,7 +7,7 @@
 /* Which items a target may use, and where it starts. */
 typedef struct {
     bool nonnegative;
-    double least_l1;       /* of the penalties that the panel will be solved for */
+    float least_l1;        /* of the penalties that the panel will be solved for */
     const rs_csr *allowed; /* by target; NULL: any item */
     const rs_csr *start;   /* by target; NULL: 0 */
 } rs_panel_rules;
@@ -18,7 +18,10 @@ typedef struct {
     const rs_panel_kernels *kernels;
     rs_targets targets;
     int32_t n_rows;
-    bool is_cold; /* the weights are 0, and their array holds r_i . r_target for the first sweep */
+    int32_t n_wiped;   /* the rows from n_rows up to here are all zero */
+    int64_t n_entries; /* in the columns of the rows */
+    bool is_cold;      /* the weights are 0, and their array holds r_i . r_target for the first sweep */
+    bool has_residuals;
 
     int32_t *row_of; /* each item's row plus 1, or 0 */
     int32_t *order;  /* room to list every row */
@@ -34,10 +37,22 @@ typedef struct {
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel);
 void rs_panel_free(rs_panel *panel);
 
-/* Sets up the rows, weights and residuals of a panel that is new or closed. */
+/* Sets up the rows and starting weights of a panel that has no residuals. */
 void rs_panel_open(rs_panel *panel, const rs_targets *targets, const rs_panel_rules *rules);
 
-/* Each lane's sum of squared residuals. `close` also wipes them, which leaves the panel ready to open again. */
-void rs_panel_measure(rs_panel *panel, bool close, double squares[RS_PANEL_LANES]);
+/* Only while there are no residuals. An item that may not have a weight in `lane` is passed over. */
+void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight);
+
+/* Computes the residuals of the present weights, unless the panel has them. */
+void rs_panel_need_residuals(rs_panel *panel);
+
+/* Each lane's sum of squared residuals. `wipe` leaves the panel without them. */
+void rs_panel_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES]);
+
+/* Whether R >= 0 and s >= 0. */
+static inline bool rs_panel_is_nonnegative(const rs_panel *panel)
+{
+    return panel->state.nonnegative && !panel->design->has_negative_values;
+}
 
 #endif

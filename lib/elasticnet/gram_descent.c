@@ -1,0 +1,276 @@
+/* Each round takes the exact correlations of all items, admits the worst violators of the KKT conditions to a working
+ * set, and sweeps that set on its own small block of G. */
+#include "elasticnet/gram_descent.h"
+
+#include "kernels/prune.h"
+#include "kernels/working_set.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A round admits twice as many items as have weights, or FEWEST_ADMITTED. */
+enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
+
+/* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
+#define ROUND_SHRINKAGE 3e-3
+#define RELAXATION 1.3F
+
+struct rs_gram_descent {
+    const rs_design *design;
+    const rs_working_set_kernels *kernels;
+    const rs_prune_kernels *prune;
+    rs_shrinkage shrinkage;
+    rs_random random;
+
+    /* For each item. The inverse curvature is 0 for the target and the members of the set. */
+    float *correlations, *inverse_curvatures, *violations;
+    int32_t *violators;
+
+    /* For each member of the set. */
+    rs_working_set set;
+    int32_t capacity;
+    int32_t *members, *order;
+    const float **active_rows;
+    float *active_weights;
+};
+
+/* The number of weights w at which the two methods break even, in visits to a cache line. A panel's sweeps visit its
+ * entries about 5 times, for all lanes; the rounds of one target cost about w items / 3 + 7 w^2. */
+static int32_t break_even(int64_t panel_entries, int32_t n_items)
+{
+    const double budget = 5 * (double)panel_entries / RS_PANEL_LANES;
+    const double linear = n_items / 3.0;
+    return (int32_t)((sqrt(linear * linear + 4 * 7 * budget) - linear) / (2 * 7));
+}
+
+static recsys_status alloc_arrays(rs_gram_descent *self)
+{
+    const rs_gram_matrix *gram = &self->design->gram;
+    const int32_t most_weights = break_even(rs_csr_n_entries(self->design->by_user), gram->n_items);
+    self->capacity =
+        (int32_t)rs_min(gram->n_items, (int64_t)MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
+    self->set.stride = rs_gram_stride(self->capacity);
+    RS_TRY(RS_ALLOC(self->correlations, gram->stride));
+    RS_TRY(RS_CALLOC(self->inverse_curvatures, gram->stride));
+    RS_TRY(RS_ALLOC(self->violations, gram->stride));
+    RS_TRY(RS_ALLOC(self->violators, gram->stride));
+    RS_TRY(RS_CALLOC(self->set.block, self->capacity * self->set.stride));
+    RS_TRY(RS_ALLOC(self->set.weights, self->capacity));
+    RS_TRY(RS_CALLOC(self->set.correlations, self->set.stride));
+    RS_TRY(RS_ALLOC(self->set.inverse_curvatures, self->capacity));
+    RS_TRY(RS_ALLOC(self->members, self->capacity));
+    RS_TRY(RS_ALLOC(self->order, self->capacity));
+    RS_TRY(RS_ALLOC(self->active_rows, self->capacity));
+    return RS_ALLOC(self->active_weights, self->capacity);
+}
+
+recsys_status rs_gram_descent_new(const rs_design *design, int32_t simd, rs_gram_descent **out)
+{
+    rs_gram_descent *self = NULL;
+    RS_TRY(RS_ALLOC(self, 1));
+    *self = (rs_gram_descent){design, rs_working_set_kernels_for(simd), rs_prune_kernels_for(simd)};
+    const recsys_status status = alloc_arrays(self);
+    if (status == RECSYS_OK)
+        *out = self;
+    else
+        rs_gram_descent_free(self);
+    return status;
+}
+
+void rs_gram_descent_free(rs_gram_descent *self)
+{
+    if (!self)
+        return;
+    void *arrays[] = {self->correlations,
+                      self->inverse_curvatures,
+                      self->violations,
+                      self->violators,
+                      self->set.block,
+                      self->set.weights,
+                      self->set.correlations,
+                      self->set.inverse_curvatures,
+                      self->members,
+                      self->order,
+                      (void *)self->active_rows,
+                      self->active_weights};
+    for (int32_t k = 0; k < RS_COUNT(arrays); k++)
+        rs_free(arrays[k]);
+    rs_free(self);
+}
+
+static float inverse_curvature(const rs_gram_descent *self, int32_t item)
+{
+    const float squares = self->design->items[item].squares;
+    return squares < RS_LEAST_SQUARES ? 0 : 1 / (squares + self->shrinkage.l2);
+}
+
+static void admit(rs_gram_descent *self, int32_t item, float weight)
+{
+    const int32_t member = self->set.count++;
+    self->members[member] = item;
+    self->order[member] = member;
+    self->set.weights[member] = weight;
+    self->set.inverse_curvatures[member] = inverse_curvature(self, item);
+    self->inverse_curvatures[item] = 0;
+}
+
+/* Extends the block to the members from `first` on: their rows from G, and their columns by symmetry. */
+static void extend_block(const rs_gram_descent *self, int32_t first)
+{
+    const rs_working_set set = self->set;
+    const int32_t *members = self->members;
+    for (int64_t member = first; member < set.count; member++) {
+        const float *from = rs_gram_row(&self->design->gram, members[member]);
+        const float *soon = rs_gram_row(&self->design->gram, members[rs_min(member + 1, set.count - 1)]);
+        for (int64_t other = 0; other <= member; other++) {
+            __builtin_prefetch(soon + members[other]);
+            set.block[member * set.stride + other] = from[members[other]];
+        }
+    }
+    for (int64_t other = 0; other < set.count; other++)
+        for (int64_t member = rs_max(first, other + 1); member < set.count; member++)
+            set.block[other * set.stride + member] = set.block[member * set.stride + other];
+}
+
+/* Sets every item's correlation with the residual, and counts the weights. */
+static int32_t correlate(rs_gram_descent *self, int32_t target)
+{
+    const rs_gram_matrix *gram = &self->design->gram;
+    int32_t n_active = 0;
+    for (int32_t member = 0; member < self->set.count; member++) {
+        self->active_rows[n_active] = rs_gram_row(gram, self->members[member]);
+        self->active_weights[n_active] = self->set.weights[member];
+        n_active += self->set.weights[member] != 0;
+    }
+    memcpy(self->correlations, rs_gram_row(gram, target), (size_t)gram->stride * sizeof *self->correlations);
+    self->kernels->subtract_rows(self->correlations, gram->stride, self->active_rows, self->active_weights, n_active);
+    return n_active;
+}
+
+/* Gives the violation, not yet over the target's scale, and lists the violators outside the set. */
+static double measure_violation(rs_gram_descent *self, int32_t *n_violators)
+{
+    *n_violators =
+        self->kernels->find_violators(self->correlations, self->inverse_curvatures, self->design->gram.stride,
+                                      self->shrinkage, self->violators, self->violations);
+    double sum = 0;
+    for (int32_t k = 0; k < *n_violators; k++)
+        sum += self->violations[k];
+    for (int32_t member = 0; member < self->set.count; member++) {
+        const float weight = self->set.weights[member];
+        const float inverse = self->set.inverse_curvatures[member];
+        const float correlation = self->correlations[self->members[member]];
+        const float step = rs_stepped_weight(weight, correlation, inverse, self->shrinkage) - weight;
+        sum += step / inverse * step;
+    }
+    return sum;
+}
+
+/* Sweeps the set until its violation has fallen a long way, or to `goal`, and counts the sweeps. */
+static int32_t sweep_set(rs_gram_descent *self, double goal, int32_t max_sweeps)
+{
+    memset(self->set.correlations, 0, (size_t)self->set.stride * sizeof *self->set.correlations);
+    for (int32_t member = 0; member < self->set.count; member++)
+        self->set.correlations[member] = self->correlations[self->members[member]];
+
+    int32_t sweeps = 0;
+    for (double violation = INFINITY; violation > goal && sweeps < max_sweeps; sweeps++) {
+        rs_shuffle(&self->random, self->order, self->set.count);
+        violation = self->kernels->sweep(&self->set, self->order, self->shrinkage, sweeps < 2 ? 1 : RELAXATION);
+        if (sweeps == 0)
+            goal = fmax(goal, ROUND_SHRINKAGE * violation);
+    }
+    return sweeps;
+}
+
+/* Goes on from the present set. Returns false if the target needs more than `most_weights`. */
+static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_weights, const rs_descent_rules *rules,
+                         rs_descent_report *report)
+{
+    const rs_design_item *column = &self->design->items[target];
+    const double limit = rules->tolerance * rules->tolerance * column->scale;
+    const double goal = RS_MEAN_SHARE * RS_MEAN_SHARE * limit;
+    double previous = INFINITY;
+    for (int32_t sweeps = 0, n_blocked = 0;; n_blocked = self->set.count) {
+        int32_t n_violators = 0;
+        const int32_t n_active = correlate(self, target);
+        const double violation = measure_violation(self, &n_violators);
+        const bool has_stalled = violation <= RS_ROUNDING_NOISE * column->squares && violation >= previous;
+        if (violation <= goal || has_stalled || sweeps >= rules->max_sweeps) {
+            report->sweeps = (int32_t)rs_max(report->sweeps, sweeps);
+            report->n_unconverged += !(violation <= limit || has_stalled);
+            return true;
+        }
+        previous = violation;
+
+        const int32_t n_admitted = self->prune->keep_largest(self->violators, self->violations, n_violators,
+                                                             (int32_t)rs_max(FEWEST_ADMITTED, 2 * (int64_t)n_active));
+        if (n_active > most_weights || self->set.count + n_admitted > self->capacity)
+            return false;
+        for (int32_t k = 0; k < n_admitted; k++)
+            admit(self, self->violators[k], 0);
+        extend_block(self, n_blocked);
+        sweeps += sweep_set(self, goal / 2, rules->max_sweeps - sweeps);
+    }
+}
+
+/* Starts the set with the lane's weights; false if they are too many. */
+static bool load_lane(rs_gram_descent *self, const rs_panel *panel, int32_t lane)
+{
+    for (int32_t row = 0; !panel->is_cold && row < panel->n_rows; row++)
+        if (panel->state.rows[row].used >> lane & 1) {
+            if (self->set.count == self->capacity)
+                return false;
+            admit(self, panel->state.rows[row].item, panel->state.weights[row].lane[lane]);
+        }
+    return true;
+}
+
+/* Writes the weights back, and gives |r - R s|^2 = |r|^2 - s . (g + q). */
+static double store_lane(const rs_gram_descent *self, rs_panel *panel, int32_t lane)
+{
+    const int32_t target = panel->targets.items[lane];
+    const float *target_row = rs_gram_row(&self->design->gram, target);
+    double squares = self->design->items[target].squares;
+    for (int32_t member = 0; member < self->set.count; member++) {
+        const int32_t item = self->members[member];
+        squares -= self->set.weights[member] * ((double)target_row[item] + self->correlations[item]);
+        rs_panel_set_weight(panel, item, lane, self->set.weights[member]);
+    }
+    return squares < 0 ? 0 : squares;
+}
+
+static void empty_set(rs_gram_descent *self)
+{
+    while (self->set.count > 0) {
+        const int32_t item = self->members[--self->set.count];
+        self->inverse_curvatures[item] = inverse_curvature(self, item);
+    }
+}
+
+bool rs_descend_on_gram(rs_gram_descent *self, rs_panel *panel, const rs_descent_rules *rules,
+                        rs_descent_report *report, double squares[RS_PANEL_LANES])
+{
+    const int32_t n_items = self->design->gram.n_items;
+    const int32_t most_weights = break_even(panel->n_entries, n_items);
+    self->shrinkage = (rs_shrinkage){rules->l1, rules->l2, panel->state.nonnegative};
+    self->random = rules->random;
+    for (int32_t item = 0; item < n_items; item++)
+        self->inverse_curvatures[item] = inverse_curvature(self, item);
+
+    *report = (rs_descent_report){0};
+    bool is_solved = true;
+    for (int32_t lane = 0; is_solved && lane < panel->targets.count; lane++) {
+        const int32_t target = panel->targets.items[lane];
+        self->inverse_curvatures[target] = 0;
+        /* The first target decides for the panel; giving up later wastes more. */
+        is_solved = !rs_is_interrupted(rules->interruption, rules->worker, panel->n_entries / RS_PANEL_LANES) &&
+                    load_lane(self, panel, lane) &&
+                    solve_target(self, target, lane == 0 ? most_weights : self->capacity, rules, report);
+        if (is_solved)
+            squares[lane] = store_lane(self, panel, lane);
+        empty_set(self);
+        self->inverse_curvatures[target] = inverse_curvature(self, target);
+    }
+    return is_solved;
+}

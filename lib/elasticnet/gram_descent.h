@@ -1,0 +1,20 @@
+/* Solves a panel's targets one by one on the Gram matrix. The cost does not depend on the number of users, but grows
+ * with the square of a target's weights, so this wins where users are many or the model is sparse. */
+#ifndef RS_ELASTICNET_GRAM_DESCENT_H
+#define RS_ELASTICNET_GRAM_DESCENT_H
+
+#include "elasticnet/panel.h"
+
+/* One thread's scratch memory. */
+typedef struct rs_gram_descent rs_gram_descent;
+
+/* For a design whose Gram matrix is built. */
+recsys_status rs_gram_descent_new(const rs_design *design, int32_t simd, rs_gram_descent **out);
+void rs_gram_descent_free(rs_gram_descent *self);
+
+/* For a panel that has no residuals yet. Gives each lane's sum of squared residuals, or gives up, and returns false,
+ * once a target has so many weights that rs_descend would be sooner. */
+bool rs_descend_on_gram(rs_gram_descent *self, rs_panel *panel, const rs_descent_rules *rules,
+                        rs_descent_report *report, double squares[RS_PANEL_LANES]);
+
+#endif

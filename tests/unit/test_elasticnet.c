@@ -1,0 +1,244 @@
+/* The loss=all solver against the optimality conditions, computed densely in double precision. */
+#include "elasticnet/elasticnet.h"
+#include "support/check.h"
+#include "support/matrices.h"
+
+#include <math.h>
+
+typedef struct {
+    double objective;
+    double worst_violation; /* on the scale of the tolerance */
+} verdict;
+
+static rs_run run_with(int32_t threads, int32_t simd)
+{
+    rs_run run = {.threads = threads, .simd = simd};
+    assert_ok(rs_run_prepare(&run, NULL));
+    return run;
+}
+
+static rs_csr fit(rs_elasticnet_problem problem, rs_run run, rs_elasticnet_report *report)
+{
+    rs_elasticnet_report unused;
+    rs_csr weights;
+    problem.max_iterations = problem.max_iterations > 0 ? problem.max_iterations : 5000;
+    assert_ok(rs_elasticnet_fit(&problem, &run, &weights, report ? report : &unused));
+    return weights;
+}
+
+/* R'R, row-major. */
+static double *dense_gram(const rs_csr *ratings)
+{
+    const int64_t n = ratings->n_columns;
+    double *gram = rs_calloc(n * n, sizeof *gram);
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        for (int64_t a = ratings->offsets[user]; a < ratings->offsets[user + 1]; a++)
+            for (int64_t b = ratings->offsets[user]; b < ratings->offsets[user + 1]; b++)
+                gram[ratings->columns[a] * n + ratings->columns[b]] +=
+                    (double)rs_csr_value(ratings, a) * rs_csr_value(ratings, b);
+    return gram;
+}
+
+static double distance_from_optimal(const rs_elasticnet_problem *problem, double weight, double correlation)
+{
+    if (weight != 0)
+        return correlation - problem->l2 * weight - copysign(problem->l1, weight);
+    return fmax((problem->nonnegative ? correlation : fabs(correlation)) - problem->l1, 0);
+}
+
+static verdict judge(const rs_elasticnet_problem *problem, const rs_csr *weights)
+{
+    const int64_t n = problem->ratings->n_columns;
+    double *gram = dense_gram(problem->ratings);
+    double *s = csr_to_dense(weights);
+    verdict result = {0};
+    for (int32_t j = 0; j < n; j++) {
+        double violation = 0;
+        result.objective += gram[j * n + j] / 2;
+        for (int32_t i = 0; i < n; i++) {
+            const double weight = s[i * n + j];
+            const bool is_closed = i == j || (problem->allowed && rs_csr_find(problem->allowed, j, i) < 0);
+            assert_true(is_closed ? weight == 0 : weight >= 0 || !problem->nonnegative);
+            double correlation = gram[i * n + j];
+            for (int64_t k = 0; k < n; k++)
+                correlation -= gram[i * n + k] * s[k * n + j];
+            result.objective +=
+                problem->l1 * fabs(weight) + weight * (problem->l2 * weight - gram[i * n + j] - correlation) / 2;
+            if (!is_closed && gram[i * n + i] > 0)
+                violation +=
+                    pow(distance_from_optimal(problem, weight, correlation), 2) / (gram[i * n + i] + problem->l2);
+        }
+        if (violation > 0)
+            result.worst_violation = fmax(result.worst_violation, sqrt(violation / gram[j * n + j]));
+    }
+    rs_free(gram);
+    rs_free(s);
+    return result;
+}
+
+static void check_optimal(rs_elasticnet_problem problem, int32_t simd)
+{
+    rs_elasticnet_report report;
+    rs_csr weights = fit(problem, run_with(2, simd), &report);
+    const verdict truth = judge(&problem, &weights);
+    assert_int_equal(report.n_unconverged, 0);
+    assert_near(truth.worst_violation, 0, 1.5 * problem.tolerance);
+    assert_near(report.objective, truth.objective, 1e-5 * truth.objective);
+    rs_csr_free(&weights);
+}
+
+/* Few users take the residual method, and many the Gram matrix. */
+static const struct {
+    int32_t n_users, n_items;
+    double density;
+} shapes[] = {{120, 70, 0.1}, {3000, 40, 0.1}, {300, 130, 0.3}, {250, 150, 0.004}};
+
+TEST(every_kind_of_problem_ends_at_its_optimum_on_every_instruction_set)
+{
+    static const rs_penalty penalties[] = {{0.5, 10}, {0, 3}, {2, 0}};
+    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++)
+        for (value_kind kind = VALUES_ONES; kind <= VALUES_SIGNED; kind++) {
+            rs_csr ratings =
+                random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density, kind, shape);
+            for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+                for (int32_t is_signed = 0; is_signed < 2; is_signed++) {
+                    const rs_penalty penalty = penalties[(simd + kind + shape) % 3];
+                    check_optimal(
+                        (rs_elasticnet_problem){&ratings, penalty.l1, penalty.l2, !is_signed, .tolerance = 1e-4}, simd);
+                }
+            rs_csr_free(&ratings);
+        }
+}
+
+TEST(loose_tolerances_are_met_too)
+{
+    rs_csr ratings = random_csr(250, 160, 0.15, VALUES_ONES, 5);
+    check_optimal((rs_elasticnet_problem){&ratings, 0.1, 20, true, .tolerance = 0.01}, RS_SIMD_AUTO);
+    check_optimal((rs_elasticnet_problem){&ratings, 0.1, 1, false, .tolerance = 0.01}, RS_SIMD_AUTO);
+    rs_csr_free(&ratings);
+}
+
+TEST(allowed_items_and_wide_user_indices)
+{
+    rs_csr allowed = random_csr(20, 20, 0.5, VALUES_ONES, 1);
+    for (value_kind kind = VALUES_ONES; kind <= VALUES_STARS; kind++) {
+        rs_csr ratings = random_csr(70000, 20, 0.02, kind, 2);
+        for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+            check_optimal((rs_elasticnet_problem){&ratings, 1, 5, true, .tolerance = 1e-4, .allowed = &allowed}, simd);
+        rs_csr_free(&ratings);
+    }
+    rs_csr_free(&allowed);
+}
+
+TEST(threads_do_not_change_a_bit)
+{
+    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
+        rs_csr ratings =
+            random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density, VALUES_STARS, 3);
+        const rs_elasticnet_problem problem = {&ratings, 1, 20, true, .tolerance = 0.01};
+        rs_elasticnet_report reports[2];
+        rs_csr alone = fit(problem, run_with(1, RS_SIMD_AUTO), &reports[0]);
+        rs_csr together = fit(problem, run_with(7, RS_SIMD_AUTO), &reports[1]);
+        assert_csr_equal(&alone, &together);
+        assert_near(reports[0].objective, reports[1].objective, 0);
+        rs_csr_free(&alone);
+        rs_csr_free(&together);
+        rs_csr_free(&ratings);
+    }
+}
+
+TEST(any_start_leads_to_the_optimum_and_the_optimum_stays)
+{
+    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
+        const int32_t n_items = shapes[shape].n_items;
+        rs_csr ratings = random_csr(shapes[shape].n_users, n_items, shapes[shape].density, VALUES_STARS, 4);
+        rs_csr nonsense = random_csr(n_items, n_items, 0.1, VALUES_SIGNED, 5);
+        rs_elasticnet_problem problem = {&ratings, 1, 20, true, .tolerance = 1e-5, .start = &nonsense};
+        check_optimal(problem, RS_SIMD_AUTO);
+
+        rs_csr optimum = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+        problem.start = &optimum;
+        problem.tolerance = 1e-3;
+        rs_elasticnet_report report;
+        rs_csr again = fit(problem, run_with(2, RS_SIMD_AUTO), &report);
+        assert_in_range(report.sweeps, 0, 1);
+        rs_csr_free(&again);
+        rs_csr_free(&optimum);
+        rs_csr_free(&nonsense);
+        rs_csr_free(&ratings);
+    }
+}
+
+TEST(each_point_of_a_path_is_optimal)
+{
+    const rs_penalty path[] = {{30, 50}, {5, 50}, {0, 5}, {20, 1}};
+    const rs_run run = run_with(2, RS_SIMD_AUTO);
+    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
+        rs_csr ratings =
+            random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density, VALUES_STARS, 6);
+        rs_elasticnet_problem problem = {&ratings, .nonnegative = true, .tolerance = 1e-4, .max_iterations = 5000};
+        rs_csr weights[RS_COUNT(path)];
+        rs_elasticnet_report reports[RS_COUNT(path)];
+        assert_ok(rs_elasticnet_path(&problem, RS_COUNT(path), path, &run, weights, reports));
+        for (int32_t point = 0; point < RS_COUNT(path); point++) {
+            problem.l1 = path[point].l1;
+            problem.l2 = path[point].l2;
+            const verdict truth = judge(&problem, &weights[point]);
+            assert_near(truth.worst_violation, 0, 1.5e-4);
+            assert_near(reports[point].objective, truth.objective, 1e-5 * truth.objective);
+            rs_csr_free(&weights[point]);
+        }
+        rs_csr_free(&ratings);
+    }
+}
+
+TEST(running_out_of_sweeps_is_reported)
+{
+    for (int32_t shape = 0; shape < 2; shape++) {
+        rs_csr ratings = random_csr(shapes[shape].n_users, shapes[shape].n_items, 0.3, VALUES_ONES, 7);
+        rs_elasticnet_report report;
+        rs_csr weights = fit((rs_elasticnet_problem){&ratings, 0, 1, true, .tolerance = 1e-5, .max_iterations = 2},
+                             run_with(2, RS_SIMD_AUTO), &report);
+        assert_int_equal(report.sweeps, 2);
+        assert_int_equal(report.n_unconverged, ratings.n_columns);
+        rs_csr_free(&weights);
+        rs_csr_free(&ratings);
+    }
+}
+
+TEST(a_huge_value_that_nothing_explains_does_not_loosen_its_target)
+{
+    rs_csr ratings = random_csr(100, 30, 0.3, VALUES_STARS, 8);
+    const int64_t last = ratings.offsets[99];
+    ratings.offsets[100] = last + 1; /* the last user rates item 0 alone, which no weight can depend on */
+    ratings.columns[last] = 0;
+    const rs_elasticnet_problem problem = {&ratings, 1, 1, true, .tolerance = 1e-5};
+    rs_csr plain = fit(problem, run_with(1, RS_SIMD_AUTO), NULL);
+    ratings.values[last] = 1e6F;
+    rs_csr skewed = fit(problem, run_with(1, RS_SIMD_AUTO), NULL);
+
+    double *expected = csr_to_dense(&plain);
+    double *actual = csr_to_dense(&skewed);
+    for (int64_t item = 0; item < 30; item++)
+        assert_near(actual[item * 30], expected[item * 30], 1e-3);
+    rs_free(expected);
+    rs_free(actual);
+    rs_csr_free(&plain);
+    rs_csr_free(&skewed);
+    rs_csr_free(&ratings);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kind_of_problem_ends_at_its_optimum_on_every_instruction_set),
+        cmocka_unit_test(loose_tolerances_are_met_too),
+        cmocka_unit_test(allowed_items_and_wide_user_indices),
+        cmocka_unit_test(threads_do_not_change_a_bit),
+        cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),
+        cmocka_unit_test(each_point_of_a_path_is_optimal),
+        cmocka_unit_test(running_out_of_sweeps_is_reported),
+        cmocka_unit_test(a_huge_value_that_nothing_explains_does_not_loosen_its_target),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
