@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_WINDOW = 1 << 16, RAW_SIZE = 1 << 15, PADDING = 16 };
+enum { FIRST_WINDOW = 1 << 16, NARROW_WINDOW = 1 << 20, WIDE_WINDOW = 4 << 20, RAW_SIZE = 1 << 15, PADDING = 16 };
 
 int64_t rs_count_line_ends(const char *from, const char *to)
 {
@@ -80,16 +80,19 @@ static recsys_status fill_plain(rs_input *input)
     return RECSYS_OK;
 }
 
-/* Moves the unused bytes to the front. The buffer doubles up to a full window, and beyond it only for long lines. */
+/* Moves the unused bytes to the front. The buffer doubles for long lines, and otherwise while it is small beside what
+ * has been read: a wide window gives threads more to share, but its pages cost a short file more than that gains. */
 static recsys_status make_room(rs_input *input)
 {
     if (input->buffer) {
+        input->n_used += input->next - input->buffer;
         input->filled -= input->next - input->buffer;
         memmove(input->buffer, input->next, (size_t)input->filled);
     }
     if (input->filled > RS_MAX_LINE)
         return rs_fail(RECSYS_ERROR_LIMIT, "line %" PRId64 " is longer than the limit of 16 MiB", input->line);
-    if (input->buffer && input->capacity >= RS_FULL_WINDOW && input->filled < input->capacity / 2)
+    const int64_t wanted = rs_min(rs_max(input->n_used / 16, NARROW_WINDOW), WIDE_WINDOW);
+    if (input->buffer && input->capacity >= wanted && input->filled < input->capacity / 2)
         return RECSYS_OK;
     const int64_t capacity = rs_min(rs_max(2 * input->capacity, FIRST_WINDOW), RS_MAX_LINE + PADDING);
     char *buffer = rs_realloc(input->buffer, capacity + PADDING, 1);

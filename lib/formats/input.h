@@ -8,7 +8,7 @@
 #include <iconv.h>
 #include <zlib.h>
 
-enum { RS_MAX_LINE = 16 << 20, RS_FULL_WINDOW = 4 << 20 };
+enum { RS_MAX_LINE = 16 << 20 };
 
 typedef struct {
     /* The lines not yet used. The last has its line end, and eight more bytes may be read after it. */
@@ -18,6 +18,7 @@ typedef struct {
 
     char *buffer;
     int64_t filled, capacity;
+    int64_t n_used; /* the bytes before the buffer */
     const rs_run *run;
     gzFile file; /* or NULL, for `memory` */
     int64_t file_size;

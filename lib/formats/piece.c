@@ -2,10 +2,11 @@
 
 enum { BATCH = 128 };
 
-/* The ids of the latest entries, which wait to be looked up together. */
+/* The ids of the latest entries, which wait to be looked up together. A run of one user is looked up once. */
 typedef struct {
-    rs_id_query queries[2][BATCH];
-    int32_t count;
+    rs_id_query users[BATCH], items[BATCH];
+    int32_t runs[BATCH]; /* each entry's place in `users` */
+    int32_t n_users, count;
 } batch;
 
 recsys_status rs_date_evidence_add(rs_date_evidence *dates, rs_swap swap)
@@ -35,12 +36,14 @@ static recsys_status number_ids(const rs_ids *known, const rs_id_query *queries,
 static recsys_status flush(rs_piece *piece, const recsys_urm *urm, batch *waiting)
 {
     rs_triplets *entries = &piece->entries;
-    RS_TRY(number_ids(urm->user_ids, waiting->queries[RS_USER], waiting->count, &piece->new_ids[RS_USER],
-                      entries->rows + entries->count));
-    RS_TRY(number_ids(urm->item_ids, waiting->queries[RS_ITEM], waiting->count, &piece->new_ids[RS_ITEM],
+    int32_t users[BATCH];
+    RS_TRY(number_ids(urm->user_ids, waiting->users, waiting->n_users, &piece->new_ids[RS_USER], users));
+    RS_TRY(number_ids(urm->item_ids, waiting->items, waiting->count, &piece->new_ids[RS_ITEM],
                       entries->columns + entries->count));
+    for (int32_t k = 0; k < waiting->count; k++)
+        entries->rows[entries->count + k] = users[waiting->runs[k]];
     entries->count += waiting->count;
-    waiting->count = 0;
+    waiting->n_users = waiting->count = 0;
     return rs_triplets_reserve(entries, BATCH);
 }
 
@@ -63,8 +66,10 @@ static inline recsys_status add_row(rs_piece *piece, const recsys_urm *urm, cons
         entries->times[entry] = row->time.seconds;
     if (row->time.shows != RS_ORDER_UNKNOWN)
         RS_TRY(note_date(piece, &row->time, entry));
-    rs_ids_ask(urm->user_ids, row->ids[RS_USER], &waiting->queries[RS_USER][waiting->count]);
-    rs_ids_ask(urm->item_ids, row->ids[RS_ITEM], &waiting->queries[RS_ITEM][waiting->count]);
+    if (waiting->n_users == 0 || !rs_id_repeats(&waiting->users[waiting->n_users - 1], row->ids[RS_USER]))
+        rs_ids_ask(urm->user_ids, row->ids[RS_USER], &waiting->users[waiting->n_users++]);
+    waiting->runs[waiting->count] = waiting->n_users - 1;
+    rs_ids_ask(urm->item_ids, row->ids[RS_ITEM], &waiting->items[waiting->count]);
     return ++waiting->count == BATCH ? flush(piece, urm, waiting) : RECSYS_OK;
 }
 
@@ -87,7 +92,7 @@ static recsys_status parse(rs_piece *piece, const rs_reader *reader, const rs_la
     rs_record record;
     rs_row row = {0};
     batch waiting;
-    waiting.count = 0;
+    waiting.n_users = waiting.count = 0;
     while (piece->stop < piece->limit) {
         const rs_verdict verdict = rs_row_read(&reader->input, layout, piece->stop, &record, &row);
         if (verdict == RS_ROW_ENTRY) {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MAX_PIECES = 64, MIN_PIECE = 1 << 16, MAX_GROWTH = 256 };
+enum { MAX_PIECES = 64, MIN_PIECE = 1 << 15, MAX_GROWTH = 256 };
 
 typedef struct {
     rs_reader *reader;

@@ -4,12 +4,10 @@
 #include "core/numbers.h"
 #include "core/random.h"
 
-#include <endian.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { FIRST_SLOTS = 16, BATCH = 64 };
+enum { FIRST_SLOTS = 16, SPARSE_SLOTS = 1 << 14, BATCH = 64 };
 
 /* An id of up to eight bytes is its own key, padded with zeros. A longer one's key has a zero first byte, which no id
  * has, then two bytes of length, and then its start in `bytes`. So a look-up reads one place in memory, or two. */
@@ -19,7 +17,8 @@ typedef struct {
     uint32_t place; /* the id's index + 1; 0 where the slot is free */
 } slot;
 
-/* The ids lie end to end in `bytes`, under a hash table with linear probing that is at most two thirds full. */
+/* The ids lie end to end in `bytes`, under a hash table with linear probing that is at most two thirds full, or a
+ * quarter while it is small, since each further probe is a mispredicted branch. */
 struct rs_ids {
     rs_references references;
     int32_t count;
@@ -137,18 +136,22 @@ static inline bool long_ids_equal(rs_span a, rs_span b)
     return differences == 0;
 }
 
+static inline rs_id_query ask_by_key(const rs_ids *ids, rs_span id, uint64_t key)
+{
+    const uint64_t hash = is_short(id) ? rs_random_bits(&(rs_random){key ^ ids->seed})
+                                       : XXH3_64bits_withSeed(id.bytes, id.length, ids->seed);
+    __builtin_prefetch(ids->slots + (hash & ids->mask));
+    return (rs_id_query){id, key, (uint32_t)hash};
+}
+
 static inline rs_id_query ask(const rs_ids *ids, rs_span id)
 {
-    rs_id_query query = {id, is_short(id) ? short_key(id) : 0};
-    query.hash = (uint32_t)(is_short(id) ? rs_random_bits(&(rs_random){query.key ^ ids->seed})
-                                         : XXH3_64bits_withSeed(id.bytes, id.length, ids->seed));
-    __builtin_prefetch(ids->slots + (query.hash & ids->mask));
-    return query;
+    return ask_by_key(ids, id, is_short(id) ? short_key(id) : 0);
 }
 
 void rs_ids_ask(const rs_ids *ids, rs_span id, rs_id_query *query)
 {
-    *query = ask(ids, id);
+    *query = ask_by_key(ids, id, rs_id_start(id));
 }
 
 /* From `at` on, the first slot that is free or has this hash. */
@@ -222,7 +225,7 @@ const char *rs_id_fault(rs_span id)
 static recsys_status reserve_slots(rs_ids *ids, int32_t count)
 {
     uint32_t mask = ids->mask;
-    while ((uint32_t)count > mask / 3 * 2)
+    while ((uint32_t)count > (mask < SPARSE_SLOTS ? mask / 4 : mask / 3 * 2))
         mask = 2 * mask + 1;
     if (mask == ids->mask)
         return RECSYS_OK;

@@ -5,6 +5,8 @@
 #include "core/status.h"
 #include "urm/span.h"
 
+#include <endian.h>
+
 enum { RS_MAX_ID_LENGTH = 4096 };
 
 /* Reference-counted. Only its maker adds to it, and only before sharing it. NULL stands for "no ids" wherever a
@@ -34,12 +36,28 @@ const char *rs_ids_name(const rs_ids *ids, int32_t index);
 int32_t rs_ids_find(const rs_ids *ids, const char *id);
 void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices);
 
-/* A look-up in two steps, so that other work can hide the wait for memory between them. `ids` is not NULL. */
+/* A look-up in two steps, so that other work can hide the wait for memory between them. `ids` is not NULL, and
+ * `id` is not empty and lies in a buffer where eight bytes may be read from its start. */
 typedef struct {
     rs_span id;
     uint64_t key;
     uint32_t hash;
 } rs_id_query;
+
+/* An id's first eight bytes, padded with zeros. One masked load spares the branches on its length. */
+static inline uint64_t rs_id_start(rs_span id)
+{
+    uint64_t word = 0;
+    memcpy(&word, id.bytes, sizeof word);
+    return le64toh(word) & UINT64_MAX >> (id.length < 8 ? 64 - 8 * id.length : 0);
+}
+
+/* Whether `id` is the one that was asked for. */
+static inline bool rs_id_repeats(const rs_id_query *query, rs_span id)
+{
+    return rs_id_start(id) == query->key && id.length == query->id.length &&
+           (id.length <= 8 || rs_spans_equal(id, query->id));
+}
 
 void rs_ids_ask(const rs_ids *ids, rs_span id, rs_id_query *query);
 void rs_ids_answer(const rs_ids *ids, int32_t n, const rs_id_query *queries, int32_t *indices);
