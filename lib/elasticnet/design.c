@@ -4,9 +4,7 @@
 #include "core/numbers.h"
 #include "core/parallel.h"
 
-#include <math.h>
-
-enum { ITEMS_PER_TASK = 2048, OUTLIER_FACTOR = 20 };
+enum { ITEMS_PER_TASK = 2048 };
 
 typedef struct {
     rs_design *design;
@@ -42,18 +40,6 @@ static void pack_column(const rs_design *design, int32_t item)
         put_entry(&design->columns, to++, design->columns.n_users, 0);
 }
 
-static double clipped_squares(const rs_csr *by_item, int32_t item, double outlier)
-{
-    if (!by_item->values)
-        return rs_csr_row_length(by_item, item);
-    double sum = 0;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
-        const double size = fabsf(by_item->values[k]);
-        sum += size < outlier ? size * size : outlier * outlier;
-    }
-    return sum;
-}
-
 static recsys_status pack_items(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
@@ -62,7 +48,7 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
     const int64_t end = rs_min(design->by_item.n_rows, (task + 1) * ITEMS_PER_TASK);
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
         design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
-        design->items[item].scale = (float)clipped_squares(&design->by_item, item, job->outlier);
+        design->items[item].scale = (float)rs_csr_clipped_squares(&design->by_item, item, job->outlier);
         pack_column(design, item);
     }
     return RECSYS_OK;
@@ -102,7 +88,7 @@ recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design 
     design->has_negative_values = has_negative_values(ratings);
     RS_TRY(rs_csr_transpose(ratings, threads, &design->by_item));
     RS_TRY(alloc_columns(design));
-    packing job = {design, OUTLIER_FACTOR * rs_csr_typical_size(ratings)};
+    packing job = {design, rs_csr_outlier_size(ratings)};
     return rs_parallel_for(threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     rs_csr start; /* by target */
     rs_panel_rules rules;
     rs_grouping *grouping;
+    int32_t n_targets; /* of this shard */
     outcome *outcomes;
     worker_state *workers;
     int32_t n_workers;
@@ -56,7 +57,7 @@ static void report_progress(fit *job)
     if (job->is_ending)
         return;
     job->unreported_work = 0;
-    job->report_status = rs_run_report(job->run, job->n_done, rs_grouping_n_targets(job->grouping), NAN, &stop);
+    job->report_status = rs_run_report(job->run, job->n_done, job->n_targets, NAN, &stop);
     job->is_ending = stop || job->report_status != RECSYS_OK;
 }
 
@@ -135,12 +136,12 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
     if (job->design.gram.cells && !self->gram_descent)
         RS_TRY(rs_gram_descent_new(&job->design, job->run->simd, &self->gram_descent));
 
-    const rs_targets targets = rs_grouping_next(job->grouping);
+    const rs_group targets = rs_grouping_next_of(job->grouping, job->problem->shard);
     rs_panel_open(&self->panel, &targets, &job->rules);
     for (int32_t point = 0; point < job->n_points; point++)
         RS_TRY(solve_point(job, worker, point));
     job->n_done += targets.count;
-    if (worker == 0 && job->n_done < rs_grouping_n_targets(job->grouping))
+    if (worker == 0 && job->n_done < job->n_targets)
         report_progress(job);
     return RECSYS_OK;
 }
@@ -160,7 +161,7 @@ static recsys_status alloc_outcomes(fit *job)
 
 static int64_t n_panels(const fit *job)
 {
-    return rs_blocks(rs_grouping_n_targets(job->grouping), RS_PANEL_LANES);
+    return rs_blocks(job->n_targets, RS_PANEL_LANES);
 }
 
 /* G pays for itself only if much of it is used, and on a few users even a whole sweep costs next to nothing. */
@@ -179,7 +180,8 @@ static recsys_status prepare(fit *job)
 {
     const rs_elasticnet_problem *problem = job->problem;
     RS_TRY(rs_design_build(problem->ratings, job->run->threads, &job->design));
-    RS_TRY(rs_grouping_new(&job->design, problem->is_target, &job->grouping));
+    RS_TRY(rs_grouping_new((rs_gram){problem->ratings, &job->design.by_item}, problem->is_target, &job->grouping));
+    job->n_targets = rs_grouping_n_targets_of(job->grouping, problem->shard);
     RS_TRY(build_gram_if_useful(job));
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, job->run->threads, &job->start));
@@ -204,14 +206,18 @@ static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_ela
     const rs_elasticnet_problem *problem = job->problem;
     *report = (rs_elasticnet_report){.sweeps = result->sweeps, .n_unconverged = result->n_unconverged};
     for (int32_t target = 0; target < problem->ratings->n_columns; target++) {
+        if (problem->objectives)
+            problem->objectives[target] = result->objectives[target];
         if (!isnan(result->objectives[target])) {
             report->objective += result->objectives[target];
-        } else if (!problem->is_target || problem->is_target[target]) {
+        } else if (problem->shard.count <= 1 && (!problem->is_target || problem->is_target[target])) {
             report->n_unconverged++;
             if (problem->start)
                 RS_TRY(rs_harvest_start(&job->workers->harvest, target, &job->rules, result->collector));
         }
     }
+    if (problem->shard.count > 1)
+        report->n_unconverged += job->n_targets - (int32_t)job->n_done;
     return rs_collector_finish(result->collector, weights);
 }
 

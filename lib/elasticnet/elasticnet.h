@@ -6,7 +6,7 @@
 #define RS_ELASTICNET_ELASTICNET_H
 
 #include "core/run.h"
-#include "sparse/csr.h"
+#include "sparse/grouping.h"
 
 #define RS_ELASTICNET_MAX_ITERATIONS "200"
 
@@ -26,6 +26,10 @@ typedef struct {
     const rs_csr *start;   /* items x items, laid out as the result: the weights to start from */
     const rs_csr *allowed; /* items x items: row j lists the only items that target j may use */
     const bool *is_target; /* for each item, whether to fit it; the other columns of the result are empty */
+
+    /* A shard fits only its share of the targets, to the same bits as the whole fit would. Zeroed: all of them. */
+    rs_shard shard;
+    double *objectives; /* NULL, or receives each target's objective at the last penalty; NaN if it was not fitted */
 } rs_elasticnet_problem;
 
 typedef struct {

@@ -162,7 +162,7 @@ static void start_from(rs_panel *panel, int32_t lane, const rs_csr *start)
             rs_panel_set_weight(panel, start->columns[k], lane, rs_csr_value(start, k));
 }
 
-void rs_panel_open(rs_panel *panel, const rs_targets *targets, const rs_panel_rules *rules)
+void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rules *rules)
 {
     for (int32_t row = 0; row < panel->n_rows; row++)
         panel->row_of[panel->state.rows[row].item] = 0;

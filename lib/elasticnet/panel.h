@@ -2,7 +2,10 @@
 #ifndef RS_ELASTICNET_PANEL_H
 #define RS_ELASTICNET_PANEL_H
 
-#include "elasticnet/grouping.h"
+#include "elasticnet/design.h"
+#include "sparse/grouping.h"
+
+_Static_assert((int)RS_GROUP_SIZE == (int)RS_PANEL_LANES, "a group of targets fills a panel");
 
 /* Which items a target may use, and where it starts. */
 typedef struct {
@@ -16,7 +19,7 @@ typedef struct {
     rs_panel_state state;
     const rs_design *design;
     const rs_panel_kernels *kernels;
-    rs_targets targets;
+    rs_group targets;
     int32_t n_rows;
     int32_t n_wiped;   /* the rows from n_rows up to here are all zero */
     int64_t n_entries; /* in the columns of the rows */
@@ -38,7 +41,7 @@ recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *pa
 void rs_panel_free(rs_panel *panel);
 
 /* Sets up the rows and starting weights of a panel that has no residuals. */
-void rs_panel_open(rs_panel *panel, const rs_targets *targets, const rs_panel_rules *rules);
+void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rules *rules);
 
 /* Only while there are no residuals. An item that may not have a weight in `lane` is passed over. */
 void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight);

@@ -66,6 +66,23 @@ double rs_csr_typical_size(const rs_csr *matrix)
     return sizes.count > 0 ? rs_top_k_score(&sizes, sizes.count / 2) : 1;
 }
 
+double rs_csr_outlier_size(const rs_csr *matrix)
+{
+    return 20 * rs_csr_typical_size(matrix);
+}
+
+double rs_csr_clipped_squares(const rs_csr *matrix, int32_t row, double outlier)
+{
+    if (!matrix->values)
+        return rs_csr_row_length(matrix, row);
+    double sum = 0;
+    for (int64_t k = matrix->offsets[row]; k < matrix->offsets[row + 1]; k++) {
+        const double size = fabsf(matrix->values[k]);
+        sum += size < outlier ? size * size : outlier * outlier;
+    }
+    return sum;
+}
+
 int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n)
 {
     offsets[0] = 0;

@@ -44,6 +44,12 @@ int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column);
 /* About the median size of the values that are not 0, from an even sample of them; 1 if there are none. */
 double rs_csr_typical_size(const rs_csr *matrix);
 
+/* The size beyond which a value is so far above the typical one that it should not set a scale. */
+double rs_csr_outlier_size(const rs_csr *matrix);
+
+/* The sum of a row's squares, with each size cut down to `outlier`. */
+double rs_csr_clipped_squares(const rs_csr *matrix, int32_t row, double outlier);
+
 /* Turns the n lengths at offsets[1..n] into offsets, and returns their total. */
 int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n);
 

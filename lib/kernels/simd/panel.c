@@ -7,7 +7,7 @@
 /* A panel's lanes are PARTS vectors. CHAINS independent sums hide the latency of an addition. */
 enum { PARTS = RS_PANEL_LANES / RS_LANES, CHAINS = PARTS > 2 ? 2 : 4 };
 
-#define EACH_PART(p) RS_UNROLL for (int p = 0; (p) < PARTS; (p)++)
+#define EACH_PART(p) RS_UNROLL for (int(p) = 0; (p) < PARTS; (p)++)
 
 typedef struct {
     rs_vector part[PARTS];

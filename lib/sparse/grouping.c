@@ -1,5 +1,5 @@
 /* Greedy: the most popular item not yet dealt brings along the others that are nearest to it by cosine. */
-#include "elasticnet/grouping.h"
+#include "sparse/grouping.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
@@ -12,17 +12,18 @@
 enum { SAMPLED_USERS = 128 };
 
 struct rs_grouping {
-    const rs_design *design;
+    rs_gram ratings;
     pthread_mutex_t turn;
     rs_top_k by_popularity;
     int32_t next_rank;
+    int64_t n_groups;     /* dealt so far */
     float *inverse_norms; /* 0 once an item is dealt, or if it is no target */
     rs_gram_column counts;
 };
 
 static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
 {
-    const rs_csr *by_item = &grouping->design->by_item;
+    const rs_csr *by_item = grouping->ratings.by_item;
     rs_rank_key *keys = NULL;
     RS_TRY(RS_ALLOC(keys, by_item->n_rows));
     grouping->by_popularity = rs_top_k_start(keys, by_item->n_rows);
@@ -37,11 +38,11 @@ static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
     return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
 }
 
-recsys_status rs_grouping_new(const rs_design *design, const bool *is_target, rs_grouping **out)
+recsys_status rs_grouping_new(rs_gram ratings, const bool *is_target, rs_grouping **out)
 {
     rs_grouping *grouping = NULL;
     RS_TRY(RS_ALLOC(grouping, 1));
-    *grouping = (rs_grouping){.design = design, .turn = PTHREAD_MUTEX_INITIALIZER};
+    *grouping = (rs_grouping){.ratings = ratings, .turn = PTHREAD_MUTEX_INITIALIZER};
     const recsys_status status = rank_targets(grouping, is_target);
     if (status == RECSYS_OK)
         *out = grouping;
@@ -66,7 +67,7 @@ int32_t rs_grouping_n_targets(const rs_grouping *grouping)
     return grouping->by_popularity.count;
 }
 
-static void deal(rs_grouping *grouping, int32_t item, rs_targets *targets)
+static void deal(rs_grouping *grouping, int32_t item, rs_group *targets)
 {
     grouping->inverse_norms[item] = 0;
     targets->items[targets->count++] = item;
@@ -74,24 +75,24 @@ static void deal(rs_grouping *grouping, int32_t item, rs_targets *targets)
 
 static void count_co_occurrences(rs_grouping *grouping, int32_t seed)
 {
-    const rs_csr *by_item = &grouping->design->by_item;
+    const rs_csr *by_item = grouping->ratings.by_item;
     const int64_t n_users = rs_csr_row_length(by_item, seed);
     const int32_t n_sampled = (int32_t)rs_min(n_users, SAMPLED_USERS);
     int32_t sample[SAMPLED_USERS];
     for (int32_t k = 0; k < n_sampled; k++)
         sample[k] = by_item->columns[by_item->offsets[seed] + k * n_users / n_sampled];
 
-    rs_csr pattern = *grouping->design->by_user;
+    rs_csr pattern = *grouping->ratings.by_user;
     pattern.values = NULL;
     rs_gram_combine(&pattern, n_sampled, sample, NULL, &grouping->counts);
 }
 
-static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_targets *targets)
+static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targets)
 {
     count_co_occurrences(grouping, seed);
     const rs_gram_column *counts = &grouping->counts;
-    rs_rank_key keys[RS_PANEL_LANES];
-    rs_top_k nearest = rs_top_k_start(keys, RS_PANEL_LANES - targets->count);
+    rs_rank_key keys[RS_GROUP_SIZE];
+    rs_top_k nearest = rs_top_k_start(keys, RS_GROUP_SIZE - targets->count);
     for (int32_t k = 0; k < counts->count; k++) {
         const float cosine = counts->values[k] * grouping->inverse_norms[counts->items[k]];
         if (cosine >= nearest.threshold && cosine > 0)
@@ -101,18 +102,45 @@ static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_targets *tar
         deal(grouping, rs_top_k_index(&nearest, rank), targets);
 }
 
-rs_targets rs_grouping_next(rs_grouping *grouping)
+static rs_group deal_group(rs_grouping *grouping)
 {
-    rs_targets targets = {0};
-    pthread_mutex_lock(&grouping->turn);
-    while (targets.count < RS_PANEL_LANES && grouping->next_rank < grouping->by_popularity.count) {
+    rs_group targets = {0};
+    while (targets.count < RS_GROUP_SIZE && grouping->next_rank < grouping->by_popularity.count) {
         const int32_t seed = rs_top_k_index(&grouping->by_popularity, grouping->next_rank++);
         if (grouping->inverse_norms[seed] == 0)
             continue;
         deal(grouping, seed, &targets);
-        if (targets.count < RS_PANEL_LANES)
+        if (targets.count < RS_GROUP_SIZE)
             deal_neighbours(grouping, seed, &targets);
     }
+    return targets;
+}
+
+static bool owns(rs_shard shard, int64_t group)
+{
+    return shard.count <= 1 || group % shard.count == shard.index;
+}
+
+int32_t rs_grouping_n_targets_of(const rs_grouping *grouping, rs_shard shard)
+{
+    const int32_t n_targets = rs_grouping_n_targets(grouping);
+    int64_t count = 0;
+    for (int64_t first = 0; first < n_targets; first += RS_GROUP_SIZE)
+        count += owns(shard, first / RS_GROUP_SIZE) * rs_min(RS_GROUP_SIZE, n_targets - first);
+    return (int32_t)count;
+}
+
+rs_group rs_grouping_next_of(rs_grouping *grouping, rs_shard shard)
+{
+    pthread_mutex_lock(&grouping->turn);
+    rs_group targets = deal_group(grouping);
+    while (!owns(shard, grouping->n_groups++) && targets.count > 0)
+        targets = deal_group(grouping);
     pthread_mutex_unlock(&grouping->turn);
     return targets;
+}
+
+rs_group rs_grouping_next(rs_grouping *grouping)
+{
+    return rs_grouping_next_of(grouping, (rs_shard){0});
 }

@@ -1,0 +1,36 @@
+/* Deals the targets into groups of similar items. Solved together, one in each SIMD lane, those share most of their
+ * work. */
+#ifndef RS_SPARSE_GROUPING_H
+#define RS_SPARSE_GROUPING_H
+
+#include "sparse/gram.h"
+
+enum { RS_GROUP_SIZE = 16 };
+
+typedef struct {
+    int32_t count;
+    int32_t items[RS_GROUP_SIZE];
+} rs_group;
+
+/* Every `count`-th group, from number `index` on. Neighbours in that order cost about the same, so shards do too. */
+typedef struct {
+    int32_t index, count; /* a count of 0 is as 1 */
+} rs_shard;
+
+typedef struct rs_grouping rs_grouping;
+
+/* `is_target` may be NULL, for every item. */
+recsys_status rs_grouping_new(rs_gram ratings, const bool *is_target, rs_grouping **out);
+void rs_grouping_free(rs_grouping *grouping);
+
+int32_t rs_grouping_n_targets(const rs_grouping *grouping);
+
+/* The next group, full unless it is the last; they come in falling order of popularity.
+ * Threads take turns, and the sequence is the same whichever asks. */
+rs_group rs_grouping_next(rs_grouping *grouping);
+
+/* The same two for one shard, which passes over the groups of the others. */
+int32_t rs_grouping_n_targets_of(const rs_grouping *grouping, rs_shard shard);
+rs_group rs_grouping_next_of(rs_grouping *grouping, rs_shard shard);
+
+#endif

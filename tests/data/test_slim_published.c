@@ -1,0 +1,92 @@
+/* SLIM on public data, through the public API. The figures are those of the papers named in docs/performance.md. */
+#include "support/check.h"
+#include "support/item_models.h"
+#include "support/real_data.h"
+
+#include <recsys/split.h>
+
+static recsys_evaluation *evaluate_slim(const real_split *split, const recsys_options *options)
+{
+    recsys_slim *model = fit_item_model(split->train, options);
+    assert_int_equal(recsys_slim_n_unconverged(model), 0);
+    recsys_predictor *predictor = NULL;
+    assert_ok(recsys_predictor_from_slim(model, split->train, with("threads=0"), &predictor));
+    recsys_evaluation *evaluation = evaluate_on(predictor, split);
+    recsys_predictor_free(predictor);
+    recsys_slim_free(model);
+    return evaluation;
+}
+
+typedef struct {
+    const char *name;
+    double value;
+} figure;
+
+/* The published settings give the published figures, and no options at all give at least that NDCG. */
+static void check_row(const char *data, const char *options, figure found, figure ndcg)
+{
+    real_split split = load_split(data);
+    recsys_evaluation *tuned = evaluate_slim(&split, with("%s", options));
+    recsys_evaluation *untuned = evaluate_slim(&split, NULL);
+    print_message("%s: %s %.4f, %s %.4f; with no options %.4f\n", data, found.name, metric_of(tuned, found.name),
+                  ndcg.name, metric_of(tuned, ndcg.name), metric_of(untuned, ndcg.name));
+    assert_near(metric_of(tuned, found.name), found.value, 0.0005);
+    assert_near(metric_of(tuned, ndcg.name), ndcg.value, 0.0005);
+    assert_true(metric_of(untuned, ndcg.name) >= ndcg.value);
+    recsys_evaluation_free(tuned);
+    recsys_evaluation_free(untuned);
+    free_split(&split);
+}
+
+TEST(gowalla)
+{
+    check_row("gowalla", "l1=0.0001493 l2=149.29 top_k=100", (figure){"recall@20", 0.1699},
+              (figure){"ndcg@20", 0.1382});
+}
+
+TEST(yelp)
+{
+    check_row("yelp2018", "l1=0.03167 l2=316.65 top_k=100", (figure){"recall@20", 0.0646}, (figure){"ndcg@20", 0.0541});
+}
+
+TEST(movielens)
+{
+    check_row("ml-1m-ncf", "l1=0.00566 l2=476 top_k=544", (figure){"hit_rate@10", 0.7162}, (figure){"ndcg@10", 0.4468});
+}
+
+static void check_beats_popularity(const char *data, real_split split)
+{
+    recsys_predictor *popular = NULL;
+    assert_ok(recsys_predictor_from_popularity(split.train, split.train, NULL, &popular));
+    const double baseline = score_on(popular, &split, "ndcg@10");
+    recsys_evaluation *evaluation = evaluate_slim(&split, NULL);
+    print_message("%s: ndcg@10 %.4f with no options, %.4f by popularity\n", data, metric_of(evaluation, "ndcg@10"),
+                  baseline);
+    assert_true(metric_of(evaluation, "ndcg@10") > 1.3 * baseline);
+    recsys_evaluation_free(evaluation);
+    recsys_predictor_free(popular);
+    free_split(&split);
+}
+
+TEST(the_defaults_suit_stars_and_play_counts)
+{
+    check_beats_popularity("ml-100k", load_split("ml-100k"));
+
+    recsys_urm *plays = NULL;
+    real_split split = {0};
+    assert_ok(recsys_urm_read(real_data_path("formats/lastfm.user_artist.dat"), NULL, &plays));
+    assert_ok(recsys_urm_split(plays, NULL, &split.train, &split.test));
+    check_beats_popularity("Last.fm", split);
+    recsys_urm_free(plays);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(movielens),
+        cmocka_unit_test(the_defaults_suit_stars_and_play_counts),
+        cmocka_unit_test(gowalla),
+        cmocka_unit_test(yelp),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
