@@ -4,16 +4,15 @@
 
 import contextlib
 
+import data
 import numpy as np
+import recsys
+from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
+from harness import THREADS, Entrant, Report, measure, native_irspack
 from implicit.cpu.als import AlternatingLeastSquares
 from irspack import IALSRecommender
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
-
-import data
-import recsys
-from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
-from harness import THREADS, Entrant, Report, measure, native_irspack
 
 ITERATIONS, CG_STEPS = 15, 3
 SETTINGS = {"ml-1m-ncf": (3, 30), "gowalla": (49, 20)}  # alpha, l2

@@ -9,15 +9,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-from cmfrec import CMF
-from scipy.sparse import coo_matrix
-from threadpoolctl import threadpool_limits
-
 import data
+import numpy as np
 import recsys
+from cmfrec import CMF
 from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
 from harness import THREADS, Entrant, Report, measure
+from scipy.sparse import coo_matrix
+from threadpoolctl import threadpool_limits
 
 TRAIN, TEST = data.split("ml-1m")
 TRIPLETS, URM = TRAIN.tocoo(), recsys.urm(TRAIN)

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_matrix
-
 import recsys
 from harness import THREADS
+from scipy.sparse import csr_matrix
 
 SLACK = 1e-3
 

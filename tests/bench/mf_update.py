@@ -2,9 +2,8 @@
 
 # peers:
 
-import numpy as np
-
 import data
+import numpy as np
 import recsys
 from harness import THREADS, Entrant, Report
 

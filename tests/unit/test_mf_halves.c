@@ -99,7 +99,7 @@ TEST(a_fold_in_is_exact_for_entries_in_any_order_with_unknown_ones_among_them)
             const rs_entries entries = rs_row_entries(&urm->ratings, user);
             for (int32_t i = 0; i < entries.count; i++) {
                 items[entries.count - i] = entries.indices[i];
-                values[entries.count - i] = entries.values[i];
+                values[entries.count - i] = rs_csr_value(&urm->ratings, urm->ratings.offsets[user] + i);
             }
             assert_ok(recsys_mf_fold_in_user(model, entries.count + 1, items, values, factors[user], biases + user));
             assert_row_is_exact(&model->loss, &model->items, &urm->ratings, &folded, user, margin);
