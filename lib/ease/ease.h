@@ -28,8 +28,8 @@ typedef struct {
 recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                 rs_ease_report *report);
 
-/* An approximation, in O(items x ratings) time and O(ratings + items x top_k) memory. A target has converged when a
- * step changes its weights by less than `tolerance` of their length. */
+/* An approximation, in at most O(items x ratings) time, and O(ratings + items x top_k) memory. A target has converged
+ * when a step changes its weights by less than `tolerance` of their length. */
 recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                  rs_ease_report *report);
 

@@ -73,7 +73,6 @@ static recsys_status prepare(pruning *job)
 {
     RS_TRY(RS_ALLOC(job->diagonal, job->n));
     RS_TRY(RS_ALLOC(job->min_pivots, job->n));
-    RS_TRY(RS_ALLOC(job->scales, job->n));
     RS_TRY(RS_ALLOC(job->thresholds, job->n));
     for (int32_t item = 0; item < job->n; item++) {
         const double diagonal = rs_gram_diagonal(job->problem->ratings.by_item, item) + job->problem->l2;
@@ -107,9 +106,10 @@ static recsys_status prune_and_factorise(pruning *job, rs_csr *factor)
     return RECSYS_OK;
 }
 
-recsys_status rs_factorise_pruned_gram(const rs_ease_problem *problem, const rs_run *run, rs_csr *factor)
+recsys_status rs_factorise_pruned_gram(const rs_ease_problem *problem, const rs_run *run, float *scales, rs_csr *factor)
 {
     pruning job = {.problem = problem, .run = run, .n = problem->ratings.by_item->n_rows};
+    job.scales = scales;
     job.n_workers = rs_workers(run->threads, job.n);
     const recsys_status status = prune_and_factorise(&job, factor);
     for (int32_t worker = 0; job.columns && worker < job.n_workers; worker++)
@@ -117,7 +117,6 @@ recsys_status rs_factorise_pruned_gram(const rs_ease_problem *problem, const rs_
     rs_free(job.columns);
     rs_free(job.diagonal);
     rs_free(job.min_pivots);
-    rs_free(job.scales);
     rs_free(job.thresholds);
     rs_collector_free(job.collector);
     rs_csr_free(&job.links);

@@ -1,11 +1,12 @@
 /* EASE without a dense matrix. As in SANSA (Spisak et al., RecSys 2023), a sparse Cholesky factor stands in for the
- * inverse. Pruning loses the many weak co-occurrences, so each column that the factor gives is then corrected against
- * the ratings themselves, by conjugate gradients, and only its largest weights are kept. */
-#include "ease/pruned_gram.h"
+ * inverse. Pruning loses the many weak co-occurrences, so the columns that the factor gives are then corrected against
+ * the ratings themselves, by conjugate gradients. Similar targets do that together, on the items nearest to them. */
+#include "ease/neighbourhood.h"
 
 #include "core/budget.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "ease/pruned_gram.h"
 #include "kernels/prune.h"
 #include "kernels/ridge.h"
 #include "sparse/collector.h"
@@ -13,12 +14,17 @@
 #include <math.h>
 #include <string.h>
 
+/* A group's neighbourhood has room for this many items for each weight that a target keeps. */
+enum { DEFAULT_TOP_K = 1000, ITEMS_PER_WEIGHT = 4 };
+
 /* A weight is held twice while the model is put together. A factor's entry is held by CHOLMOD and by us. */
-enum { DEFAULT_TOP_K = 1000, BYTES_PER_WEIGHT = 16, BYTES_PER_FACTOR_ENTRY = 24, BYTES_PER_ITEM = 512 };
+enum { BYTES_PER_WEIGHT = 16, BYTES_PER_FACTOR_ENTRY = 24, BYTES_PER_ITEM = 512 };
 
 typedef struct {
-    rs_ridge_panel panel;
-    rs_gram_column column;
+    _Alignas(RS_CACHE_LINE) rs_neighbourhood near;
+    float *scores, *work;
+    int32_t *items; /* of a finished column */
+    int32_t steps, n_unconverged;
 } workspace;
 
 typedef struct {
@@ -27,9 +33,11 @@ typedef struct {
     const rs_ridge_kernels *kernels;
     int32_t n;
     rs_csr factor;
-    rs_ridge_system system;
+    float *scales;
+    rs_catalogue catalogue;
+    rs_grouping *grouping;
     workspace *workspaces;
-    rs_ease_report *reports; /* one for each panel */
+    double *gains; /* of each panel, under its first target */
     rs_collector *collector;
 } sparse_fit;
 
@@ -37,18 +45,25 @@ int32_t rs_ease_sparse_top_k(int32_t n_items, int64_t memory_limit)
 {
     if (memory_limit < 0)
         return DEFAULT_TOP_K;
-    const int64_t for_weights = memory_limit / 4 * 3;
+    const int64_t for_weights = memory_limit / 3 * 2;
     return (int32_t)rs_max(1, rs_min(DEFAULT_TOP_K, for_weights / BYTES_PER_WEIGHT / n_items));
+}
+
+static int32_t neighbourhood_size(const sparse_fit *fit)
+{
+    const int32_t top_k = fit->problem->top_k;
+    return top_k == 0 ? fit->n : (int32_t)rs_min(fit->n, ITEMS_PER_WEIGHT * rs_max(top_k, DEFAULT_TOP_K));
 }
 
 static recsys_status plan_memory(sparse_fit *fit)
 {
     const rs_csr *ratings = fit->problem->ratings.by_user;
-    const int64_t top_k = fit->problem->top_k > 0 ? rs_min(fit->problem->top_k, fit->n) : fit->n;
-    const double shared = (double)fit->n * (BYTES_PER_WEIGHT * top_k + BYTES_PER_ITEM) +
-                          (double)rs_pruned_factor_limit(ratings) * BYTES_PER_FACTOR_ENTRY +
-                          (double)rs_csr_n_entries(ratings) * (ratings->values ? 8 : 4);
-    const double each = (4.25 * fit->n + ratings->n_rows) * RS_RIDGE_MAX_LANES * sizeof(float);
+    const double top_k = fit->problem->top_k > 0 ? fmin(fit->problem->top_k, fit->n) : fit->n;
+    const double factor_entries = (double)rs_pruned_factor_limit(ratings);
+    const double shared = fit->n * (BYTES_PER_WEIGHT * top_k + BYTES_PER_ITEM) +
+                          factor_entries * BYTES_PER_FACTOR_ENTRY + 8.0 * (double)rs_csr_n_entries(ratings);
+    const double vectors = (double)RS_RIDGE_ARRAYS * neighbourhood_size(fit) + ratings->n_rows;
+    const double each = vectors * RS_RIDGE_MAX_LANES * sizeof(float) + 8 * factor_entries + 32.0 * fit->n;
     const double budget = rs_memory_budget(fit->problem->memory_limit);
     char work[96];
     rs_format(work, sizeof work, "solver=sparse_cholesky on %d items with top_k=%d", fit->n, fit->problem->top_k);
@@ -57,90 +72,94 @@ static recsys_status plan_memory(sparse_fit *fit)
     return RECSYS_OK;
 }
 
-/* Sets the residuals to R'r_j, and returns the objective with no weights. */
-static double start_panel(const sparse_fit *fit, const rs_ridge_panel *panel, rs_gram_column column)
+static recsys_status keep_column(const sparse_fit *fit, int32_t worker, int32_t target, float *weights)
 {
-    const int64_t lanes = fit->kernels->lanes;
-    double objective = 0;
-    memset(panel->residuals, 0, (size_t)(lanes * fit->n) * sizeof *panel->residuals);
-    for (int32_t lane = 0; lane < panel->n_targets; lane++) {
-        rs_gram_column_of(&fit->problem->ratings, panel->first_target + lane, &column);
-        for (int32_t k = 0; k < column.count; k++)
-            panel->residuals[column.items[k] * lanes + lane] = column.values[k];
-        objective += rs_gram_diagonal(fit->problem->ratings.by_item, panel->first_target + lane) / 2;
-    }
-    return objective;
+    const workspace *space = &fit->workspaces[worker];
+    int32_t count = space->near.factor.n_rows;
+    memcpy(space->items, space->near.items, (size_t)count * sizeof *space->items);
+    count = rs_prune_kernels_for(fit->run.simd)->keep_largest(space->items, weights, count, fit->problem->top_k);
+    for (int32_t k = 0; k < count; k++)
+        if (!isfinite(weights[k]))
+            return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow: raise l2=%g", target,
+                           fit->problem->l2);
+    return rs_collector_put(fit->collector, worker, target, count, space->items, weights);
 }
 
-static recsys_status keep_panel(const sparse_fit *fit, int32_t worker, const rs_ridge_panel *panel, int32_t *items)
+static recsys_status fit_panel(const sparse_fit *fit, int32_t worker, const int32_t *targets, int32_t count)
 {
-    const rs_prune_kernels *prune = rs_prune_kernels_for(fit->run.simd);
-    for (int32_t lane = 0; lane < panel->n_targets; lane++) {
-        float *weights = panel->residuals + (int64_t)lane * fit->n;
-        for (int32_t item = 0; item < fit->n; item++)
-            items[item] = item;
-        const int32_t count = prune->keep_largest(items, weights, fit->n, fit->problem->top_k);
-        for (int32_t k = 0; k < count; k++)
-            if (!isfinite(weights[k]))
-                return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow: raise l2=%g",
-                               panel->first_target + lane, fit->problem->l2);
-        RS_TRY(rs_collector_put(fit->collector, worker, panel->first_target + lane, count, items, weights));
-    }
+    const rs_ease_problem *problem = fit->problem;
+    workspace *space = &fit->workspaces[worker];
+    const rs_ridge_system system = {.by_item = RS_ROWS_OF(problem->ratings.by_item),
+                                    .n_users = problem->ratings.by_user->n_rows,
+                                    .items = space->near.items,
+                                    .factor = RS_ROWS_OF(&space->near.factor),
+                                    .l2 = (float)problem->l2,
+                                    .tolerance = (float)problem->tolerance,
+                                    .max_steps = problem->max_iterations};
+    rs_ridge_panel panel = {count, targets, .scores = space->scores, .work = space->work};
+    for (int32_t lane = 0; lane < count; lane++)
+        panel.places[lane] = space->near.place_of[targets[lane]];
+    fit->kernels->solve(&system, &panel);
+
+    fit->gains[targets[0]] = panel.gain;
+    space->steps = (int32_t)rs_max(space->steps, panel.steps);
+    space->n_unconverged += panel.n_unconverged;
+    for (int64_t lane = 0; lane < count; lane++)
+        RS_TRY(keep_column(fit, worker, targets[lane], panel.work + lane * system.factor.n_rows));
     return RECSYS_OK;
 }
 
-static recsys_status fit_panel(void *context, int64_t index, int32_t worker)
+static recsys_status fit_next_group(void *context, int64_t task, int32_t worker)
 {
     const sparse_fit *fit = context;
-    const workspace *space = &fit->workspaces[worker];
-    rs_ridge_panel panel = space->panel;
-    panel.first_target = (int32_t)index * fit->kernels->lanes;
-    panel.n_targets = (int32_t)rs_min(fit->kernels->lanes, fit->n - panel.first_target);
-
-    const double objective = start_panel(fit, &panel, space->column);
-    fit->kernels->solve(&fit->system, &panel);
-    fit->reports[index] = (rs_ease_report){fmax(0, objective - panel.gain), panel.steps, panel.n_unconverged};
-    RS_TRY(keep_panel(fit, worker, &panel, space->column.items));
-    return worker == 0 ? rs_run_report(&fit->run, panel.first_target, fit->n, NAN, NULL) : RECSYS_OK;
+    const int32_t lanes = fit->kernels->lanes;
+    const rs_group targets = rs_grouping_next(fit->grouping);
+    RS_TRY(rs_neighbourhood_find(&fit->workspaces[worker].near, &fit->catalogue, &targets));
+    for (int32_t first = 0; first < targets.count; first += lanes)
+        RS_TRY(fit_panel(fit, worker, targets.items + first, (int32_t)rs_min(lanes, targets.count - first)));
+    return worker == 0 ? rs_run_report(&fit->run, task * RS_GROUP_SIZE, fit->n, NAN, NULL) : RECSYS_OK;
 }
 
-static recsys_status make_workspace(const sparse_fit *fit, workspace *space)
+static recsys_status prepare(sparse_fit *fit)
 {
+    const rs_gram ratings = fit->problem->ratings;
+    RS_TRY(RS_ALLOC(fit->scales, fit->n));
+    RS_TRY(rs_factorise_pruned_gram(fit->problem, &fit->run, fit->scales, &fit->factor));
+    fit->catalogue = (rs_catalogue){ratings, &fit->factor, fit->scales, neighbourhood_size(fit), fit->run.simd};
+    RS_TRY(rs_grouping_new(ratings, NULL, &fit->grouping));
+    RS_TRY(RS_CALLOC(fit->gains, fit->n));
+    RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
     const int64_t lanes = fit->kernels->lanes;
-    RS_TRY(RS_ALLOC(space->panel.residuals, lanes * (4 * (int64_t)fit->n + fit->system.by_user.n_rows)));
-    space->panel.weights = space->panel.residuals + lanes * fit->n;
-    space->panel.directions = space->panel.weights + lanes * fit->n;
-    space->panel.preconditioned = space->panel.directions + lanes * fit->n;
-    space->panel.scores = space->panel.preconditioned + lanes * fit->n;
-    return rs_gram_column_alloc(fit->n, &space->column);
+    for (workspace *space = fit->workspaces; space < fit->workspaces + fit->run.threads; space++) {
+        RS_TRY(rs_neighbourhood_init(&space->near, &fit->catalogue));
+        RS_TRY(RS_CALLOC(space->scores, lanes * ratings.by_user->n_rows));
+        RS_TRY(RS_ALLOC(space->work, lanes * RS_RIDGE_ARRAYS * fit->catalogue.max_items));
+        RS_TRY(RS_ALLOC(space->items, fit->catalogue.max_items));
+    }
+    return rs_collector_new(fit->n, fit->run.threads, &fit->collector);
+}
+
+static rs_ease_report add_up(const sparse_fit *fit)
+{
+    rs_ease_report report = {0};
+    for (int32_t target = 0; target < fit->n; target++)
+        report.objective += rs_gram_diagonal(fit->problem->ratings.by_item, target) / 2 - fit->gains[target];
+    report.objective = fmax(0, report.objective);
+    for (const workspace *space = fit->workspaces; space < fit->workspaces + fit->run.threads; space++) {
+        report.steps = (int32_t)rs_max(report.steps, space->steps);
+        report.n_unconverged += space->n_unconverged;
+    }
+    return report;
 }
 
 static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *report)
 {
-    const rs_ease_problem *problem = fit->problem;
-    const int64_t n_panels = rs_blocks(fit->n, fit->kernels->lanes);
-    fit->run.threads = rs_workers(fit->run.threads, n_panels);
+    const int64_t n_groups = rs_blocks(fit->n, RS_GROUP_SIZE);
+    fit->run.threads = rs_workers(fit->run.threads, n_groups);
     RS_TRY(plan_memory(fit));
-    RS_TRY(rs_factorise_pruned_gram(problem, &fit->run, &fit->factor));
-    fit->system = (rs_ridge_system){RS_ROWS_OF(problem->ratings.by_user),
-                                    RS_ROWS_OF(problem->ratings.by_item),
-                                    RS_ROWS_OF(&fit->factor),
-                                    (float)problem->l2,
-                                    (float)problem->tolerance,
-                                    problem->max_iterations};
-    RS_TRY(RS_ALLOC(fit->reports, n_panels));
-    RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
-    for (int32_t worker = 0; worker < fit->run.threads; worker++)
-        RS_TRY(make_workspace(fit, &fit->workspaces[worker]));
-    RS_TRY(rs_collector_new(fit->n, fit->run.threads, &fit->collector));
-
-    RS_TRY(rs_parallel_for(fit->run.threads, n_panels, fit_panel, fit));
-    *report = (rs_ease_report){0};
-    for (const rs_ease_report *part = fit->reports; part < fit->reports + n_panels; part++) {
-        report->objective += part->objective;
-        report->steps = (int32_t)rs_max(report->steps, part->steps);
-        report->n_unconverged += part->n_unconverged;
-    }
+    RS_TRY(prepare(fit));
+    RS_TRY(rs_parallel_for(fit->run.threads, n_groups, fit_next_group, fit));
+    *report = add_up(fit);
     RS_TRY(rs_run_report(&fit->run, fit->n, fit->n, report->objective, &(bool){false}));
     return rs_collector_finish(fit->collector, weights);
 }
@@ -151,12 +170,16 @@ recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *r
     sparse_fit fit = {problem, *run, rs_ridge_kernels_for(run->simd), .n = problem->ratings.by_item->n_rows};
     const recsys_status status = run_fit(&fit, weights, report);
     for (int32_t worker = 0; fit.workspaces && worker < fit.run.threads; worker++) {
-        rs_free(fit.workspaces[worker].panel.residuals);
-        rs_gram_column_free(&fit.workspaces[worker].column);
+        rs_neighbourhood_free(&fit.workspaces[worker].near);
+        rs_free(fit.workspaces[worker].scores);
+        rs_free(fit.workspaces[worker].work);
+        rs_free(fit.workspaces[worker].items);
     }
     rs_free(fit.workspaces);
-    rs_free(fit.reports);
+    rs_free(fit.gains);
+    rs_free(fit.scales);
     rs_csr_free(&fit.factor);
+    rs_grouping_free(fit.grouping);
     rs_collector_free(fit.collector);
     return status;
 }

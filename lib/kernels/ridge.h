@@ -1,25 +1,29 @@
-/* Preconditioned conjugate gradients on (R'R + l2 I) s_j = R'r_j without row and column j, for one target j in each
- * SIMD lane. R'R is applied as two products with R, and never formed. */
+/* Preconditioned conjugate gradients on (X'X + l2 I) s_j = X'r_j, for one target j in each SIMD lane. X is some columns
+ * of the ratings, less the target's own. X'X is applied as two products with X, and never formed. */
 #ifndef RS_KERNELS_RIDGE_H
 #define RS_KERNELS_RIDGE_H
 
 #include "kernels/dispatch.h"
 #include "kernels/rows.h"
 
-enum { RS_RIDGE_MAX_LANES = 16 };
+enum { RS_RIDGE_MAX_LANES = 16, RS_RIDGE_ARRAYS = 4 };
 
 typedef struct {
-    rs_rows by_user, by_item;
-    rs_rows factor; /* the preconditioner L L': each row is a column of L, pivot first, in elimination order */
+    rs_rows by_item; /* all the ratings */
+    int32_t n_users;
+    const int32_t *items; /* the columns of X, one for each row of the factor */
+    rs_rows factor;       /* the preconditioner L L': row k is column k of L, pivot first, over places in `items` */
     float l2, tolerance;
     int32_t max_steps;
 } rs_ridge_system;
 
-/* The arrays are aligned to a cache line, and interleave the lanes: items x lanes, or users x lanes for the scores. */
+/* Both arrays are aligned to a cache line. */
 typedef struct {
-    int32_t first_target, n_targets;
-    float *residuals; /* R'r_j, at first; at the end lanes x items, with the weights of each target in a row */
-    float *weights, *directions, *preconditioned, *scores;
+    int32_t n_targets;
+    const int32_t *targets;
+    int32_t places[RS_RIDGE_MAX_LANES]; /* of the targets among the columns of X, or -1 */
+    float *scores;                      /* users x lanes: zero before and after */
+    float *work; /* RS_RIDGE_ARRAYS x columns x lanes; at the end it starts with the weights, lanes x columns */
 
     int32_t steps, n_unconverged;
     double gain; /* how far the targets' objectives fell, in all */

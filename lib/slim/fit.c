@@ -106,7 +106,9 @@ typedef struct {
 static recsys_status make_models(const recsys_urm *urm, const rs_slim_settings *settings, rs_slim_request request,
                                  results *made)
 {
-    RS_TRY(RS_CALLOC(made->models, request.n_points));
+    made->models = rs_calloc(request.n_points, sizeof(recsys_slim *));
+    if (!made->models)
+        return RECSYS_ERROR_MEMORY;
     RS_TRY(RS_CALLOC(made->weights, request.n_points));
     RS_TRY(RS_CALLOC(made->reports, request.n_points));
     for (int32_t point = 0; point < request.n_points; point++) {

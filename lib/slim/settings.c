@@ -70,6 +70,11 @@ static const unused_options unused_by_solver[] = {
                      "loss|l1|l2|tolerance|max_iterations|learning_rate|neighbours|memory_limit|warm_start"},
 };
 
+static bool is_ease(const rs_slim_settings *settings)
+{
+    return settings->solver == RS_SLIM_CHOLESKY || settings->solver == RS_SLIM_SPARSE_CHOLESKY;
+}
+
 static bool compares_items(const rs_slim_settings *settings)
 {
     return settings->solver == RS_SLIM_KNN || settings->neighbours > 0;
@@ -107,7 +112,7 @@ static recsys_status apply_solver(rs_slim_settings *settings, const recsys_optio
     if (settings->solver == RS_SLIM_SGD) {
         RS_TRY(imply(settings, options, "loss", "observed", settings->loss == RS_LOSS_OBSERVED));
         settings->loss = RS_LOSS_OBSERVED;
-    } else if (settings->solver == RS_SLIM_CHOLESKY || settings->solver == RS_SLIM_SPARSE_CHOLESKY) {
+    } else if (is_ease(settings)) {
         RS_TRY(imply(settings, options, "loss", "all", settings->loss == RS_LOSS_ALL));
         RS_TRY(imply(settings, options, "l1", "0", !(settings->l1 > 0)));
         RS_TRY(imply(settings, options, "nonnegative", "false", !settings->nonnegative));
@@ -164,6 +169,14 @@ static void default_observed_penalties(rs_slim_settings *settings, const rs_csr 
         settings->l2 = 20 * mean_square;
 }
 
+/* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
+static double default_ease_l2(const rs_csr *ratings)
+{
+    double l1 = 0, l2 = NAN;
+    rs_slim_default_penalties(ratings, &l1, &l2);
+    return 3 * l2;
+}
+
 static int32_t default_top_k(const rs_slim_settings *settings, int32_t n_items)
 {
     if (settings->solver == RS_SLIM_SPARSE_CHOLESKY)
@@ -179,14 +192,15 @@ static void settle_defaults(rs_slim_settings *settings, const rs_csr *ratings)
     if (settings->loss == RS_LOSS_OBSERVED) {
         default_observed_penalties(settings, ratings);
         default_stopping_rule(settings, fmin(rs_elasticnet_default_tolerance(ratings), 2e-4), 5000);
-    } else if (settings->solver == RS_SLIM_SPARSE_CHOLESKY) {
-        default_stopping_rule(settings, 0.2, 100);
+    } else if (is_ease(settings)) {
+        settings->l2 = isnan(settings->l2) ? default_ease_l2(ratings) : settings->l2;
+        default_stopping_rule(settings, 0.25, 100);
     } else if (settings->solver == RS_SLIM_CD) {
+        if (isnan(settings->l1) || isnan(settings->l2))
+            rs_slim_default_penalties(ratings, &settings->l1, &settings->l2);
         default_stopping_rule(settings, rs_elasticnet_default_tolerance(ratings),
                               (int32_t)rs_strtod(RS_ELASTICNET_MAX_ITERATIONS, NULL));
     }
-    if (settings->solver != RS_SLIM_KNN && (isnan(settings->l1) || isnan(settings->l2)))
-        rs_slim_default_penalties(ratings, &settings->l1, &settings->l2);
 }
 
 recsys_status rs_slim_settings_read(const recsys_options *options, const rs_csr *ratings, rs_slim_settings *out)

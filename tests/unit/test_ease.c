@@ -33,9 +33,9 @@ static double check_target(const double *cells, const recsys_slim *model, int32_
     return objective;
 }
 
-static void check_optimal(const recsys_urm *urm, double l2, const char *options)
+static void check_optimal(const recsys_urm *urm, double l2, const char *options, int32_t simd)
 {
-    recsys_slim *model = fit_item_model(urm, with("%s l2=%g", options, l2));
+    recsys_slim *model = fit_item_model(urm, with("%s l2=%g simd=%s", options, l2, rs_simd_name(simd)));
     double *cells = csr_to_dense(&urm->ratings);
     double objective = 0;
     for (int32_t target = 0; target < N_ITEMS; target++)
@@ -49,16 +49,12 @@ static void check_optimal(const recsys_urm *urm, double l2, const char *options)
 TEST(both_solvers_reach_the_optimum)
 {
     static const double penalties[] = {0, 0.01, 3, 500};
-    static const char *const sparse[] = {
-        [RS_SIMD_BASELINE] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=baseline",
-        [RS_SIMD_AVX2] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=avx2",
-        [RS_SIMD_AVX512] = "solver=sparse_cholesky tolerance=1e-6 max_iterations=500 simd=avx512"};
     for (value_kind kind = VALUES_ONES; kind <= VALUES_SIGNED; kind++) {
         recsys_urm *urm = urm_taking(random_csr(N_USERS, N_ITEMS, 0.25, kind, kind));
         for (int32_t k = 0; k < RS_COUNT(penalties); k++) {
-            check_optimal(urm, penalties[k], "solver=cholesky");
+            check_optimal(urm, penalties[k], "solver=cholesky", rs_best_simd());
             for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
-                check_optimal(urm, penalties[k], sparse[simd]);
+                check_optimal(urm, penalties[k], "solver=sparse_cholesky tolerance=1e-6 max_iterations=500", simd);
         }
         recsys_urm_free(urm);
     }
@@ -112,7 +108,7 @@ TEST(a_memory_limit_thins_the_sparse_model_and_refuses_the_dense)
     recsys_urm_free(urm);
 }
 
-/* With few co-rated items nothing is pruned, so the factor is exact, and one step leaves the error of one mask. */
+/* Nothing is pruned from a ring of items, so the factor is exact but for the target's own row: two steps are enough. */
 TEST(the_factor_does_the_work_where_the_gram_matrix_is_sparse)
 {
     float cells[N_ITEMS * N_ITEMS] = {0};
@@ -125,6 +121,32 @@ TEST(the_factor_does_the_work_where_the_gram_matrix_is_sparse)
     recsys_slim_free(exact);
     recsys_slim_free(model);
     recsys_urm_free(urm);
+}
+
+/* Too many items for one neighbourhood: many interleaved copies of one small shop, each with users of its own. */
+TEST(a_large_catalogue_is_fitted_by_neighbourhoods)
+{
+    enum { N_SHOPS = 700, SIZE = N_SHOPS * B_SIZE };
+    static int32_t users[SIZE * B_SIZE], items[SIZE * B_SIZE];
+    static float values[SIZE * B_SIZE];
+    for (int32_t k = 0; k < SIZE * B_SIZE; k++) {
+        users[k] = k / B_SIZE;
+        items[k] = k % B_SIZE * N_SHOPS + users[k] / B_SIZE;
+        values[k] = matrix_b[k % (B_SIZE * B_SIZE)];
+    }
+    recsys_urm *shops = NULL, *shop = urm_taking(csr_from_dense(B_SIZE, B_SIZE, matrix_b));
+    assert_ok(recsys_urm_from_triplets(SIZE, SIZE, RS_COUNT(values), users, items, values, NULL, NULL, &shops));
+    recsys_slim *exact = fit_item_model(shop, with("solver=cholesky l2=2"));
+    recsys_slim *model = fit_item_model(shops, with("solver=sparse_cholesky l2=2"));
+    assert_int_equal(recsys_slim_n_weights(model), N_SHOPS * recsys_slim_n_weights(exact));
+    for (int32_t item = 0; item < SIZE; item++)
+        for (int32_t target = item % N_SHOPS; target < SIZE; target += N_SHOPS)
+            assert_near(weight_of(model, item, target), weight_of(exact, item / N_SHOPS, target / N_SHOPS), 1e-4);
+    assert_near(recsys_slim_objective(model) / recsys_slim_objective(exact), N_SHOPS, 0.01);
+    recsys_slim_free(exact);
+    recsys_slim_free(model);
+    recsys_urm_free(shop);
+    recsys_urm_free(shops);
 }
 
 TEST(a_factor_is_withheld_if_it_breaks_down_or_is_too_large)
@@ -151,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_catalogue_too_large_is_refused_with_its_size),
         cmocka_unit_test(a_memory_limit_thins_the_sparse_model_and_refuses_the_dense),
         cmocka_unit_test(the_factor_does_the_work_where_the_gram_matrix_is_sparse),
+        cmocka_unit_test(a_large_catalogue_is_fitted_by_neighbourhoods),
         cmocka_unit_test(a_factor_is_withheld_if_it_breaks_down_or_is_too_large),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,11 +2,14 @@
 
 #include "kernels/simd/row_times.h"
 
-/* One panel: x are the weights, r the residuals, z the preconditioned residuals, p the directions and t = R p. */
+/* One panel: x are the weights, r the residuals, p the directions, and t = X p. z holds the preconditioned residuals,
+ * and once they have been used (X'X + l2 I) p. */
 typedef struct {
     const rs_ridge_system *system;
-    int32_t n_items, first_target, n_targets;
-    rs_vector *x, *r, *z, *p, *t;
+    const rs_ridge_panel *panel;
+    int32_t n; /* columns of X */
+    int64_t n_entries;
+    rs_vector *z, *x, *r, *p, *t;
 } solver;
 
 RS_INLINE rs_vector ratio(rs_vector numerator, rs_vector denominator)
@@ -17,120 +20,136 @@ RS_INLINE rs_vector ratio(rs_vector numerator, rs_vector denominator)
 /* s_jj = 0: a target takes no part in its own lane. */
 static void mask_targets(const solver *self, rs_vector *vectors)
 {
-    for (int32_t lane = 0; lane < self->n_targets; lane++)
-        vectors[self->first_target + lane][lane] = 0;
+    for (int32_t lane = 0; lane < self->panel->n_targets; lane++)
+        if (self->panel->places[lane] >= 0)
+            vectors[self->panel->places[lane]][lane] = 0;
 }
 
-/* z = (L L')^-1 r, given z = r. Returns r . z, which is |L^-1 r|^2. */
+/* t += r_item weights */
+RS_INLINE void add_item(const solver *self, int32_t item, rs_vector weights)
+{
+    const rs_rows by_item = self->system->by_item;
+    rs_vector *t = self->t;
+    const int64_t end = by_item.offsets[item + 1];
+    if (by_item.values)
+        for (int64_t k = by_item.offsets[item]; k < end; k++)
+            t[by_item.columns[k]] += by_item.values[k] * weights;
+    else
+        for (int64_t k = by_item.offsets[item]; k < end; k++)
+            t[by_item.columns[k]] += weights;
+}
+
+static void clear_users_of(const solver *self, const int32_t *items, int32_t count)
+{
+    const rs_rows by_item = self->system->by_item;
+    for (const int32_t *item = items; item < items + count; item++)
+        for (int64_t k = by_item.offsets[*item]; k < by_item.offsets[*item + 1]; k++)
+            self->t[by_item.columns[k]] = (rs_vector){0};
+}
+
+/* out = X't + l2 p. Returns p . out. */
+static rs_vector gather(const solver *self, rs_vector *out)
+{
+    const rs_ridge_system *system = self->system;
+    rs_vector curvature = {0};
+    for (int32_t k = 0; k < self->n; k++) {
+        const int32_t item = system->items[k];
+        out[k] = rs_row_times(&system->by_item, item, system->by_item.offsets[item], self->t) + system->l2 * self->p[k];
+        curvature += self->p[k] * out[k];
+    }
+    mask_targets(self, out);
+    return curvature;
+}
+
+/* x = p = 0;  r = X'r_j */
+static void start(solver *self)
+{
+    const int64_t *offsets = self->system->by_item.offsets;
+    for (int32_t k = 0; k < self->n; k++) {
+        self->x[k] = self->p[k] = (rs_vector){0};
+        self->n_entries += offsets[self->system->items[k] + 1] - offsets[self->system->items[k]];
+    }
+    for (int32_t lane = 0; lane < self->panel->n_targets; lane++) {
+        rs_vector unit = {0};
+        unit[lane] = 1;
+        add_item(self, self->panel->targets[lane], unit);
+    }
+    gather(self, self->r);
+    clear_users_of(self, self->panel->targets, self->panel->n_targets);
+}
+
+/* z = (L L')^-1 r. Returns r . z, which is |L^-1 r|^2. */
 static rs_vector precondition(const solver *self)
 {
-    const rs_rows *factor = &self->system->factor;
-    rs_vector *z = self->z;
+    const rs_rows factor = self->system->factor;
+    rs_vector *z = memcpy(self->z, self->r, (size_t)self->n * sizeof *z);
     rs_vector square = {0};
-    for (int32_t step = 0; step < factor->n_rows; step++) {
-        const int64_t pivot = factor->offsets[step];
-        const rs_vector solved = z[factor->columns[pivot]] *= 1 / factor->values[pivot];
-        for (int64_t k = pivot + 1; k < factor->offsets[step + 1]; k++)
-            z[factor->columns[k]] -= factor->values[k] * solved;
+    for (int32_t row = 0; row < self->n; row++) {
+        const int64_t pivot = factor.offsets[row], end = factor.offsets[row + 1];
+        const rs_vector solved = z[row] *= 1 / factor.values[pivot];
+        for (int64_t k = pivot + 1; k < end; k++)
+            z[factor.columns[k]] -= factor.values[k] * solved;
         square += solved * solved;
     }
-    for (int32_t step = factor->n_rows - 1; step >= 0; step--) {
-        const int64_t pivot = factor->offsets[step];
-        rs_vector *solved = &z[factor->columns[pivot]];
-        *solved = (*solved - rs_row_times(factor, step, pivot + 1, z)) * (1 / factor->values[pivot]);
+    for (int32_t row = self->n - 1; row >= 0; row--) {
+        const int64_t pivot = factor.offsets[row];
+        z[row] = (z[row] - rs_row_times(&factor, row, pivot + 1, z)) * (1 / factor.values[pivot]);
     }
     mask_targets(self, z);
     return square;
 }
 
-typedef struct {
-    rs_vector pp, px, xx;
-} products;
-
-/* p = z + beta p */
-static products turn(const solver *self, rs_vector beta)
+/* p = z + beta p;  z = (X'X + l2 I) p. Returns p . z. */
+static rs_vector turn(const solver *self, rs_vector beta)
 {
-    products sums = {0};
-    for (int32_t item = 0; item < self->n_items; item++) {
-        const rs_vector p = self->p[item] = self->z[item] + beta * self->p[item];
-        sums.pp += p * p;
-        sums.px += p * self->x[item];
-        sums.xx += self->x[item] * self->x[item];
+    for (int32_t k = 0; k < self->n; k++) {
+        self->p[k] = self->z[k] + beta * self->p[k];
+        add_item(self, self->system->items[k], self->p[k]);
     }
-    return sums;
+    const rs_vector curvature = gather(self, self->z);
+    if (self->n_entries < self->system->n_users)
+        clear_users_of(self, self->system->items, self->n);
+    else
+        memset(self->t, 0, (size_t)self->system->n_users * sizeof *self->t);
+    return curvature;
 }
 
-/* t = R p. Returns t . t. */
-static rs_vector score_users(const solver *self)
+/* x += alpha p;  r -= alpha z. Counts the lanes whose step was not yet small beside x. */
+static int32_t advance(const solver *self, rs_vector alpha)
 {
-    const rs_rows *by_user = &self->system->by_user;
-    rs_vector square = {0};
-    for (int32_t user = 0; user < by_user->n_rows; user++) {
-        const rs_vector t = rs_row_times(by_user, user, by_user->offsets[user], self->p);
-        self->t[user] = t;
-        square += t * t;
+    rs_vector moved = {0}, length = {0};
+    for (int32_t k = 0; k < self->n; k++) {
+        const rs_vector step = alpha * self->p[k];
+        const rs_vector x = self->x[k] += step;
+        self->r[k] -= alpha * self->z[k];
+        moved += step * step;
+        length += x * x;
     }
-    return square;
-}
-
-/* x += alpha p;  z = r -= alpha (R't + l2 p) */
-static void advance(const solver *self, rs_vector alpha)
-{
-    const rs_rows *by_item = &self->system->by_item;
-    const float l2 = self->system->l2;
-    for (int32_t item = 0; item < self->n_items; item++) {
-        const rs_vector back = rs_row_times(by_item, item, by_item->offsets[item], self->t);
-        self->x[item] += alpha * self->p[item];
-        self->z[item] = self->r[item] -= alpha * (back + l2 * self->p[item]);
-    }
-    mask_targets(self, self->r);
-    mask_targets(self, self->z);
-}
-
-/* The last step needs no new residuals, so their memory takes the result. */
-static void finish(const solver *self, rs_vector alpha, float *by_target)
-{
-    for (int32_t item = 0; item < self->n_items; item++) {
-        const rs_vector x = self->x[item] + alpha * self->p[item];
-        for (int64_t lane = 0; lane < RS_LANES; lane++)
-            by_target[lane * self->n_items + item] = x[lane];
-    }
+    return __builtin_popcount(rs_mask_bits(moved > self->system->tolerance * self->system->tolerance * length));
 }
 
 static void solve(const rs_ridge_system *system, rs_ridge_panel *panel)
 {
-    const solver self = {system,
-                         system->by_item.n_rows,
-                         panel->first_target,
-                         panel->n_targets,
-                         (rs_vector *)panel->weights,
-                         (rs_vector *)panel->residuals,
-                         (rs_vector *)panel->preconditioned,
-                         (rs_vector *)panel->directions,
-                         (rs_vector *)panel->scores};
-    mask_targets(&self, self.r);
-    for (int32_t item = 0; item < self.n_items; item++) {
-        self.x[item] = self.p[item] = (rs_vector){0};
-        self.z[item] = self.r[item];
-    }
+    const int64_t n = system->factor.n_rows;
+    rs_vector *work = (rs_vector *)panel->work;
+    solver self = {
+        system, panel, (int32_t)n, 0, work, work + n, work + 2 * n, work + 3 * n, (rs_vector *)panel->scores};
+    start(&self);
 
     rs_vector previous = {0};
     panel->gain = 0;
-    for (panel->steps = 1;; panel->steps++) {
+    panel->steps = 0;
+    do {
         const rs_vector rz = precondition(&self);
-        const products sums = turn(&self, ratio(rz, previous));
-        const rs_vector alpha = ratio(rz, score_users(&self) + system->l2 * sums.pp);
-        const rs_vector moved = alpha * alpha * sums.pp;
-        const rs_vector length = sums.xx + 2 * alpha * sums.px + moved;
+        const rs_vector alpha = ratio(rz, turn(&self, ratio(rz, previous)));
+        panel->n_unconverged = advance(&self, alpha);
         panel->gain += rs_sum(alpha * rz) / 2;
-        panel->n_unconverged = __builtin_popcount(rs_mask_bits(moved > system->tolerance * system->tolerance * length));
-        if (panel->n_unconverged == 0 || panel->steps == system->max_steps) {
-            finish(&self, alpha, panel->residuals);
-            return;
-        }
-        advance(&self, alpha);
         previous = rz;
-    }
+    } while (++panel->steps < system->max_steps && panel->n_unconverged > 0);
+
+    for (int64_t k = 0; k < n; k++)
+        for (int64_t lane = 0; lane < RS_LANES; lane++)
+            panel->work[lane * n + k] = self.x[k][lane];
 }
 
 const rs_ridge_kernels RS_KERNEL_TABLE(ridge) = {RS_LANES, solve};
