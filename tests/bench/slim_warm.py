@@ -13,10 +13,11 @@ from scipy.sparse import csr_matrix
 
 N_POINTS = 10
 NEW_SHARE = 0.001
-PATHS = {  # the ends of (l1, l2), in even ratios between
-    "l1": ((10, 200), (1, 200)),
-    "l2": ((0.5, 1000), (0.5, 100)),
-}
+PATHS = [  # the ends of (l1, l2), with even ratios between
+    ("l1", "ml-1m-ncf", ((10, 200), (1, 200))),
+    ("l2", "ml-1m-ncf", ((0.5, 1000), (0.5, 100))),
+    ("l2", "gowalla", ((1, 300), (1, 30))),
+]
 
 
 def fit_path(urm: recsys.Handle, l1: np.ndarray, l2: np.ndarray, **settings: object) -> list[recsys.Handle]:
@@ -52,10 +53,9 @@ def compare_update(report: Report, case: str, name: str, **settings: object) -> 
 
 
 with Report("slim_warm") as report:
-    for name in ("ml-1m-ncf", "gowalla"):
-        for penalty, ends in PATHS.items():
-            if report.wants(case := f"path in {penalty}, {name}"):
-                compare_path(report, case, name, ends)
+    for penalty, name, ends in PATHS:
+        if report.wants(case := f"path in {penalty}, {name}"):
+            compare_path(report, case, name, ends)
     if report.wants(case := "update, gowalla, top_k=100"):
         compare_update(report, case, "gowalla", top_k=100)
     if report.wants(case := "update, gowalla, defaults"):
