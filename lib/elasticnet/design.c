@@ -17,7 +17,7 @@ void rs_design_free(rs_design *design)
     rs_free(design->columns.users);
     rs_free(design->columns.values);
     rs_free(design->items);
-    rs_free(design->gram.cells);
+    rs_gram_matrix_free(&design->gram);
 }
 
 static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
@@ -94,13 +94,13 @@ recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design 
 
 const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column)
 {
-    if (!design->gram.cells) {
+    if (!rs_gram_is_whole(&design->gram)) {
         rs_gram_column_of(&(rs_gram){design->by_user, &design->by_item}, target, column);
         return column;
     }
     const float *row = rs_gram_row(&design->gram, target);
     int32_t count = 0;
-    for (int32_t item = 0; item < design->gram.n_items; item++) {
+    for (int32_t item = 0; item < design->gram.size; item++) {
         column->items[count] = item;
         column->values[count] = row[item];
         count += row[item] != 0;

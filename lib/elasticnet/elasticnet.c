@@ -5,6 +5,7 @@
 #include "elasticnet/descent.h"
 #include "elasticnet/gram_descent.h"
 #include "elasticnet/harvest.h"
+#include "elasticnet/plan.h"
 
 #include <math.h>
 
@@ -94,8 +95,7 @@ static rs_descent_report descend(fit *job, int32_t worker, int32_t point, double
                                     .interruption = {is_interrupted, job},
                                     .worker = worker};
     rs_descent_report report;
-    if (self->gram_descent && !panel->has_residuals &&
-        rs_descend_on_gram(self->gram_descent, panel, &rules, &report, squares))
+    if (self->gram_descent && rs_descend_on_gram(self->gram_descent, &rules, &report, squares))
         return report;
     report = rs_descend(panel, &rules);
     rs_panel_measure(panel, point == job->n_points - 1, squares);
@@ -138,6 +138,8 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
 
     const rs_group targets = rs_grouping_next_of(job->grouping, job->problem->shard);
     rs_panel_open(&self->panel, &targets, &job->rules);
+    if (self->gram_descent)
+        rs_gram_descent_open(self->gram_descent, &self->panel);
     for (int32_t point = 0; point < job->n_points; point++)
         RS_TRY(solve_point(job, worker, point));
     job->n_done += targets.count;
@@ -164,34 +166,27 @@ static int64_t n_panels(const fit *job)
     return rs_blocks(job->n_targets, RS_PANEL_LANES);
 }
 
-/* G pays for itself only if much of it is used, and on a few users even a whole sweep costs next to nothing. */
-static recsys_status build_gram_if_useful(fit *job)
-{
-    enum { FEW_USERS = 256, FEW_TARGETS_IN = 4 };
-    const rs_csr *ratings = job->problem->ratings;
-    if (job->problem->allowed || ratings->n_rows <= FEW_USERS || !rs_gram_matrix_is_small(ratings) ||
-        rs_grouping_n_targets(job->grouping) < ratings->n_columns / FEW_TARGETS_IN)
-        return RECSYS_OK;
-    return rs_gram_matrix_build(&(rs_gram){ratings, &job->design.by_item}, job->run->threads,
-                                (rs_interruption){is_interrupted, job}, &job->design.gram);
-}
-
 static recsys_status prepare(fit *job)
 {
     const rs_elasticnet_problem *problem = job->problem;
-    RS_TRY(rs_design_build(problem->ratings, job->run->threads, &job->design));
-    RS_TRY(rs_grouping_new((rs_gram){problem->ratings, &job->design.by_item}, problem->is_target, &job->grouping));
+    const rs_gram ratings = {problem->ratings, &job->design.by_item};
+    rs_plan plan;
+    RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
+    RS_TRY(rs_design_build(problem->ratings, plan.threads, &job->design));
+    RS_TRY(rs_grouping_new(ratings, problem->is_target, &job->grouping));
     job->n_targets = rs_grouping_n_targets_of(job->grouping, problem->shard);
-    RS_TRY(build_gram_if_useful(job));
+    if (plan.gram_size > 0)
+        RS_TRY(rs_gram_matrix_build(&ratings, plan.gram_size, plan.threads, (rs_interruption){is_interrupted, job},
+                                    &job->design.gram));
     if (problem->start)
-        RS_TRY(rs_csr_transpose(problem->start, job->run->threads, &job->start));
+        RS_TRY(rs_csr_transpose(problem->start, plan.threads, &job->start));
 
     job->rules =
         (rs_panel_rules){problem->nonnegative, INFINITY, problem->allowed, problem->start ? &job->start : NULL};
     for (int32_t point = 0; point < job->n_points; point++)
         job->rules.least_l1 = fminf(job->rules.least_l1, in_single_precision(job->penalties[point].l1));
 
-    const int32_t n_workers = rs_workers(job->run->threads, n_panels(job));
+    const int32_t n_workers = rs_workers(plan.threads, n_panels(job));
     RS_TRY(RS_CALLOC(job->workers, n_workers));
     job->n_workers = n_workers;
     for (int32_t worker = 0; worker < n_workers; worker++)

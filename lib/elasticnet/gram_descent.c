@@ -2,6 +2,7 @@
  * set, and sweeps that set on its own small block of G. */
 #include "elasticnet/gram_descent.h"
 
+#include "elasticnet/panel_gram.h"
 #include "kernels/prune.h"
 #include "kernels/working_set.h"
 
@@ -22,7 +23,11 @@ struct rs_gram_descent {
     rs_shrinkage shrinkage;
     rs_random random;
 
-    /* For each item. The inverse curvature is 0 for the target and the members of the set. */
+    rs_panel *panel;
+    const rs_gram_matrix *gram; /* the design's, `own`, or NULL once the panel is given up */
+    rs_gram_matrix own;         /* of the panel's rows, where the design's is not whole */
+
+    /* For each index of `gram`. The inverse curvature is 0 for the target and the members of the set. */
     float *correlations, *inverse_curvatures, *violations;
     int32_t *violators;
 
@@ -34,26 +39,47 @@ struct rs_gram_descent {
     float *active_weights;
 };
 
-/* The number of weights w at which the two methods break even, in visits to a cache line. A panel's sweeps visit its
- * entries about 5 times, for all lanes; the rounds of one target cost about w items / 3 + 7 w^2. */
+/* The number of weights w at which the two methods break even, in visits to a cache line. The rounds of one target
+ * cost about w items / 3 + 7 w^2. */
 static int32_t break_even(int64_t panel_entries, int32_t n_items)
 {
-    const double budget = 5 * (double)panel_entries / RS_PANEL_LANES;
+    const double budget = RS_VISITS_PER_ENTRY * (double)panel_entries / RS_PANEL_LANES;
     const double linear = n_items / 3.0;
     return (int32_t)((sqrt(linear * linear + 4 * 7 * budget) - linear) / (2 * 7));
 }
 
+/* The most indices that a panel's Gram matrix has. */
+static int32_t most_indices(const rs_csr *ratings, int32_t gram_size)
+{
+    return gram_size == ratings->n_columns ? gram_size : rs_panel_gram_room(gram_size);
+}
+
+static int32_t most_members(const rs_csr *ratings, int32_t gram_size)
+{
+    const int32_t size = most_indices(ratings, gram_size);
+    const int64_t most_weights = break_even(rs_csr_n_entries(ratings), size);
+    return (int32_t)rs_min(size, MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
+}
+
+double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size)
+{
+    const double own = gram_size == ratings->n_columns ? 0 : rs_gram_bytes(rs_panel_gram_room(gram_size));
+    return own + rs_gram_bytes(most_members(ratings, gram_size));
+}
+
 static recsys_status alloc_arrays(rs_gram_descent *self)
 {
-    const rs_gram_matrix *gram = &self->design->gram;
-    const int32_t most_weights = break_even(rs_csr_n_entries(self->design->by_user), gram->n_items);
-    self->capacity =
-        (int32_t)rs_min(gram->n_items, (int64_t)MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
+    const rs_design *design = self->design;
+    const int32_t size = most_indices(design->by_user, design->gram.size);
+    const int64_t stride = rs_gram_stride(size);
+    self->capacity = most_members(design->by_user, design->gram.size);
     self->set.stride = rs_gram_stride(self->capacity);
-    RS_TRY(RS_ALLOC(self->correlations, gram->stride));
-    RS_TRY(RS_CALLOC(self->inverse_curvatures, gram->stride));
-    RS_TRY(RS_ALLOC(self->violations, gram->stride));
-    RS_TRY(RS_ALLOC(self->violators, gram->stride));
+    if (!rs_gram_is_whole(&design->gram))
+        RS_TRY(RS_ALLOC(self->own.cells, size * stride));
+    RS_TRY(RS_ALLOC(self->correlations, stride));
+    RS_TRY(RS_ALLOC(self->inverse_curvatures, stride));
+    RS_TRY(RS_ALLOC(self->violations, stride));
+    RS_TRY(RS_ALLOC(self->violators, stride));
     RS_TRY(RS_CALLOC(self->set.block, self->capacity * self->set.stride));
     RS_TRY(RS_ALLOC(self->set.weights, self->capacity));
     RS_TRY(RS_CALLOC(self->set.correlations, self->set.stride));
@@ -81,7 +107,8 @@ void rs_gram_descent_free(rs_gram_descent *self)
 {
     if (!self)
         return;
-    void *arrays[] = {self->correlations,
+    void *arrays[] = {self->own.cells,
+                      self->correlations,
                       self->inverse_curvatures,
                       self->violations,
                       self->violators,
@@ -98,20 +125,39 @@ void rs_gram_descent_free(rs_gram_descent *self)
     rs_free(self);
 }
 
-static float inverse_curvature(const rs_gram_descent *self, int32_t item)
+void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
 {
-    const float squares = self->design->items[item].squares;
+    self->panel = panel;
+    if (rs_gram_is_whole(&self->design->gram))
+        self->gram = &self->design->gram;
+    else
+        self->gram = rs_panel_gram_fill(panel, &self->own) ? &self->own : NULL;
+}
+
+static int32_t item_at(const rs_gram_descent *self, int32_t index)
+{
+    return self->gram == &self->own ? self->panel->state.rows[index].item : index;
+}
+
+static int32_t index_of(const rs_gram_descent *self, int32_t item)
+{
+    return self->gram == &self->own ? self->panel->row_of[item] - 1 : item;
+}
+
+static float inverse_curvature(const rs_gram_descent *self, int32_t index)
+{
+    const float squares = index < self->gram->size ? self->design->items[item_at(self, index)].squares : 0;
     return squares < RS_LEAST_SQUARES ? 0 : 1 / (squares + self->shrinkage.l2);
 }
 
-static void admit(rs_gram_descent *self, int32_t item, float weight)
+static void admit(rs_gram_descent *self, int32_t index, float weight)
 {
     const int32_t member = self->set.count++;
-    self->members[member] = item;
+    self->members[member] = index;
     self->order[member] = member;
     self->set.weights[member] = weight;
-    self->set.inverse_curvatures[member] = inverse_curvature(self, item);
-    self->inverse_curvatures[item] = 0;
+    self->set.inverse_curvatures[member] = inverse_curvature(self, index);
+    self->inverse_curvatures[index] = 0;
 }
 
 /* Extends the block to the members from `first` on: their rows from G, and their columns by symmetry. */
@@ -120,8 +166,8 @@ static void extend_block(const rs_gram_descent *self, int32_t first)
     const rs_working_set set = self->set;
     const int32_t *members = self->members;
     for (int64_t member = first; member < set.count; member++) {
-        const float *from = rs_gram_row(&self->design->gram, members[member]);
-        const float *soon = rs_gram_row(&self->design->gram, members[rs_min(member + 1, set.count - 1)]);
+        const float *from = rs_gram_row(self->gram, members[member]);
+        const float *soon = rs_gram_row(self->gram, members[rs_min(member + 1, set.count - 1)]);
         for (int64_t other = 0; other <= member; other++) {
             __builtin_prefetch(soon + members[other]);
             set.block[member * set.stride + other] = from[members[other]];
@@ -135,7 +181,7 @@ static void extend_block(const rs_gram_descent *self, int32_t first)
 /* Sets every item's correlation with the residual, and counts the weights. */
 static int32_t correlate(rs_gram_descent *self, int32_t target)
 {
-    const rs_gram_matrix *gram = &self->design->gram;
+    const rs_gram_matrix *gram = self->gram;
     int32_t n_active = 0;
     for (int32_t member = 0; member < self->set.count; member++) {
         self->active_rows[n_active] = rs_gram_row(gram, self->members[member]);
@@ -150,9 +196,8 @@ static int32_t correlate(rs_gram_descent *self, int32_t target)
 /* Gives the violation, not yet over the target's scale, and lists the violators outside the set. */
 static double measure_violation(rs_gram_descent *self, int32_t *n_violators)
 {
-    *n_violators =
-        self->kernels->find_violators(self->correlations, self->inverse_curvatures, self->design->gram.stride,
-                                      self->shrinkage, self->violators, self->violations);
+    *n_violators = self->kernels->find_violators(self->correlations, self->inverse_curvatures, self->gram->stride,
+                                                 self->shrinkage, self->violators, self->violations);
     double sum = 0;
     for (int32_t k = 0; k < *n_violators; k++)
         sum += self->violations[k];
@@ -187,7 +232,7 @@ static int32_t sweep_set(rs_gram_descent *self, double goal, int32_t max_sweeps)
 static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_weights, const rs_descent_rules *rules,
                          rs_descent_report *report)
 {
-    const rs_design_item *column = &self->design->items[target];
+    const rs_design_item *column = &self->design->items[item_at(self, target)];
     const double limit = rules->tolerance * rules->tolerance * column->scale;
     const double goal = RS_MEAN_SHARE * RS_MEAN_SHARE * limit;
     double previous = INFINITY;
@@ -215,27 +260,27 @@ static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_wei
 }
 
 /* Starts the set with the lane's weights; false if they are too many. */
-static bool load_lane(rs_gram_descent *self, const rs_panel *panel, int32_t lane)
+static bool load_lane(rs_gram_descent *self, int32_t lane)
 {
+    const rs_panel *panel = self->panel;
     for (int32_t row = 0; !panel->is_cold && row < panel->n_rows; row++)
         if (panel->state.rows[row].used >> lane & 1) {
             if (self->set.count == self->capacity)
                 return false;
-            admit(self, panel->state.rows[row].item, panel->state.weights[row].lane[lane]);
+            admit(self, index_of(self, panel->state.rows[row].item), panel->state.weights[row].lane[lane]);
         }
     return true;
 }
 
 /* Writes the weights back, and gives |r - R s|^2 = |r|^2 - s . (g + q). */
-static double store_lane(const rs_gram_descent *self, rs_panel *panel, int32_t lane)
+static double store_lane(const rs_gram_descent *self, int32_t target, int32_t lane)
 {
-    const int32_t target = panel->targets.items[lane];
-    const float *target_row = rs_gram_row(&self->design->gram, target);
-    double squares = self->design->items[target].squares;
+    const float *target_row = rs_gram_row(self->gram, target);
+    double squares = self->design->items[item_at(self, target)].squares;
     for (int32_t member = 0; member < self->set.count; member++) {
-        const int32_t item = self->members[member];
-        squares -= self->set.weights[member] * ((double)target_row[item] + self->correlations[item]);
-        rs_panel_set_weight(panel, item, lane, self->set.weights[member]);
+        const int32_t index = self->members[member];
+        squares -= self->set.weights[member] * ((double)target_row[index] + self->correlations[index]);
+        rs_panel_set_weight(self->panel, item_at(self, index), lane, self->set.weights[member]);
     }
     return squares < 0 ? 0 : squares;
 }
@@ -243,34 +288,40 @@ static double store_lane(const rs_gram_descent *self, rs_panel *panel, int32_t l
 static void empty_set(rs_gram_descent *self)
 {
     while (self->set.count > 0) {
-        const int32_t item = self->members[--self->set.count];
-        self->inverse_curvatures[item] = inverse_curvature(self, item);
+        const int32_t index = self->members[--self->set.count];
+        self->inverse_curvatures[index] = inverse_curvature(self, index);
     }
 }
 
-bool rs_descend_on_gram(rs_gram_descent *self, rs_panel *panel, const rs_descent_rules *rules,
-                        rs_descent_report *report, double squares[RS_PANEL_LANES])
+static bool solve_lane(rs_gram_descent *self, int32_t lane, const rs_descent_rules *rules, rs_descent_report *report,
+                       double *squares)
 {
-    const int32_t n_items = self->design->gram.n_items;
-    const int32_t most_weights = break_even(panel->n_entries, n_items);
-    self->shrinkage = (rs_shrinkage){rules->l1, rules->l2, panel->state.nonnegative};
+    const rs_panel *panel = self->panel;
+    if (rs_is_interrupted(rules->interruption, rules->worker, panel->n_entries / RS_PANEL_LANES))
+        return false;
+    /* The first target decides for the panel; giving up later wastes more. */
+    const int32_t most_weights = lane == 0 ? break_even(panel->n_entries, self->gram->size) : self->capacity;
+    const int32_t target = index_of(self, panel->targets.items[lane]);
+    self->inverse_curvatures[target] = 0;
+    const bool is_solved = load_lane(self, lane) && solve_target(self, target, most_weights, rules, report);
+    if (is_solved)
+        *squares = store_lane(self, target, lane);
+    empty_set(self);
+    self->inverse_curvatures[target] = inverse_curvature(self, target);
+    return is_solved;
+}
+
+bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report,
+                        double squares[RS_PANEL_LANES])
+{
+    self->shrinkage = (rs_shrinkage){rules->l1, rules->l2, self->panel->state.nonnegative};
     self->random = rules->random;
-    for (int32_t item = 0; item < n_items; item++)
-        self->inverse_curvatures[item] = inverse_curvature(self, item);
+    for (int32_t index = 0; self->gram && index < self->gram->stride; index++)
+        self->inverse_curvatures[index] = inverse_curvature(self, index);
 
     *report = (rs_descent_report){0};
-    bool is_solved = true;
-    for (int32_t lane = 0; is_solved && lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        self->inverse_curvatures[target] = 0;
-        /* The first target decides for the panel; giving up later wastes more. */
-        is_solved = !rs_is_interrupted(rules->interruption, rules->worker, panel->n_entries / RS_PANEL_LANES) &&
-                    load_lane(self, panel, lane) &&
-                    solve_target(self, target, lane == 0 ? most_weights : self->capacity, rules, report);
-        if (is_solved)
-            squares[lane] = store_lane(self, panel, lane);
-        empty_set(self);
-        self->inverse_curvatures[target] = inverse_curvature(self, target);
-    }
-    return is_solved;
+    for (int32_t lane = 0; self->gram && lane < self->panel->targets.count; lane++)
+        if (!solve_lane(self, lane, rules, report, &squares[lane]))
+            self->gram = NULL;
+    return self->gram;
 }

@@ -12,9 +12,15 @@ typedef struct rs_gram_descent rs_gram_descent;
 recsys_status rs_gram_descent_new(const rs_design *design, int32_t simd, rs_gram_descent **out);
 void rs_gram_descent_free(rs_gram_descent *self);
 
-/* For a panel that has no residuals yet. Gives each lane's sum of squared residuals, or gives up, and returns false,
- * once a target has so many weights that rs_descend would be sooner. */
-bool rs_descend_on_gram(rs_gram_descent *self, rs_panel *panel, const rs_descent_rules *rules,
-                        rs_descent_report *report, double squares[RS_PANEL_LANES]);
+/* What rs_gram_descent_new takes beyond a few numbers for each item. */
+double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size);
+
+/* Turns to a panel that has just been opened. */
+void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel);
+
+/* Gives each lane's sum of squared residuals, or gives up on the panel, and returns false, where rs_descend would be
+ * sooner: the panel's Gram matrix is too dear, or a target has too many weights. */
+bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report,
+                        double squares[RS_PANEL_LANES]);
 
 #endif

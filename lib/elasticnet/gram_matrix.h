@@ -1,4 +1,4 @@
-/* The whole of G = R'R, for a catalogue that is small beside the ratings. */
+/* G = R'R, dense: whole for a catalogue that is small beside the ratings, else among the most popular items. */
 #ifndef RS_ELASTICNET_GRAM_MATRIX_H
 #define RS_ELASTICNET_GRAM_MATRIX_H
 
@@ -7,27 +7,40 @@
 #include "sparse/gram.h"
 
 typedef struct {
-    int32_t n_items;
-    int32_t stride; /* rows are padded with zeros to RS_GRAM_PADDING */
-    float *cells;   /* NULL until built; freed with rs_free */
+    int32_t size;
+    int32_t stride;    /* rows are padded with zeros to RS_GRAM_PADDING */
+    float *cells;      /* NULL until built */
+    int32_t *index_of; /* each item's row and column, or -1; NULL where G is whole */
 } rs_gram_matrix;
 
-/* Whether G takes no more than a fixed number of bytes for each rating, so that memory stays linear in the data. */
-bool rs_gram_matrix_is_small(const rs_csr *ratings);
+/* For how many items G is worth building within `most_bytes`: all, some or 0. It never takes more than a fixed number
+ * of bytes for each rating, so memory stays linear in the data. */
+int32_t rs_gram_matrix_size(const rs_csr *ratings, double most_bytes);
 
-/* An interruption leaves G incomplete. */
-recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t threads, rs_interruption interruption,
+/* The caller frees the zeroed `gram` whether or not this works. An interruption leaves it incomplete. */
+recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t threads, rs_interruption interruption,
                                    rs_gram_matrix *gram);
+void rs_gram_matrix_free(rs_gram_matrix *gram);
 
 /* An odd number of cache lines, or a column's cells would compete for the same few places in the cache. */
-static inline int32_t rs_gram_stride(int32_t n_items)
+static inline int32_t rs_gram_stride(int32_t size)
 {
-    return (int32_t)(rs_blocks(n_items, RS_GRAM_PADDING) | 1) * RS_GRAM_PADDING;
+    return (int32_t)(rs_blocks(size, RS_GRAM_PADDING) | 1) * RS_GRAM_PADDING;
 }
 
-static inline const float *rs_gram_row(const rs_gram_matrix *gram, int32_t item)
+static inline double rs_gram_bytes(int32_t size)
 {
-    return gram->cells + (int64_t)item * gram->stride;
+    return (double)size * rs_gram_stride(size) * sizeof(float);
+}
+
+static inline float *rs_gram_row(const rs_gram_matrix *gram, int32_t index)
+{
+    return gram->cells + (int64_t)index * gram->stride;
+}
+
+static inline bool rs_gram_is_whole(const rs_gram_matrix *gram)
+{
+    return gram->cells && !gram->index_of;
 }
 
 #endif

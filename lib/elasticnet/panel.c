@@ -124,6 +124,8 @@ static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
             open_correlated(panel, lane, rules->least_l1);
         else if (panel->is_cold)
             note_correlations(panel, lane);
+        make_room(panel, 1);
+        open_row(panel, panel->targets.items[lane], 0, 0); /* for its place in the panel's Gram matrix */
     }
 }
 

@@ -8,7 +8,8 @@ from functools import partial
 import data
 import numpy as np
 import recsys
-from harness import THREADS, Entrant, Report, measure, native_irspack
+from harness import REPEATS, THREADS, Entrant, Report, measure, native_irspack
+from scipy.sparse import csr_matrix, spmatrix
 
 # Data, l1, l2 and the target.
 CASES = [
@@ -21,11 +22,11 @@ CASES = [
 ]
 
 
-def objective(ratings, weights, l1, l2):
+def objective(ratings: csr_matrix, weights: spmatrix, l1: float, l2: float) -> float:
     """1/2 |R - R S|^2 + l2/2 |S|^2 + l1 |S|_1, in double precision, a band of users at a time."""
     ratings, weights = ratings.astype(np.float64), weights.tocsr().astype(np.float64)
 
-    def squared_error(first):
+    def squared_error(first: int) -> float:
         band = ratings[first : first + 256]
         predicted = (band @ weights).toarray()
         rated = band.tocoo()
@@ -37,11 +38,20 @@ def objective(ratings, weights, l1, l2):
     return error / 2 + l2 / 2 * (weights.data @ weights.data) + l1 * np.abs(weights.data).sum()
 
 
-def fit(matrix, threads=THREADS, **settings):
+def fit(matrix: csr_matrix, threads: int = THREADS, **settings: object) -> recsys.Handle:
     return recsys.fit("slim", recsys.urm(matrix), threads=threads, **settings)
 
 
-def compare_with_irspack(report, case, matrix, l1, l2, target, nonnegative=True, **method):
+def compare_with_irspack(
+    report: Report,
+    case: str,
+    matrix: csr_matrix,
+    l1: float,
+    l2: float,
+    target: float,
+    repeats: int = REPEATS,
+    nonnegative: bool = True,
+) -> float:
     """Gives the ratio. irspack's wheel is left out: it is about three times slower than the build for this CPU."""
     solvers = native_irspack("utils._util_cpp")
     solve = solvers.slim_weight_positive_only if nonnegative else solvers.slim_weight_allow_negative
@@ -55,11 +65,11 @@ def compare_with_irspack(report, case, matrix, l1, l2, target, nonnegative=True,
         lambda: solve(matrix, n_threads=THREADS, n_iter=100, l2_coeff=l2, l1_coeff=l1, tol=1e-4, top_k=-1),
         lambda weights: objective(matrix, weights, l1, l2),
     )
-    mine, theirs = report.compare(case, ours, [peer], target=target, slack=1e-5, **method)
+    mine, theirs = report.compare(case, ours, [peer], target=target, slack=1e-5, repeats=repeats)
     return theirs.seconds / mine.seconds
 
 
-def against_irspack(report):
+def against_irspack(report: Report) -> None:
     ratios = [
         compare_with_irspack(report, case, data.train(name), l1, l2, target)
         for name, l1, l2, target in CASES
@@ -73,7 +83,7 @@ def against_irspack(report):
         compare_with_irspack(report, case, data.train("ml-1m-ncf"), 1, 500, 3, nonnegative=False)
 
 
-def against_ourselves(report):
+def against_ourselves(report: Report) -> None:
     for name, l1, l2, _ in CASES[0:3:2]:
         if report.wants(case := f"two threads over one: {name}"):
             one, two = measure(*(Entrant("", partial(fit, data.train(name), n, l1=l1, l2=l2)) for n in (1, 2)))

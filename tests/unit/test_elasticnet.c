@@ -1,5 +1,6 @@
 /* The loss=all solver against the optimality conditions, computed densely in double precision. */
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/gram_matrix.h"
+#include "elasticnet/plan.h"
 #include "support/check.h"
 #include "support/matrices.h"
 
@@ -24,6 +25,12 @@ static rs_csr fit(rs_elasticnet_problem problem, rs_run run, rs_elasticnet_repor
     problem.max_iterations = problem.max_iterations > 0 ? problem.max_iterations : 5000;
     assert_ok(rs_elasticnet_fit(&problem, &run, &weights, report ? report : &unused));
     return weights;
+}
+
+static double cell_of(const rs_csr *matrix, int32_t row, int32_t column)
+{
+    const int64_t entry = rs_csr_find(matrix, row, column);
+    return entry < 0 ? 0 : rs_csr_value(matrix, entry);
 }
 
 /* R'R, row-major. */
@@ -130,6 +137,61 @@ TEST(allowed_items_and_wide_user_indices)
     rs_csr_free(&allowed);
 }
 
+/* So many users that the residuals leave the cache, and too many items for the whole Gram matrix. */
+static rs_csr long_tailed(void)
+{
+    enum { N_USERS = 140000, N_ITEMS = 4200, PER_USER = 3 };
+    rs_csr ratings;
+    assert_ok(rs_csr_alloc(N_USERS, N_ITEMS, (int64_t)N_USERS * PER_USER, false, &ratings));
+    rs_random random = rs_random_stream(1, 0);
+    for (int64_t user = 0; user < N_USERS; user++) {
+        int32_t *items = ratings.columns + user * PER_USER;
+        items[0] = (int32_t)rs_random_below(&random, 5);
+        items[1] = 5 + (int32_t)((N_ITEMS - 10) * pow(rs_random_unit(&random), 3));
+        items[2] = items[1] + 1 + items[0] / 2;
+        ratings.offsets[user + 1] = (user + 1) * PER_USER;
+    }
+    return ratings;
+}
+
+TEST(the_gram_matrix_of_popular_items_gives_what_the_residuals_do)
+{
+    rs_csr ratings = long_tailed();
+    assert_in_range(rs_gram_matrix_size(&ratings, INFINITY), 1000, ratings.n_columns / 2);
+    bool is_target[4200] = {0};
+    for (int32_t item = 0; item < ratings.n_columns; item += 40)
+        is_target[item] = true; /* too few for a Gram matrix */
+
+    rs_elasticnet_problem problem = {&ratings, 2, 10, true, .tolerance = 1e-4};
+    rs_csr on_gram = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+    problem.is_target = is_target;
+    rs_csr on_residuals = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+    assert_true(rs_csr_n_entries(&on_residuals) > 200);
+    for (int32_t item = 0; item < ratings.n_columns; item++)
+        for (int32_t target = 0; target < ratings.n_columns; target += 40)
+            assert_near(cell_of(&on_gram, item, target), cell_of(&on_residuals, item, target), 1e-3);
+    rs_csr_free(&on_gram);
+    rs_csr_free(&on_residuals);
+    rs_csr_free(&ratings);
+}
+
+TEST(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit)
+{
+    rs_csr ratings = random_csr(3000, 600, 0.1, VALUES_ONES, 9);
+    int64_t limit = 1 << 30;
+    const rs_elasticnet_problem problem = {&ratings, .memory_limit = &limit};
+    rs_plan plan;
+    assert_ok(rs_plan_fit(&problem, 8, &plan));
+    assert_true(plan.gram_size == 600 && plan.threads == 8);
+    limit = 7500000;
+    assert_ok(rs_plan_fit(&problem, 8, &plan));
+    assert_int_equal(plan.gram_size, 0);
+    assert_in_range(plan.threads, 1, 7);
+    limit = 1000000;
+    assert_fails(rs_plan_fit(&problem, 8, &plan), RECSYS_ERROR_MEMORY, "needs 0.00");
+    rs_csr_free(&ratings);
+}
+
 TEST(threads_do_not_change_a_bit)
 {
     for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
@@ -234,6 +296,8 @@ int main(void)
         cmocka_unit_test(every_kind_of_problem_ends_at_its_optimum_on_every_instruction_set),
         cmocka_unit_test(loose_tolerances_are_met_too),
         cmocka_unit_test(allowed_items_and_wide_user_indices),
+        cmocka_unit_test(the_gram_matrix_of_popular_items_gives_what_the_residuals_do),
+        cmocka_unit_test(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),
         cmocka_unit_test(each_point_of_a_path_is_optimal),

@@ -1,0 +1,56 @@
+/* Pairs of popular items are looked up. A rare item's row is counted afresh, which its few users make cheap. */
+#include "elasticnet/panel_gram.h"
+
+#include <string.h>
+
+/* In visits to a residual's cache line: looking up a pair costs about one, and counting a pair a quarter. */
+static bool is_worth_filling(const rs_panel *panel)
+{
+    const rs_design *design = panel->design;
+    const double history = (double)rs_csr_n_entries(design->by_user) / design->by_user->n_rows;
+    double cost = (double)panel->n_rows * panel->n_rows;
+    for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
+        if (design->gram.index_of[row->item] < 0)
+            cost += row->length * 2 * history / 4; /* an item's users have longer histories than the mean */
+    return panel->n_rows <= rs_panel_gram_room(design->gram.size) &&
+           cost <= RS_VISITS_PER_ENTRY * (double)panel->n_entries / 2;
+}
+
+/* `places` has each row's index in the design's matrix. The cells of rare items are left 0. */
+static void look_up_row(const rs_panel *panel, const int32_t *places, int32_t index, const rs_gram_matrix *gram)
+{
+    float *row = memset(rs_gram_row(gram, index), 0, (size_t)gram->stride * sizeof *row);
+    if (places[index] < 0)
+        return;
+    const float *from = rs_gram_row(&panel->design->gram, places[index]);
+    for (int32_t other = 0; other < gram->size; other++)
+        row[other] = places[other] < 0 ? 0 : from[places[other]];
+}
+
+static void count_row(rs_panel *panel, int32_t index, const rs_gram_matrix *gram)
+{
+    const rs_gram_column *column =
+        rs_design_correlate(panel->design, panel->state.rows[index].item, &panel->correlations);
+    for (int32_t k = 0; k < column->count; k++) {
+        const int32_t other = panel->row_of[column->items[k]] - 1;
+        if (other >= 0)
+            rs_gram_row(gram, index)[other] = rs_gram_row(gram, other)[index] = column->values[k];
+    }
+}
+
+bool rs_panel_gram_fill(rs_panel *panel, rs_gram_matrix *gram)
+{
+    if (!is_worth_filling(panel))
+        return false;
+    gram->size = panel->n_rows;
+    gram->stride = rs_gram_stride(gram->size);
+    int32_t *places = panel->order;
+    for (int32_t index = 0; index < gram->size; index++)
+        places[index] = panel->design->gram.index_of[panel->state.rows[index].item];
+    for (int32_t index = 0; index < gram->size; index++)
+        look_up_row(panel, places, index, gram);
+    for (int32_t index = 0; index < gram->size; index++)
+        if (places[index] < 0)
+            count_row(panel, index, gram);
+    return true;
+}

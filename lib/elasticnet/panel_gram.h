@@ -1,0 +1,19 @@
+/* The Gram matrix of one panel's rows, where the design has it only among the popular items. */
+#ifndef RS_ELASTICNET_PANEL_GRAM_H
+#define RS_ELASTICNET_PANEL_GRAM_H
+
+#include "elasticnet/panel.h"
+
+/* A panel's sweeps visit its entries about this many times: the work that the Gram matrix has to beat. */
+enum { RS_VISITS_PER_ENTRY = 5 };
+
+/* Fills `gram`, whose cells have room for rs_panel_gram_room() rows, and whose
+ * indices are the panel's rows. Returns false if those are too many, or it would cost more than it saves. */
+bool rs_panel_gram_fill(rs_panel *panel, rs_gram_matrix *gram);
+
+static inline int32_t rs_panel_gram_room(int32_t design_size)
+{
+    return (int32_t)rs_min(design_size, 6144);
+}
+
+#endif
