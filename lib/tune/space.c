@@ -35,6 +35,16 @@ double rs_dimension_move(const rs_dimension *dimension, double value, double dis
     return fmin(fmax(value, dimension->low), dimension->high);
 }
 
+bool rs_space_are_alike(const rs_space *space, const rs_point *a, const rs_point *b)
+{
+    for (int32_t k = 0; k < space->n_dimensions; k++) {
+        const rs_dimension *dimension = &space->dimensions[k];
+        if (fabs(rs_dimension_distance(dimension, a->values[k], b->values[k])) > dimension->step / 16)
+            return false;
+    }
+    return true;
+}
+
 /* NULL unless `name` is a number in `table`. */
 static const rs_option *find_number(const recsys_option_table *table, const char *name)
 {

@@ -47,6 +47,9 @@ recsys_status rs_space_add_built_in(rs_space *space, const rs_built_in_range *ra
 double rs_dimension_move(const rs_dimension *dimension, double value, double distance);
 double rs_dimension_distance(const rs_dimension *dimension, double from, double to);
 
+/* Whether two points differ by much less than any step, as rounding makes them. */
+bool rs_space_are_alike(const rs_space *space, const rs_point *a, const rs_point *b);
+
 /* Appends "l1=0.5 l2=150". */
 recsys_status rs_space_describe(const rs_space *space, const rs_point *point, rs_text *text);
 

@@ -127,13 +127,9 @@ static recsys_status run_trial(rs_tuner *tuner, const rs_point *point)
 
 static bool was_tried(const rs_tuner *tuner, const rs_point *point)
 {
-    for (int32_t trial = 0; trial < tuner->result->n_trials; trial++) {
-        int32_t n_equal = 0;
-        for (int32_t k = 0; k < tuner->space.n_dimensions; k++)
-            n_equal += tuner->result->trials[trial].point.values[k] == point->values[k];
-        if (n_equal == tuner->space.n_dimensions)
+    for (int32_t trial = 0; trial < tuner->result->n_trials; trial++)
+        if (rs_space_are_alike(&tuner->space, &tuner->result->trials[trial].point, point))
             return true;
-    }
     return false;
 }
 

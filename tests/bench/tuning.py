@@ -16,7 +16,7 @@ def print_trials(tuning: recsys.Handle) -> None:
         score = recsys.get("tuning_trial_score", tuning, trial, returns=ctypes.c_double)
         seconds = recsys.get("tuning_trial_seconds", tuning, trial, returns=ctypes.c_double)
         mark = " (best)" if trial == recsys.get("tuning_best_trial", tuning) else ""
-        print(f"    {score:.5f} in {seconds:4.1f} s: {options}{mark}")
+        print(f"    {score:.5f} in {seconds:4.1f} s: {options}{mark}", flush=True)
 
 
 def run_case(report: Report, name: str) -> None:
