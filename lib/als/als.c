@@ -1,6 +1,5 @@
 #include "als/als.h"
 
-#include "als/basis.h"
 #include "als/half.h"
 #include "als/moments.h"
 
@@ -9,12 +8,6 @@
 
 /* Going past each row's minimum, as in successive over-relaxation, about halves the iterations needed. */
 static const float over_relaxation = 1.5F;
-
-typedef struct {
-    rs_basis basis;
-    int32_t cg_steps;
-    float relaxation;
-} row_method;
 
 /* Where the system is too ill-conditioned for single precision, the row may be better as it was. */
 static recsys_status solve_exactly(const rs_half *half, rs_half_scratch *scratch, int32_t row, float *x,
@@ -36,17 +29,18 @@ static recsys_status solve_exactly(const rs_half *half, rs_half_scratch *scratch
 static recsys_status solve_block(const rs_half *half, const void *context, rs_half_scratch *scratch, int32_t first,
                                  int32_t end, rs_half_sums *sums)
 {
-    const row_method *method = context;
+    const rs_als *als = context;
+    const float relaxation = als->fit->is_random ? 1 : over_relaxation;
     const rs_row_kernels *kernels = rs_row_kernels_for(half->run->simd);
-    rs_basis_move_rows(&method->basis, method->basis.solved_scales, &half->side->factors, first, end, half->run->simd,
+    rs_basis_move_rows(&als->basis, als->basis.solved_scales, &half->side->factors, first, end, half->run->simd,
                        scratch->block);
     for (int32_t row = first; row < end; row++) {
         if (rs_csr_row_length(half->side->ratings, row) == 0)
             continue;
         float *x = rs_half_open_row(half, row, &scratch->row);
         double objective = 0;
-        if (method->cg_steps > 0)
-            objective = kernels->conjugate_gradient(&scratch->row, method->cg_steps, method->relaxation, x);
+        if (als->cg_steps > 0)
+            objective = kernels->conjugate_gradient(&scratch->row, als->cg_steps, relaxation, x);
         else
             RS_TRY(solve_exactly(half, scratch, row, x, &objective));
         rs_half_close_row(half, row, objective, sums);
@@ -54,43 +48,86 @@ static recsys_status solve_block(const rs_half *half, const void *context, rs_ha
     return RECSYS_OK;
 }
 
-static recsys_status solve_half(const rs_factorisation *fit, row_method *method, rs_side *solved, rs_side *fixed,
-                                rs_half_sums *sums)
+recsys_status rs_als_start(rs_factorisation *fit, int32_t cg_steps, rs_als *als)
 {
-    const bool balances = solved == &fit->items && !fit->is_random; /* once an iteration is as good as twice */
-    RS_TRY(rs_basis_choose(&method->basis, fixed, balances ? solved : NULL, fit->run));
+    *als = (rs_als){fit, cg_steps};
+    return rs_basis_alloc(&fit->users.factors, &als->basis);
+}
+
+void rs_als_free(rs_als *als)
+{
+    rs_basis_free(&als->basis);
+}
+
+rs_side *rs_als_fixed(const rs_als *als)
+{
+    return als->is_users_turn ? &als->fit->items : &als->fit->users;
+}
+
+static rs_side *solved_side(const rs_als *als)
+{
+    return als->is_users_turn ? &als->fit->users : &als->fit->items;
+}
+
+/* Once an iteration is as good as twice. */
+static bool balances(const rs_als *als)
+{
+    return !als->is_users_turn && !als->fit->is_random;
+}
+
+recsys_status rs_als_measure(rs_als *als)
+{
+    return rs_basis_measure(&als->basis, rs_als_fixed(als), balances(als) ? solved_side(als) : NULL, als->fit->run);
+}
+
+recsys_status rs_als_change_basis(rs_als *als)
+{
+    const int32_t n_fixed = solved_side(als)->ratings->n_columns;
+    return rs_basis_choose(&als->basis, &rs_als_fixed(als)->factors, n_fixed, balances(als), als->fit->run);
+}
+
+recsys_status rs_als_solve(rs_als *als, const rs_factors *fixed)
+{
+    rs_factorisation *fit = als->fit;
     const rs_half half = {
         .loss = &fit->loss,
         .run = fit->run,
         .convergence = fit->convergence,
-        .side = solved,
-        .fixed = &fixed->factors,
-        .spectrum = method->basis.spectrum,
-        .mean_squares = method->basis.mean_squares,
-        .needs_exact_solver = method->cg_steps == 0,
+        .side = solved_side(als),
+        .fixed = fixed,
+        .spectrum = als->basis.spectrum,
+        .mean_squares = als->basis.mean_squares,
+        .needs_exact_solver = als->cg_steps == 0,
     };
-    RS_TRY(rs_half_visit(&half, solve_block, method, sums));
-    return rs_check_objective(sums->total);
+    rs_half_sums sums;
+    RS_TRY(rs_half_visit(&half, solve_block, als, &sums));
+    /* The users' problems cover all of the objective but the items' penalty. */
+    als->objective = als->is_users_turn ? als->objective + sums.total : sums.penalty;
+    fit->is_random &= !als->is_users_turn;
+    als->is_users_turn = !als->is_users_turn;
+    return rs_check_objective(sums.total);
 }
 
-static recsys_status iterate(rs_factorisation *fit, row_method *method)
+static recsys_status iterate(rs_als *als)
 {
-    RS_TRY(rs_basis_alloc(&fit->users.factors, &method->basis));
+    rs_factorisation *fit = als->fit;
     while (!fit->convergence->is_over) {
-        rs_half_sums items, users;
-        method->relaxation = fit->is_random ? 1 : over_relaxation;
-        RS_TRY(solve_half(fit, method, &fit->items, &fit->users, &items));
-        RS_TRY(solve_half(fit, method, &fit->users, &fit->items, &users));
-        fit->is_random = false;
-        RS_TRY(rs_convergence_step(fit->convergence, fit->run, users.total + items.penalty));
+        for (int half = 0; half < 2; half++) {
+            RS_TRY(rs_als_measure(als));
+            RS_TRY(rs_als_change_basis(als));
+            RS_TRY(rs_als_solve(als, &rs_als_fixed(als)->factors));
+        }
+        RS_TRY(rs_convergence_step(fit->convergence, fit->run, als->objective));
     }
     return rs_find_gram(&fit->users.factors, fit->run);
 }
 
 recsys_status rs_als_fit(rs_factorisation *fit, int32_t cg_steps)
 {
-    row_method method = {.cg_steps = cg_steps};
-    const recsys_status status = iterate(fit, &method);
-    rs_basis_free(&method.basis);
+    rs_als als;
+    recsys_status status = rs_als_start(fit, cg_steps, &als);
+    if (status == RECSYS_OK)
+        status = iterate(&als);
+    rs_als_free(&als);
     return status;
 }

@@ -15,7 +15,11 @@ typedef struct {
     float *rotation;                     /* Q, k x stride; NULL with explicit feedback */
     float *spectrum, *mean_squares;      /* of the fixed side in the new basis; see rs_row_problem */
 
-    double *fixed_squares, *solved_squares; /* scratch */
+    /* All that the choice depends on. The sums of several blocks of rows add up to those of the whole. */
+    double *sums;
+    int64_t n_sums;
+    double *total_weight, *fixed_squares, *solved_squares, *gram; /* the parts of `sums`; `gram` is k x k, or empty */
+
     rs_eigen_problem eigen;
 } rs_basis;
 
@@ -23,9 +27,12 @@ typedef struct {
 recsys_status rs_basis_alloc(const rs_factors *shape, rs_basis *basis);
 void rs_basis_free(rs_basis *basis);
 
-/* Chooses the basis in which to solve against `fixed`, and moves `fixed` and its Gram matrix into it. `solved` is the
- * side to balance with, or NULL for S = I; its rows are left for rs_basis_move_rows. */
-recsys_status rs_basis_choose(rs_basis *basis, rs_side *fixed, const rs_side *solved, const rs_run *run);
+/* Fills the sums from a block of each side. `solved` is NULL unless the basis will balance. */
+recsys_status rs_basis_measure(rs_basis *basis, rs_side *fixed, const rs_side *solved, const rs_run *run);
+
+/* Chooses the basis from the sums over all `n_fixed` rows of the fixed side, with S = I unless it `balances`. Moves the
+ * block `fixed` into it, and gives that the whole side's Gram matrix. Solved rows are left for rs_basis_move_rows. */
+recsys_status rs_basis_choose(rs_basis *basis, rs_factors *fixed, int32_t n_fixed, bool balances, const rs_run *run);
 
 /* Moves rows `first` to `end` - 1 into the basis, with one of its two `scales`. `buffer` has room for those rows. */
 void rs_basis_move_rows(const rs_basis *basis, const float *scales, const rs_factors *factors, int32_t first,

@@ -22,13 +22,15 @@ static void fill_random(rs_random random, int64_t n, float bound, float *values)
 typedef struct {
     const rs_factorisation *fit;
     rs_side *side;
+    int32_t first_row;
 } start_job;
 
 static recsys_status start_rows(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
-    const rs_factorisation *fit = ((start_job *)context)->fit;
-    const rs_side *side = ((start_job *)context)->side;
+    const start_job *job = context;
+    const rs_factorisation *fit = job->fit;
+    const rs_side *side = job->side;
     const rs_factors *factors = &side->factors;
     const float bound = (float)sqrt(2 * fit->spread / factors->n_factors); /* so that |x| |y| is near the spread */
 
@@ -36,7 +38,8 @@ static recsys_status start_rows(void *context, int64_t task, int32_t worker)
         const rs_entries entries = rs_row_entries(side->ratings, (int32_t)row);
         const int64_t n_random = entries.count > 0 ? factors->n_factors : 0;
         float *x = rs_factors_row(factors, row);
-        fill_random(rs_random_stream(fit->run->seed, 2 * row + (side == &fit->items)), n_random, bound, x);
+        const int64_t stream = 2 * (job->first_row + row) + (side == &fit->items);
+        fill_random(rs_random_stream(fit->run->seed, stream), n_random, bound, x);
         memset(x + n_random, 0, (size_t)(factors->stride - n_random) * sizeof *x);
         if (factors->biases) {
             x[factors->n_factors] = 1;
@@ -47,22 +50,29 @@ static recsys_status start_rows(void *context, int64_t task, int32_t worker)
     return RECSYS_OK;
 }
 
-static recsys_status start_side(const rs_factorisation *fit, rs_side *side, const rs_csr *ratings, int32_t n_factors)
+recsys_status rs_factorisation_alloc_rows(const rs_factorisation *fit, int32_t n_rows, int32_t n_factors,
+                                          rs_factors *out)
 {
-    side->ratings = ratings;
-    const int32_t lanes = rs_dense_kernels_for(fit->run->simd)->lanes;
-    RS_TRY(rs_factors_alloc(&fit->loss, ratings->n_rows, n_factors, lanes, &side->factors));
-    RS_TRY(RS_ALLOC(side->weights, ratings->n_rows));
-    return rs_parallel_for(fit->run->threads, rs_blocks(ratings->n_rows, ROWS_PER_TASK), start_rows,
-                           &(start_job){fit, side});
+    return rs_factors_alloc(&fit->loss, n_rows, n_factors, rs_dense_kernels_for(fit->run->simd)->lanes, out);
+}
+
+recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, int32_t first_row)
+{
+    fit->is_random = true;
+    RS_TRY(RS_ALLOC(side->weights, side->factors.n_rows));
+    return rs_parallel_for(fit->run->threads, rs_blocks(side->factors.n_rows, ROWS_PER_TASK), start_rows,
+                           &(start_job){fit, side, first_row});
 }
 
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors)
 {
-    fit->is_random = true;
     RS_TRY(rs_csr_transpose(ratings, fit->run->threads, &fit->by_item));
-    RS_TRY(start_side(fit, &fit->users, ratings, n_factors));
-    return start_side(fit, &fit->items, &fit->by_item, n_factors);
+    fit->users.ratings = ratings;
+    fit->items.ratings = &fit->by_item;
+    RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_rows, n_factors, &fit->users.factors));
+    RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_columns, n_factors, &fit->items.factors));
+    RS_TRY(rs_factorisation_start_side(fit, &fit->users, 0));
+    return rs_factorisation_start_side(fit, &fit->items, 0);
 }
 
 static bool is_zero_row(const rs_factors *factors, int32_t row)

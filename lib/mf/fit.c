@@ -4,9 +4,6 @@
 #include "als/joint.h"
 #include "descent/descent.h"
 
-/* Gradient methods zigzag, so one slow iteration says little. */
-enum { JOINT_PATIENCE = 5 };
-
 static recsys_status adopt_rows(rs_side *side, rs_axis axis, const rs_factors *from, rs_axis from_axis,
                                 const char *what, float noise)
 {
@@ -49,7 +46,7 @@ static recsys_status solve(const recsys_urm *ratings, const rs_mf_settings *sett
     if (settings->warm_start)
         RS_TRY(start_warm(fit, ratings, settings->warm_start));
     if (settings->solver == RS_MF_ALS)
-        return rs_als_fit(fit, settings->row_solver == RS_ROWS_CG ? settings->cg_steps : 0);
+        return rs_als_fit(fit, rs_mf_cg_steps(settings));
 
     rs_joint joint;
     const recsys_status status = descend(fit, settings->solver, &joint);
@@ -65,9 +62,9 @@ static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *
     RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
     RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
 
-    rs_convergence convergence = {settings.max_iterations, settings.tolerance,
-                                  settings.solver == RS_MF_ALS ? 1 : JOINT_PATIENCE};
-    rs_factorisation fit = {settings.loss, &settings.run, &convergence, rs_rating_spread(&summary, &settings.loss)};
+    rs_convergence convergence;
+    rs_factorisation fit;
+    rs_mf_begin_fit(&settings, &summary, &convergence, &fit);
     const recsys_status status = solve(ratings, &settings, &fit);
     if (status == RECSYS_OK) {
         model->users = rs_side_finish(&fit.users);

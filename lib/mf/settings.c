@@ -165,6 +165,15 @@ recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_
     return settle_solver(options, ratings, out);
 }
 
+void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
+                     rs_factorisation *fit)
+{
+    /* Gradient methods zigzag, so one slow iteration says little. */
+    const int32_t patience = settings->solver == RS_MF_ALS ? 1 : 5;
+    *convergence = (rs_convergence){settings->max_iterations, settings->tolerance, patience};
+    *fit = (rs_factorisation){settings->loss, &settings->run, convergence, rs_rating_spread(ratings, &settings->loss)};
+}
+
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
                                           bool biases_given, rs_mf_settings *out)
 {
@@ -191,17 +200,23 @@ recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out)
     return rs_run_prepare(out, options);
 }
 
-recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
-                           const rs_rating_summary *summary, recsys_mf *model)
+recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const recsys_option_table *table,
+                                    const rs_rating_summary *summary, recsys_mf *model, char **text)
 {
     model->loss = settings->loss;
-    model->user_ids = urm ? rs_ids_retain(urm->user_ids) : NULL;
     if (!model->loss.is_implicit && summary->n_entries > 0) {
         model->min_rating = summary->min;
         model->max_rating = summary->max;
     }
+    return rs_options_describe(table, settings, model->loss.is_implicit ? NULL : "alpha", text);
+}
+
+recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
+                           const rs_rating_summary *summary, recsys_mf *model)
+{
+    model->user_ids = urm ? rs_ids_retain(urm->user_ids) : NULL;
     char *text = NULL;
-    RS_TRY(rs_options_describe(table, settings, model->loss.is_implicit ? NULL : "alpha", &text));
+    RS_TRY(rs_mf_record_settings(settings, table, summary, model, &text));
     const recsys_status status = urm ? rs_model_info_from_urm(urm, &settings->info, text, &model->info)
                                      : rs_model_info_from_items((rs_axis){model->items.n_rows}, text, &model->info);
     rs_free(text);

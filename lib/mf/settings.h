@@ -2,6 +2,7 @@
 #ifndef RS_MF_SETTINGS_H
 #define RS_MF_SETTINGS_H
 
+#include "als/factorisation.h"
 #include "mf/mf.h"
 #include "mf/summary.h"
 
@@ -22,14 +23,28 @@ typedef struct {
 /* Reads and checks the options of recsys_mf_fit, and settles each "auto". What does not apply is left "auto". */
 recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out);
 
-/* The same for recsys_mf_from_factors. `ratings` may have no entries. */
+/* Readies `fit` for rs_factorisation_start. It borrows `settings` and `convergence`. */
+void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
+                     rs_factorisation *fit);
+
+/* As rs_als_fit takes them. */
+static inline int32_t rs_mf_cg_steps(const rs_mf_settings *settings)
+{
+    return settings->row_solver == RS_ROWS_CG ? settings->cg_steps : 0;
+}
+
+/* As rs_mf_fit_settings, for recsys_mf_from_factors. `ratings` may have no entries. */
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
                                           bool biases_given, rs_mf_settings *out);
 
 /* The options of recsys_mf_solve_users and its like. */
 recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out);
 
-/* Gives `model` the loss, and what it keeps of the ratings: ids, popularity and range. `table` read the settings.
+/* Gives `model` the loss and the range of the ratings, and the caller the settings as text. `table` read them. */
+recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const recsys_option_table *table,
+                                    const rs_rating_summary *summary, recsys_mf *model, char **text);
+
+/* Gives `model` all that, with the ids and the popularity.
  * Where `urm` is NULL the model must have its items already. */
 recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
                            const rs_rating_summary *summary, recsys_mf *model);

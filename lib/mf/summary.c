@@ -3,7 +3,9 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* One entry stands for all where there are no values. */
 static int64_t count_values(const rs_csr *ratings)
@@ -23,21 +25,87 @@ void rs_cover_ratings(const rs_csr *ratings, float *min, float *max)
     *max = most;
 }
 
-/* Offsets from the least value keep the variance from cancelling. */
-static void find_moments(const rs_csr *ratings, rs_rating_summary *summary)
+static uint32_t binade_of(float size)
 {
-    const int64_t n = count_values(ratings);
-    const double huge = 50 * rs_csr_typical_size(ratings);
-    double sum = 0, squares = 0, sizes = 0;
-    for (int64_t k = 0; k < n; k++) {
-        const double value = rs_csr_value(ratings, k), offset = value - summary->min;
+    uint32_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    return bits >> (FLT_MANT_DIG - 1);
+}
+
+void rs_tally_ratings(const rs_csr *ratings, rs_rating_tally *out)
+{
+    *out = (rs_rating_tally){(double)rs_csr_n_entries(ratings)};
+    if (out->n_entries == 0)
+        return;
+    float min = FLT_MAX, max = -FLT_MAX;
+    rs_cover_ratings(ratings, &min, &max);
+    const double each = ratings->values ? 1 : out->n_entries;
+    double sum = 0, squares = 0;
+    for (int64_t k = 0; k < count_values(ratings); k++) {
+        const float value = rs_csr_value(ratings, k), size = fabsf(value);
+        const double offset = (double)value - min;
         sum += offset;
         squares += offset * offset;
-        sizes += fabs(value) < huge ? fabs(value) : huge;
+        out->counts[binade_of(size)] += each;
+        out->sizes[binade_of(size)] += each * size;
     }
-    summary->mean = summary->min + sum / (double)n;
-    summary->variance = fmax(squares - sum * sum / (double)n, 0) / (double)n;
-    summary->mean_size = sizes / (double)n;
+    out->min = min;
+    out->max = max;
+    out->sum = sum;
+    out->squares = squares;
+}
+
+/* Adds the sums of `part`, taken about the total's least value. */
+static void add_moments(rs_rating_tally *total, const rs_rating_tally *part)
+{
+    const double shift = part->min - total->min;
+    total->sum += part->sum + shift * part->n_entries;
+    total->squares += part->squares + shift * (2 * part->sum + shift * part->n_entries);
+}
+
+void rs_add_tally(rs_rating_tally *total, const rs_rating_tally *more)
+{
+    if (total->n_entries == 0 || more->n_entries == 0) {
+        *total = more->n_entries > 0 ? *more : *total;
+        return;
+    }
+    rs_rating_tally both = {total->n_entries + more->n_entries, fmin(total->min, more->min),
+                            fmax(total->max, more->max)};
+    add_moments(&both, total);
+    add_moments(&both, more);
+    for (int binade = 0; binade < RS_N_BINADES; binade++) {
+        both.counts[binade] = total->counts[binade] + more->counts[binade];
+        both.sizes[binade] = total->sizes[binade] + more->sizes[binade];
+    }
+    *total = both;
+}
+
+/* A size is cut down to the power of two that is 32 to 64 times the median of those above 0. */
+static double mean_size(const rs_rating_tally *tally)
+{
+    int median = 1;
+    double n_below = tally->counts[median];
+    while (2 * n_below < tally->n_entries - tally->counts[0] && median < RS_N_BINADES - 1)
+        n_below += tally->counts[++median];
+    const int huge = median + 6;
+    const double most = ldexp(FLT_MIN, huge - 1);
+    double total = 0;
+    for (int binade = 0; binade < RS_N_BINADES; binade++)
+        total += binade < huge ? tally->sizes[binade] : tally->counts[binade] * most;
+    return total / tally->n_entries;
+}
+
+void rs_summarise_tally(const rs_rating_tally *tally, rs_rating_summary *summary)
+{
+    const double n = tally->n_entries;
+    if (n == 0)
+        return;
+    summary->n_entries = n;
+    summary->min = (float)tally->min;
+    summary->max = (float)tally->max;
+    summary->mean = tally->min + tally->sum / n;
+    summary->variance = fmax(tally->squares - tally->sum * tally->sum / n, 0) / n;
+    summary->mean_size = mean_size(tally);
 }
 
 static recsys_status count_rated(const rs_csr *ratings, rs_rating_summary *summary)
@@ -59,10 +127,10 @@ recsys_status rs_summarise_ratings(const rs_csr *ratings, rs_rating_summary *out
     *out = (rs_rating_summary){0};
     if (rs_csr_n_entries(ratings) == 0)
         return RECSYS_OK;
-    *out = (rs_rating_summary){ratings->n_rows, ratings->n_columns, (double)rs_csr_n_entries(ratings)};
-    out->min = out->max = rs_csr_value(ratings, 0);
-    rs_cover_ratings(ratings, &out->min, &out->max);
-    find_moments(ratings, out);
+    *out = (rs_rating_summary){ratings->n_rows, ratings->n_columns};
+    rs_rating_tally tally;
+    rs_tally_ratings(ratings, &tally);
+    rs_summarise_tally(&tally, out);
     return count_rated(ratings, out);
 }
 

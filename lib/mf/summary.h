@@ -15,6 +15,22 @@ typedef struct {
 
 recsys_status rs_summarise_ratings(const rs_csr *ratings, rs_rating_summary *out);
 
+/* The exponents that a float may have. */
+enum { RS_N_BINADES = 256 };
+
+/* What a block of the ratings gives to the summary of all. Zeroed, it has no entries. */
+typedef struct {
+    double n_entries, min, max;
+    double sum, squares;                              /* of r - min, which keeps the variance from cancelling */
+    double counts[RS_N_BINADES], sizes[RS_N_BINADES]; /* the number and the sum of the |r| with each exponent */
+} rs_rating_tally;
+
+void rs_tally_ratings(const rs_csr *ratings, rs_rating_tally *out);
+void rs_add_tally(rs_rating_tally *total, const rs_rating_tally *more);
+
+/* Fills in all but the counts of users and items. */
+void rs_summarise_tally(const rs_rating_tally *tally, rs_rating_summary *summary);
+
 /* Widens the range from *min to *max to take in the ratings. */
 void rs_cover_ratings(const rs_csr *ratings, float *min, float *max);
 
