@@ -3,11 +3,13 @@
 #ifndef RECSYS_RECSYS_H
 #define RECSYS_RECSYS_H
 
+#include <recsys/als.h>
 #include <recsys/core.h>
 #include <recsys/evaluate.h>
 #include <recsys/mf.h>
 #include <recsys/options.h>
 #include <recsys/predict.h>
+#include <recsys/shards.h>
 #include <recsys/slim.h>
 #include <recsys/split.h>
 #include <recsys/store.h>

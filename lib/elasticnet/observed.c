@@ -204,6 +204,12 @@ static rs_elasticnet_report add_up(const rs_elasticnet_report *reports, int32_t 
     return total;
 }
 
+static void list_objectives(const rs_elasticnet_problem *problem, const rs_elasticnet_report *reports)
+{
+    for (int32_t item = 0; item < problem->ratings->n_columns; item++)
+        problem->objectives[item] = !problem->is_target || problem->is_target[item] ? reports[item].objective : NAN;
+}
+
 static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_csr *weights,
                              rs_elasticnet_report *reports)
 {
@@ -214,6 +220,8 @@ static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_
         reports[k] = add_up(fit->points[k].reports, n_items);
         RS_TRY(rs_collector_finish(fit->points[k].collector, &weights[k]));
     }
+    if (fit->problem->objectives)
+        list_objectives(fit->problem, fit->points[fit->n_points - 1].reports);
     const double objective = reports[fit->n_points - 1].objective;
     return fit->is_stopped ? RECSYS_OK : rs_run_report(fit->run, n_items, n_items, objective, &(bool){false});
 }

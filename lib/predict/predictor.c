@@ -1,6 +1,7 @@
 /* Making, cloning and freeing predictors. */
 #include "predict/predictor.h"
 
+#include "slim/shard.h"
 #include "urm/urm.h"
 
 #include <recsys/store.h>
@@ -120,6 +121,7 @@ static recsys_status new_scorer(model_source source, const rs_info_settings *inf
 static recsys_status from_settings(model_source source, const recsys_urm *histories, const call_settings *settings,
                                    recsys_predictor **out)
 {
+    RS_TRY(rs_slim_require_whole(source.slim, "a predictor"));
     rs_serving *serving = NULL;
     RS_TRY(RS_CALLOC(serving, 1));
     serving->settings = settings->predictor;

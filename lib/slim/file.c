@@ -1,5 +1,5 @@
 /* A SLIM model as tensors. */
-#include "slim/slim.h"
+#include "slim/shard.h"
 #include "urm/file_parts.h"
 
 static void pack(const void *handle, const char *notes, rs_contents *contents)
@@ -7,6 +7,7 @@ static void pack(const void *handle, const char *notes, rs_contents *contents)
     const recsys_slim *model = handle;
     rs_put_model_info(contents, &model->info, notes);
     rs_put_csr(contents, &model->weights);
+    rs_slim_put_part(contents, model);
     rs_put_real(contents, "objective", model->report.objective);
     rs_put_integer(contents, "n_sweeps", model->report.sweeps);
     rs_put_integer(contents, "n_unconverged", model->report.n_unconverged);
@@ -21,6 +22,7 @@ static recsys_status fill(rs_loaded *file, recsys_slim *model)
     RS_TRY(rs_get_model_info(file, &model->info));
     model->weights.n_rows = model->weights.n_columns = model->info.n_items;
     RS_TRY(rs_get_csr(file, RS_WEIGHTS, &model->weights));
+    RS_TRY(rs_slim_get_part(contents, model));
     RS_TRY(rs_get_real(contents, "objective", &model->report.objective));
     RS_TRY(rs_get_count(contents, "n_sweeps", INT32_MAX, &model->report.sweeps));
     RS_TRY(rs_get_count(contents, "n_unconverged", INT32_MAX, &model->report.n_unconverged));

@@ -51,7 +51,9 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                            .max_iterations = settings->max_iterations,
                                            .start = request.start,
                                            .allowed = settings->neighbours > 0 ? &allowed : NULL,
-                                           .is_target = request.is_target};
+                                           .is_target = request.is_target,
+                                           .shard = request.shard,
+                                           .objectives = request.objectives};
     const rs_observed_method method = {settings->solver == RS_SLIM_SGD, settings->learning_rate};
     const recsys_status status =
         settings->loss == RS_LOSS_OBSERVED
@@ -120,7 +122,8 @@ static recsys_status make_models(const recsys_urm *urm, const rs_slim_settings *
     if (rs_slim_descends(settings))
         RS_TRY(descend(&urm->ratings, settings, request, made->weights, made->reports));
     else if (settings->solver == RS_SLIM_KNN)
-        RS_TRY(find_neighbours(&urm->ratings, settings, settings->top_k, NULL, &settings->run, made->weights));
+        RS_TRY(find_neighbours(&urm->ratings, settings, settings->top_k, request.is_target, &settings->run,
+                               made->weights));
     else
         RS_TRY(fit_ease(&urm->ratings, settings, made->weights, made->reports));
 

@@ -1,7 +1,7 @@
 /* The text models of Karypis's SLIM: S by rows, in the layout that recsys_urm_read calls csr, and a map of ids. */
 #include "core/text.h"
 #include "formats/input.h"
-#include "slim/slim.h"
+#include "slim/shard.h"
 #include "store/replace.h"
 #include "store/system_error.h"
 
@@ -116,6 +116,7 @@ recsys_status recsys_slim_export_karypis(const recsys_slim *model, const char *p
 {
     RS_REQUIRE(model);
     RS_REQUIRE(path);
+    RS_TRY(rs_slim_require_whole(model, "an export"));
     if (map_path && strcmp(path, map_path) == 0)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "path and map_path are both %s", path);
     return rs_replace_file(path, write_both, &(export_job){model, map_path});

@@ -30,8 +30,10 @@ void recsys_slim_free(recsys_slim *model)
 {
     if (!model || !rs_release(&model->references))
         return;
-    if (!model->info.storage)
+    if (!model->info.storage) {
         rs_csr_free(&model->weights);
+        rs_free(model->part.objectives);
+    }
     rs_model_info_free(&model->info);
     rs_free(model);
 }

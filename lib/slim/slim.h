@@ -9,6 +9,13 @@
 #include "sparse/csr.h"
 #include "urm/model_info.h"
 
+/* A shard's place in the whole. Zeroed in a whole model. */
+typedef struct {
+    rs_shard shard;
+    int64_t ratings_hash, start_hash; /* fingerprints of the ratings, and of the warm start or 0 */
+    double *objectives;               /* for each item; NaN unless it is one of the shard's targets */
+} rs_slim_part;
+
 struct recsys_slim {
     rs_references references;
     rs_model_info info;
@@ -16,6 +23,7 @@ struct recsys_slim {
      * non-zero; the diagonal is empty. A loaded model borrows the arrays from its file's bytes. */
     rs_csr weights;
     rs_elasticnet_report report;
+    rs_slim_part part;
     bool predicts_ratings;        /* loss=observed: a score estimates a rating... */
     float min_rating, max_rating; /* ...and the training ratings lay in this range */
 };

@@ -1,5 +1,6 @@
 /* After new events, fits the affected targets again and puts their columns in place of the old ones. */
 #include "slim/fit.h"
+#include "slim/shard.h"
 
 #include "core/parallel.h"
 #include "urm/changes.h"
@@ -205,6 +206,7 @@ recsys_status recsys_slim_update(const recsys_slim *model, const recsys_urm *bef
     RS_REQUIRE(before);
     RS_REQUIRE(after);
     RS_REQUIRE(out);
+    RS_TRY(rs_slim_require_whole(model, "an update"));
     update job = {.old = model, .after = after};
     const recsys_status status = run_update(&job, before, options);
     rs_changes_free(&job.changes);

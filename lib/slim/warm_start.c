@@ -1,5 +1,6 @@
 /* Starting a fit from another model, whose items may be numbered otherwise. */
 #include "slim/fit.h"
+#include "slim/shard.h"
 
 static void release(void *model)
 {
@@ -9,6 +10,7 @@ static void release(void *model)
 recsys_status recsys_options_set_slim_warm_start(recsys_options *options, const recsys_slim *model)
 {
     RS_REQUIRE(options);
+    RS_TRY(rs_slim_require_whole(model, "a warm start"));
     const rs_handle handle = {"recsys_slim", model, model ? &model->references : NULL, release};
     return rs_options_set_handle(options, "warm_start", handle);
 }

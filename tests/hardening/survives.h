@@ -32,6 +32,7 @@ static struct {
         recsys_filter *filter;
         recsys_evaluation *evaluation;
         recsys_tuning *tuning;
+        recsys_als_worker *worker;
     };
     const char *ids[N_USERS];
     struct {
@@ -49,6 +50,9 @@ static struct {
     recsys_predictor *predictor;
     const recsys_predictor *cloned_from; /* set by the test; may be NULL */
 } fresh;
+
+/* Made by the test for one attempt, since a failed step leaves it good only for freeing. */
+static recsys_als_worker *spent_worker;
 
 typedef struct {
     const char *call;
@@ -112,7 +116,7 @@ static uint64_t digest(void)
 static bool made_a_handle(void)
 {
     return out.urm[0] || out.urm[1] || out.slim[0] || out.slim[1] || out.mf || out.options || out.predictor ||
-           out.filter || out.evaluation || out.tuning;
+           out.filter || out.evaluation || out.tuning || out.worker;
 }
 
 static bool output_is_untouched(void)
@@ -132,6 +136,9 @@ static void free_handles(void)
     recsys_filter_free(out.filter);
     recsys_evaluation_free(out.evaluation);
     recsys_tuning_free(out.tuning);
+    recsys_als_worker_free(out.worker);
+    recsys_als_worker_free(spent_worker);
+    spent_worker = NULL;
     recsys_options_free(fresh.options);
     recsys_filter_free(fresh.filter);
     recsys_predictor_free(fresh.predictor);

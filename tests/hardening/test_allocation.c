@@ -201,6 +201,55 @@ TEST(fitting_factors)
     }
 }
 
+TEST(slim_shards)
+{
+    recsys_slim *shards[2];
+    const recsys_options *options = with("solver=knn");
+    SURVIVES(recsys_slim_fit_shard(ratings, 0, 2, options, out.slim));
+    SURVIVES(recsys_slim_load_or_fit_shard(ratings, 0, 2, NULL, (unlink("0"), "0"), out.slim));
+    SURVIVES(recsys_slim_load_or_fit_shard(ratings, 0, 2, NULL, "0", out.slim));
+    for (int32_t index = 0; index < 2; index++)
+        assert_ok(recsys_slim_fit_shard(ratings, index, 2, options, &shards[index]));
+    SURVIVES(recsys_slim_merge(2, shards, out.slim));
+    recsys_slim_free(shards[0]);
+    recsys_slim_free(shards[1]);
+}
+
+static const int32_t all_users[] = {0, N_USERS}, all_items[] = {0, N_ITEMS};
+
+/* A lone worker that has taken this many steps, during which no allocation failed. */
+static recsys_als_worker *worker_after(int32_t n_steps, const recsys_options *options)
+{
+    const failure_mode mode = atomic_exchange(&allocator.mode, FAIL_NONE);
+    assert_ok(recsys_als_worker_create(ratings, 0, 1, all_users, all_items, options, &spent_worker));
+    for (int32_t step = 0, number = 0; step < n_steps; step++)
+        assert_ok(step == 0       ? recsys_als_partial_summary(spent_worker, &(double *){0}, &(int64_t){0})
+                  : step == 1     ? recsys_als_start(spent_worker)
+                  : step % 3 == 2 ? recsys_als_partial_gram(spent_worker, &(double *){0}, &(int64_t){0})
+                  : step % 3 == 0 ? recsys_als_fixed_rows(spent_worker, &number, &(float *){0}, &number)
+                                  : recsys_als_solve_block(spent_worker, &number));
+    allocator.mode = mode;
+    return spent_worker;
+}
+
+TEST(als_workers)
+{
+    double *sums = NULL;
+    float *fixed = NULL;
+    int32_t *numbers = out.plain.counts;
+    SURVIVES(recsys_als_divide(ratings, 3, numbers, out.plain.indices));
+    for (int k = 0; k < 2; k++) {
+        const recsys_options *options = with("feedback=%s factors=3 max_iterations=1", k ? "implicit" : "explicit");
+        SURVIVES(recsys_als_worker_create(ratings, 0, 1, all_users, all_items, options, &out.worker));
+        SURVIVES(recsys_als_partial_summary(worker_after(0, options), &sums, out.plain.offsets));
+        SURVIVES(recsys_als_start(worker_after(1, options)));
+        SURVIVES(recsys_als_partial_gram(worker_after(2, options), &sums, out.plain.offsets));
+        SURVIVES(recsys_als_fixed_rows(worker_after(3, options), &numbers[0], &fixed, &numbers[1]));
+        SURVIVES(recsys_als_solve_block(worker_after(4, options), numbers));
+        SURVIVES(recsys_als_finish(worker_after(11, options), &out.mf));
+    }
+}
+
 /* Enough work for each solver to start threads, and for CHOLMOD and LAPACK to take their blocked paths. */
 TEST(fitting_on_threads)
 {
@@ -312,6 +361,8 @@ int main(void)
         cmocka_unit_test(loading),
         cmocka_unit_test(fitting_slim),
         cmocka_unit_test(fitting_factors),
+        cmocka_unit_test(slim_shards),
+        cmocka_unit_test(als_workers),
         cmocka_unit_test(serving_and_evaluating),
         cmocka_unit_test(reading_evaluations),
         cmocka_unit_test(tuning),

@@ -1,0 +1,165 @@
+/* What the workers tell each other before they start. The sums are a report for each worker, which all the others leave
+ * at 0, and then each item's popularity, which all but its owner leave at 0. */
+#include "mf/worker.h"
+
+#include "core/random.h"
+#include "urm/fingerprint.h"
+
+#include <math.h>
+#include <string.h>
+
+/* All doubles, so the hashes keep 32 bits. */
+typedef struct {
+    double is_present;
+    double options_hash, layout_hash;
+    double entry_hashes[2], n_rated[2]; /* by recsys_als_side */
+    double latest;                      /* the time at which an entry counts as 1 in the popularity */
+    rs_rating_tally tally;              /* of the worker's rows */
+} report;
+
+enum { REPORT_SIZE = sizeof(report) / sizeof(double) };
+
+static int32_t count_rows(const recsys_als_worker *worker, int32_t side)
+{
+    return worker->sides[side].starts[worker->n_workers];
+}
+
+static double *popularity_sums(const recsys_als_worker *worker)
+{
+    return worker->sums + (int64_t)worker->n_workers * REPORT_SIZE;
+}
+
+int64_t rs_worker_summary_size(const recsys_als_worker *worker)
+{
+    return (int64_t)worker->n_workers * REPORT_SIZE + count_rows(worker, RECSYS_ALS_ITEMS);
+}
+
+/* A sum over the entries, so that all the workers' rows give the same total as all their columns. */
+static uint32_t hash_entries(const rs_csr *block, int32_t first_row, int32_t side)
+{
+    const int row_shift = side == RECSYS_ALS_USERS ? 32 : 0;
+    uint64_t sum = 0;
+    for (int32_t row = 0; row < block->n_rows; row++)
+        for (int64_t k = block->offsets[row]; k < block->offsets[row + 1]; k++) {
+            const float value = rs_csr_value(block, k);
+            uint32_t bits = 0;
+            memcpy(&bits, &value, sizeof bits);
+            rs_random cell = {(uint64_t)(first_row + row) << row_shift | (uint64_t)block->columns[k]
+                                                                             << (32 - row_shift)};
+            sum += (rs_random_bits(&cell) | 1) * ((uint64_t)bits + 1);
+        }
+    return (uint32_t)sum;
+}
+
+static void report_ratings(const recsys_als_worker *worker, const recsys_urm *ratings, report *own)
+{
+    uint64_t hash = rs_fingerprint_axis(rs_fingerprint_axis(0, rs_urm_users(ratings)), rs_urm_items(ratings));
+    for (int32_t side = 0; side < RS_COUNT(worker->sides); side++) {
+        const rs_worker_side *block = &worker->sides[side];
+        hash = rs_fingerprint_array(hash, block->starts, worker->n_workers, sizeof *block->starts);
+        own->entry_hashes[side] = hash_entries(&block->ratings, block->starts[worker->index], side);
+        for (int32_t row = 0; row < block->ratings.n_rows; row++)
+            own->n_rated[side] += rs_csr_row_length(&block->ratings, row) > 0;
+    }
+    own->layout_hash = (uint32_t)hash;
+    rs_tally_ratings(&worker->sides[RECSYS_ALS_USERS].ratings, &own->tally);
+}
+
+/* The instruction set counts: it sets the padding, and every worker must find the very same eigenvectors. */
+static recsys_status report_options(const recsys_als_worker *worker, report *own)
+{
+    char *text = NULL;
+    RS_TRY(rs_options_describe(recsys_mf_fit_options(), &worker->settings, NULL, &text));
+    const uint64_t simd = 2 * (uint64_t)worker->settings.run.simd + !rs_options_find(worker->options, "simd");
+    own->options_hash = (uint32_t)rs_fingerprint_array(simd, text, (int64_t)strlen(text), 1);
+    rs_free(text);
+    return RECSYS_OK;
+}
+
+static recsys_status report_popularity(recsys_als_worker *worker, const recsys_urm *ratings, report *own)
+{
+    rs_model_info *info = &worker->model->info;
+    RS_TRY(rs_model_info_from_urm(ratings, &worker->settings.info, NULL, info));
+    const int32_t *items = worker->sides[RECSYS_ALS_ITEMS].starts + worker->index;
+    for (int32_t item = items[0]; item < items[1]; item++)
+        popularity_sums(worker)[item] = info->popularity[item];
+    if (worker->settings.info.popularity_half_life == 0)
+        return RECSYS_OK;
+    return recsys_urm_time_range(ratings, &(double){0}, &own->latest);
+}
+
+recsys_status rs_worker_summarise(recsys_als_worker *worker, const recsys_urm *ratings)
+{
+    RS_TRY(RS_CALLOC(worker->sums, rs_worker_summary_size(worker)));
+    report *own = (report *)worker->sums + worker->index;
+    own->is_present = 1;
+    worker->model->user_ids = rs_ids_retain(ratings->user_ids);
+    report_ratings(worker, ratings, own);
+    RS_TRY(report_options(worker, own));
+    return report_popularity(worker, ratings, own);
+}
+
+static recsys_status check_agreement(const report *reports, int32_t n_workers)
+{
+    double difference = 0;
+    for (int32_t worker = 0; worker < n_workers; worker++) {
+        const report *each = &reports[worker];
+        if (each->is_present != 1)
+            return rs_fail(RECSYS_ERROR_DATA, "the summary has worker %d's part %g times: add up each worker's once",
+                           worker, each->is_present);
+        if (each->options_hash != reports->options_hash)
+            return rs_fail(RECSYS_ERROR_DATA,
+                           "worker %d has other options or another instruction set than worker 0; on unlike CPUs, give "
+                           "all the same option simd",
+                           worker);
+        if (each->layout_hash != reports->layout_hash)
+            return rs_fail(RECSYS_ERROR_DATA, "worker %d has other users, items or blocks than worker 0", worker);
+        difference += each->entry_hashes[RECSYS_ALS_USERS] - each->entry_hashes[RECSYS_ALS_ITEMS];
+    }
+    if (fmod(difference, 0x1p32) != 0)
+        return rs_fail(RECSYS_ERROR_DATA, "the workers' rows and their columns hold different ratings: each worker "
+                                          "needs every entry of its own users and of its own items");
+    return RECSYS_OK;
+}
+
+static rs_rating_summary add_reports(const recsys_als_worker *worker, const report *reports)
+{
+    rs_rating_summary summary = {count_rows(worker, RECSYS_ALS_USERS), count_rows(worker, RECSYS_ALS_ITEMS)};
+    rs_rating_tally tally = {0};
+    for (const report *each = reports; each < reports + worker->n_workers; each++) {
+        summary.n_rated_users += each->n_rated[RECSYS_ALS_USERS];
+        summary.n_rated_items += each->n_rated[RECSYS_ALS_ITEMS];
+        rs_add_tally(&tally, &each->tally);
+    }
+    rs_summarise_tally(&tally, &summary);
+    return summary;
+}
+
+/* Each worker has counted ages from the latest entry that it knows of. */
+static void take_popularity(const recsys_als_worker *worker, const report *reports, float *popularity)
+{
+    const double half_life = worker->settings.info.popularity_half_life, *sums = popularity_sums(worker);
+    const int32_t *starts = worker->sides[RECSYS_ALS_ITEMS].starts;
+    double latest = reports->latest;
+    for (int32_t owner = 0; owner < worker->n_workers; owner++)
+        latest = fmax(latest, reports[owner].latest);
+    for (int32_t owner = 0; owner < worker->n_workers; owner++) {
+        const double decay = half_life > 0 ? exp2((reports[owner].latest - latest) / half_life) : 1;
+        for (int32_t item = starts[owner]; item < starts[owner + 1]; item++)
+            popularity[item] = sums[item] > 0 ? (float)fmax(sums[item] * decay, FLT_MIN) : 0;
+    }
+}
+
+recsys_status rs_worker_settle(recsys_als_worker *worker, rs_rating_summary *summary)
+{
+    const report *reports = (const report *)worker->sums;
+    RS_TRY(check_agreement(reports, worker->n_workers));
+    *summary = add_reports(worker, reports);
+    RS_TRY(rs_mf_fit_settings(worker->options, summary, &worker->settings));
+
+    recsys_mf *model = worker->model;
+    take_popularity(worker, reports, model->info.popularity);
+    rs_free(model->info.options);
+    model->info.options = NULL;
+    return rs_mf_record_settings(&worker->settings, recsys_mf_fit_options(), summary, model, &model->info.options);
+}
