@@ -106,27 +106,21 @@ static void add_up(recsys_als_worker *worker, recsys_status (*lend_sums)(recsys_
     MPI_Allreduce(MPI_IN_PLACE, sums, (int)n_sums, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-static void gather_fixed_rows(recsys_als_worker *worker, int32_t *const starts[2])
+static void gather_fixed_rows(recsys_als_worker *worker)
 {
-    int32_t side = 0, row_size = 0;
     float *rows = NULL;
-    check(recsys_als_fixed_rows(worker, &side, &rows, &row_size));
-    int *counts = allocate(n_ranks, sizeof *counts);
-    for (int owner = 0; owner < n_ranks; owner++)
-        counts[owner] = starts[side][owner + 1] - starts[side][owner];
+    int32_t block_size = 0, row_size = 0;
+    check(recsys_als_fixed_rows(worker, &rows, &block_size, &row_size));
     MPI_Datatype row = run_of(row_size, MPI_FLOAT);
-    MPI_Allgatherv(MPI_IN_PLACE, 0, row, rows, counts, starts[side], row, MPI_COMM_WORLD);
+    MPI_Allgather(MPI_IN_PLACE, 0, row, rows, block_size, row, MPI_COMM_WORLD);
     MPI_Type_free(&row);
-    free(counts);
 }
 
 /* Frees the ratings as soon as the worker has its own rows and columns. */
 static void train_als(recsys_urm **ratings, const recsys_options *options, const char *path)
 {
-    int32_t *users = allocate(n_ranks + 1, sizeof *users), *items = allocate(n_ranks + 1, sizeof *items);
     recsys_als_worker *worker = NULL;
-    check(recsys_als_divide(*ratings, n_ranks, users, items));
-    check(recsys_als_worker_create(*ratings, rank, n_ranks, users, items, options, &worker));
+    check(recsys_als_worker_create(*ratings, rank, n_ranks, options, &worker));
     recsys_urm_free(*ratings);
     *ratings = NULL;
 
@@ -134,7 +128,7 @@ static void train_als(recsys_urm **ratings, const recsys_options *options, const
     check(recsys_als_start(worker));
     for (int32_t is_over = 0; !is_over;) {
         add_up(worker, recsys_als_partial_gram);
-        gather_fixed_rows(worker, (int32_t *[]){[RECSYS_ALS_USERS] = users, [RECSYS_ALS_ITEMS] = items});
+        gather_fixed_rows(worker);
         check(recsys_als_solve_block(worker, &is_over));
     }
 
@@ -145,8 +139,6 @@ static void train_als(recsys_urm **ratings, const recsys_options *options, const
         recsys_mf_free(model);
     }
     recsys_als_worker_free(worker);
-    free(users);
-    free(items);
 }
 
 /* A saved URM is mapped, so the ranks of a machine share one copy. Any other file is read as text. */

@@ -1,8 +1,9 @@
 /** @file
  *  ALS on many machines: the steps of recsys_mf_fit(), for workers that each own a block of users and a block of items.
  *
- *  A worker keeps only its own rows and columns of the ratings. The library sends nothing: between the steps, the
- *  caller moves numbers with any engine. Every worker makes the same calls, in this order:
+ *  Of n workers, worker w owns the users and the items whose index is w modulo n, and keeps only those rows and columns
+ *  of the ratings. The library sends nothing: between the steps, the caller moves numbers with any engine. Every worker
+ *  makes the same calls, in this order:
  *
  *      recsys_als_worker_create
  *      recsys_als_partial_summary      then add up the sums
@@ -14,8 +15,8 @@
  *      recsys_als_finish               on any worker that wants the model
  *
  *  To add up is to replace each worker's sums by their totals over the workers, the same to the last bit on each
- *  (`MPI_Allreduce`). To gather is to copy each worker's own rows to the same place on all the others
- *  (`MPI_Allgatherv`). Both are done in place, in arrays that the worker lends until its next step.
+ *  (`MPI_Allreduce`). To gather is to copy each worker's block of rows to the same place on all the others
+ *  (`MPI_Allgather`). Both are done in place, in arrays that the worker lends until its next step.
  *
  *  The model scores as that of recsys_mf_fit() with the same options does, to rounding. A worker is for one thread at a
  *  time, and can only be freed once a step has failed. */
@@ -31,36 +32,17 @@ extern "C" {
 /** One worker's part in a fit. */
 typedef struct recsys_als_worker recsys_als_worker;
 
-/** The two sides of a model. */
-enum recsys_als_side {
-    RECSYS_ALS_USERS = 0, /**< The users' rows. */
-    RECSYS_ALS_ITEMS = 1  /**< The items' rows. */
-};
-
-/** Divides the users, and the items, into consecutive blocks of about equal work.
- *  @param ratings The whole training matrix.
- *  @param n_workers The number of blocks.
- *  @param[out] user_starts Room for `n_workers` + 1 indices: worker w owns the users from `user_starts[w]` to
- *  `user_starts[w + 1]` - 1.
- *  @param[out] item_starts The same for the items.
- *  @return A status. */
-RECSYS_API recsys_status recsys_als_divide(const recsys_urm *ratings, int32_t n_workers, int32_t *user_starts,
-                                           int32_t *item_starts);
-
 /** Makes a worker, which copies its own rows and columns.
  *  @param ratings A matrix with the shape and ids of the whole, and at least the entries of this worker's users and
  *  those of its items. It may be freed afterwards.
  *  @param index Which worker, from 0 to `n_workers` - 1.
  *  @param n_workers The number of workers.
- *  @param user_starts As from recsys_als_divide(), or any `n_workers` + 1 indices that run from 0 to the number of
- *  users and never fall.
- *  @param item_starts The same for the items.
  *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start`. Only `threads` may differ
  *  between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker ends the fit within two iterations.
  *  @param[out] out The worker, to be freed with recsys_als_worker_free().
  *  @return A status. */
 RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
-                                                  const int32_t *user_starts, const int32_t *item_starts,
+
                                                   const recsys_options *options, recsys_als_worker **out);
 
 /** Lends the worker's part of what the defaults and the model need to know of all the ratings.
@@ -72,7 +54,7 @@ RECSYS_API recsys_status recsys_als_partial_summary(recsys_als_worker *worker, d
 
 /** Settles the defaults from the total summary, and gives the worker's own rows their starting values.
  *  @param worker A worker whose summary has been added up.
- *  @return ::RECSYS_ERROR_DATA if the workers differ in their options, blocks or ids, or if their rows and their
+ *  @return ::RECSYS_ERROR_DATA if the workers differ in their options, shapes or ids, or if their rows and their
  *  columns are not of one matrix. */
 RECSYS_API recsys_status recsys_als_start(recsys_als_worker *worker);
 
@@ -87,11 +69,11 @@ RECSYS_API recsys_status recsys_als_partial_gram(recsys_als_worker *worker, doub
 
 /** Moves the worker's block of the fixed side into the basis that the total Gram matrix gives, and lends that side.
  *  @param worker A worker whose Gram matrix has been added up.
- *  @param[out] side Which side is fixed: one of ::recsys_als_side.
- *  @param[out] rows The array to gather. It has a row for every user or item, and this worker's are filled in.
+ *  @param[out] rows The array to gather: a block for each worker in turn, of which this worker's is filled in.
+ *  @param[out] block_size The rows in each block.
  *  @param[out] row_size The floats in a row, with its bias and padding.
  *  @return ::RECSYS_ERROR_NUMERIC if the numbers overflow. */
-RECSYS_API recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, int32_t *side, float **rows,
+RECSYS_API recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, float **rows, int32_t *block_size,
                                                int32_t *row_size);
 
 /** Solves for the worker's block of the other side, unless the fit is over.

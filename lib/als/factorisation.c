@@ -22,7 +22,7 @@ static void fill_random(rs_random random, int64_t n, float bound, float *values)
 typedef struct {
     const rs_factorisation *fit;
     rs_side *side;
-    int32_t first_row;
+    int32_t first_row, row_step;
 } start_job;
 
 static recsys_status start_rows(void *context, int64_t task, int32_t worker)
@@ -38,7 +38,7 @@ static recsys_status start_rows(void *context, int64_t task, int32_t worker)
         const rs_entries entries = rs_row_entries(side->ratings, (int32_t)row);
         const int64_t n_random = entries.count > 0 ? factors->n_factors : 0;
         float *x = rs_factors_row(factors, row);
-        const int64_t stream = 2 * (job->first_row + row) + (side == &fit->items);
+        const int64_t stream = 2 * (job->first_row + job->row_step * row) + (side == &fit->items);
         fill_random(rs_random_stream(fit->run->seed, stream), n_random, bound, x);
         memset(x + n_random, 0, (size_t)(factors->stride - n_random) * sizeof *x);
         if (factors->biases) {
@@ -56,12 +56,12 @@ recsys_status rs_factorisation_alloc_rows(const rs_factorisation *fit, int32_t n
     return rs_factors_alloc(&fit->loss, n_rows, n_factors, rs_dense_kernels_for(fit->run->simd)->lanes, out);
 }
 
-recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, int32_t first_row)
+recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, int32_t first_row, int32_t row_step)
 {
     fit->is_random = true;
     RS_TRY(RS_ALLOC(side->weights, side->factors.n_rows));
     return rs_parallel_for(fit->run->threads, rs_blocks(side->factors.n_rows, ROWS_PER_TASK), start_rows,
-                           &(start_job){fit, side, first_row});
+                           &(start_job){fit, side, first_row, row_step});
 }
 
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors)
@@ -71,8 +71,8 @@ recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *rating
     fit->items.ratings = &fit->by_item;
     RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_rows, n_factors, &fit->users.factors));
     RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_columns, n_factors, &fit->items.factors));
-    RS_TRY(rs_factorisation_start_side(fit, &fit->users, 0));
-    return rs_factorisation_start_side(fit, &fit->items, 0);
+    RS_TRY(rs_factorisation_start_side(fit, &fit->users, 0, 1));
+    return rs_factorisation_start_side(fit, &fit->items, 0, 1);
 }
 
 static bool is_zero_row(const rs_factors *factors, int32_t row)

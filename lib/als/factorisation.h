@@ -28,10 +28,10 @@ typedef struct {
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors);
 
 /* Its two steps, for a caller who has only a block of each side. The second takes one of the fit's sides, with its
- * ratings and factors in place, and gives it the values that the rows from `first_row` on have in a whole fit. */
+ * ratings and factors in place, and starts its row r as a whole fit would start row first_row + r row_step. */
 recsys_status rs_factorisation_alloc_rows(const rs_factorisation *fit, int32_t n_rows, int32_t n_factors,
                                           rs_factors *out);
-recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, int32_t first_row);
+recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, int32_t first_row, int32_t row_step);
 
 /* Replaces each rated row r by row map[r] of `from`, which may have another number of factors, plus `noise` times what
  * it was. Where map[r] is -1 or that row is 0, r stays random: two rows of 0 would hold each other there. */

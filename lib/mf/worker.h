@@ -10,18 +10,21 @@
 /* The call that must come next. */
 typedef enum { RS_SUMMARY, RS_START, RS_GRAM, RS_FIXED_ROWS, RS_SOLVE, RS_FINISH, RS_FREE } rs_worker_step;
 
-/* The users or the items. */
+enum { RS_USERS, RS_ITEMS };
+
+/* The users or the items. They are dealt out in turn, since that alone evens out both the rows and the entries: those
+ * that came first tend to have the most. Each worker's then lie together, in a block that may end in a spare row. */
 typedef struct {
-    int32_t *starts; /* of each worker's block */
-    rs_csr ratings;  /* a row for each in this worker's block */
-    rs_factors all;  /* padded; the fit's side is a window on it */
+    int32_t count, block_size;
+    rs_csr ratings; /* this worker's rows; a column is a place among the other side's blocks, so may pass n_columns */
+    rs_factors all; /* every block; the fit's side is a window on this worker's */
 } rs_worker_side;
 
 struct recsys_als_worker {
     int32_t index, n_workers;
     rs_worker_step next;
     recsys_options *options;
-    rs_worker_side sides[2]; /* by recsys_als_side */
+    rs_worker_side sides[2]; /* by RS_USERS and RS_ITEMS */
     recsys_mf *model;        /* all but its factors and report */
     double *sums;            /* lent to the caller: at first the summary, then each partial Gram matrix */
 
@@ -31,6 +34,12 @@ struct recsys_als_worker {
     rs_als als;
     bool is_over; /* as all the workers agree; convergence.is_over is only this one's wish */
 };
+
+/* Where a user or item lies among the blocks. */
+static inline int32_t rs_worker_place(const recsys_als_worker *worker, const rs_worker_side *side, int32_t row)
+{
+    return row % worker->n_workers * side->block_size + row / worker->n_workers;
+}
 
 /* Puts this worker's part of the summary in `sums`, and gives the model its ids. */
 recsys_status rs_worker_summarise(recsys_als_worker *worker, const recsys_urm *ratings);

@@ -32,14 +32,16 @@ recsys_status recsys_als_partial_summary(recsys_als_worker *worker, double **sum
 
 static recsys_status start_side(recsys_als_worker *worker, rs_worker_side *whole, rs_side *own)
 {
-    const int32_t first = whole->starts[worker->index];
-    RS_TRY(rs_factorisation_alloc_rows(&worker->fit, whole->starts[worker->n_workers], worker->settings.factors,
+    const int32_t first = worker->index * whole->block_size;
+    RS_TRY(rs_factorisation_alloc_rows(&worker->fit, worker->n_workers * whole->block_size, worker->settings.factors,
                                        &whole->all));
+    const int32_t last = first + whole->block_size - 1; /* if it is spare, it is sent all the same */
+    memset(rs_factors_row(&whole->all, last), 0, (size_t)whole->all.stride * sizeof(float));
     *own = (rs_side){&whole->ratings, whole->all};
     own->factors.n_rows = whole->ratings.n_rows;
     own->factors.values = rs_factors_row(&whole->all, first);
     own->factors.biases = whole->all.biases ? whole->all.biases + first : NULL;
-    return rs_factorisation_start_side(&worker->fit, own, first);
+    return rs_factorisation_start_side(&worker->fit, own, worker->index, worker->n_workers);
 }
 
 recsys_status recsys_als_start(recsys_als_worker *worker)
@@ -48,8 +50,8 @@ recsys_status recsys_als_start(recsys_als_worker *worker)
     rs_rating_summary summary;
     RS_TRY(rs_worker_settle(worker, &summary));
     rs_mf_begin_fit(&worker->settings, &summary, &worker->convergence, &worker->fit);
-    RS_TRY(start_side(worker, &worker->sides[RECSYS_ALS_USERS], &worker->fit.users));
-    RS_TRY(start_side(worker, &worker->sides[RECSYS_ALS_ITEMS], &worker->fit.items));
+    RS_TRY(start_side(worker, &worker->sides[RS_USERS], &worker->fit.users));
+    RS_TRY(start_side(worker, &worker->sides[RS_ITEMS], &worker->fit.items));
     RS_TRY(rs_als_start(&worker->fit, rs_mf_cg_steps(&worker->settings), &worker->als));
     rs_free(worker->sums);
     RS_TRY(RS_ALLOC(worker->sums, N_LEADING + worker->als.basis.n_sums));
@@ -93,9 +95,9 @@ static recsys_status take_totals(recsys_als_worker *worker)
     return RECSYS_OK;
 }
 
-static int32_t fixed_side(const recsys_als_worker *worker)
+static const rs_worker_side *fixed_side(const recsys_als_worker *worker)
 {
-    return worker->als.is_users_turn ? RECSYS_ALS_ITEMS : RECSYS_ALS_USERS;
+    return &worker->sides[worker->als.is_users_turn ? RS_ITEMS : RS_USERS];
 }
 
 /* A bias travels in its row, in place of the 1 after the factors. */
@@ -114,19 +116,20 @@ static void move_biases_out(const rs_factors *factors)
     }
 }
 
-recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, int32_t *side, float **rows, int32_t *row_size)
+recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, float **rows, int32_t *block_size, int32_t *row_size)
 {
-    RS_REQUIRE(side);
     RS_REQUIRE(rows);
+    RS_REQUIRE(block_size);
     RS_REQUIRE(row_size);
     RS_TRY(begin(worker, RS_FIXED_ROWS));
     RS_TRY(take_totals(worker));
     if (!worker->is_over)
         RS_TRY(rs_als_change_basis(&worker->als));
     move_biases_in(&rs_als_fixed(&worker->als)->factors);
-    *side = fixed_side(worker);
-    *rows = worker->sides[*side].all.values;
-    *row_size = (int32_t)worker->sides[*side].all.stride;
+    const rs_worker_side *fixed = fixed_side(worker);
+    *rows = fixed->all.values;
+    *block_size = fixed->block_size;
+    *row_size = (int32_t)fixed->all.stride;
     worker->next = RS_SOLVE;
     return RECSYS_OK;
 }
@@ -135,21 +138,32 @@ recsys_status recsys_als_solve_block(recsys_als_worker *worker, int32_t *is_over
 {
     RS_REQUIRE(is_over);
     RS_TRY(begin(worker, RS_SOLVE));
-    const rs_factors *fixed = &worker->sides[fixed_side(worker)].all;
-    move_biases_out(fixed);
+    rs_factors fixed = fixed_side(worker)->all;
+    move_biases_out(&fixed);
+    fixed.n_rows = fixed_side(worker)->count; /* the solvers count a row's cells by this, and spare rows are none */
     if (!worker->is_over)
-        RS_TRY(rs_als_solve(&worker->als, fixed));
+        RS_TRY(rs_als_solve(&worker->als, &fixed));
     *is_over = worker->is_over;
     worker->next = worker->is_over ? RS_FINISH : RS_GRAM;
     return RECSYS_OK;
 }
 
-static rs_factors take_factors(rs_worker_side *side)
+/* Copies the rows out, tight and in their own order, and frees the blocks. */
+static recsys_status take_factors(const recsys_als_worker *worker, rs_worker_side *side, rs_factors *out)
 {
-    rs_factors taken = side->all;
-    side->all = (rs_factors){0};
-    rs_factors_tighten(&taken);
-    return taken;
+    const rs_factors *all = &side->all;
+    const size_t row_bytes = (size_t)all->n_factors * sizeof(float);
+    RS_TRY(rs_factors_alloc(&worker->fit.loss, side->count, all->n_factors, 1, out));
+    for (int32_t row = 0; row < side->count; row++) {
+        const int32_t place = rs_worker_place(worker, side, row);
+        memcpy(rs_factors_row(out, row), rs_factors_row(all, place), row_bytes);
+        if (all->biases)
+            out->biases[row] = all->biases[place];
+    }
+    if (all->gram)
+        memcpy(out->gram, all->gram, (size_t)all->n_factors * row_bytes);
+    rs_factors_free(&side->all);
+    return RECSYS_OK;
 }
 
 recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
@@ -157,8 +171,9 @@ recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
     RS_REQUIRE(out);
     RS_TRY(begin(worker, RS_FINISH));
     recsys_mf *model = worker->model;
-    model->users = take_factors(&worker->sides[RECSYS_ALS_USERS]);
-    model->items = take_factors(&worker->sides[RECSYS_ALS_ITEMS]);
+    RS_TRY(take_factors(worker, &worker->sides[RS_ITEMS], &model->items));
+    RS_TRY(take_factors(worker, &worker->sides[RS_USERS], &model->users));
+    /* The users' own Gram matrix is only that of this worker's block. */
     for (int64_t k = 0; model->users.gram && k < (int64_t)model->users.n_factors * model->users.n_factors; k++)
         model->users.gram[k] = (float)worker->als.basis.gram[k];
     model->report = worker->convergence.report;

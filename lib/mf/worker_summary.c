@@ -12,17 +12,12 @@
 typedef struct {
     double is_present;
     double options_hash, layout_hash;
-    double entry_hashes[2], n_rated[2]; /* by recsys_als_side */
+    double entry_hashes[2], n_rated[2]; /* by RS_USERS and RS_ITEMS */
     double latest;                      /* the time at which an entry counts as 1 in the popularity */
     rs_rating_tally tally;              /* of the worker's rows */
 } report;
 
 enum { REPORT_SIZE = sizeof(report) / sizeof(double) };
-
-static int32_t count_rows(const recsys_als_worker *worker, int32_t side)
-{
-    return worker->sides[side].starts[worker->n_workers];
-}
 
 static double *popularity_sums(const recsys_als_worker *worker)
 {
@@ -31,13 +26,13 @@ static double *popularity_sums(const recsys_als_worker *worker)
 
 int64_t rs_worker_summary_size(const recsys_als_worker *worker)
 {
-    return (int64_t)worker->n_workers * REPORT_SIZE + count_rows(worker, RECSYS_ALS_ITEMS);
+    return (int64_t)worker->n_workers * REPORT_SIZE + worker->sides[RS_ITEMS].count;
 }
 
 /* A sum over the entries, so that all the workers' rows give the same total as all their columns. */
 static uint32_t hash_entries(const rs_csr *block, int32_t first_row, int32_t side)
 {
-    const int row_shift = side == RECSYS_ALS_USERS ? 32 : 0;
+    const int row_shift = side == RS_USERS ? 32 : 0;
     uint64_t sum = 0;
     for (int32_t row = 0; row < block->n_rows; row++)
         for (int64_t k = block->offsets[row]; k < block->offsets[row + 1]; k++) {
@@ -53,16 +48,15 @@ static uint32_t hash_entries(const rs_csr *block, int32_t first_row, int32_t sid
 
 static void report_ratings(const recsys_als_worker *worker, const recsys_urm *ratings, report *own)
 {
-    uint64_t hash = rs_fingerprint_axis(rs_fingerprint_axis(0, rs_urm_users(ratings)), rs_urm_items(ratings));
+    own->layout_hash =
+        (uint32_t)rs_fingerprint_axis(rs_fingerprint_axis(0, rs_urm_users(ratings)), rs_urm_items(ratings));
     for (int32_t side = 0; side < RS_COUNT(worker->sides); side++) {
         const rs_worker_side *block = &worker->sides[side];
-        hash = rs_fingerprint_array(hash, block->starts, worker->n_workers, sizeof *block->starts);
-        own->entry_hashes[side] = hash_entries(&block->ratings, block->starts[worker->index], side);
+        own->entry_hashes[side] = hash_entries(&block->ratings, worker->index * block->block_size, side);
         for (int32_t row = 0; row < block->ratings.n_rows; row++)
             own->n_rated[side] += rs_csr_row_length(&block->ratings, row) > 0;
     }
-    own->layout_hash = (uint32_t)hash;
-    rs_tally_ratings(&worker->sides[RECSYS_ALS_USERS].ratings, &own->tally);
+    rs_tally_ratings(&worker->sides[RS_USERS].ratings, &own->tally);
 }
 
 /* The instruction set counts: it sets the padding, and every worker must find the very same eigenvectors. */
@@ -80,8 +74,7 @@ static recsys_status report_popularity(recsys_als_worker *worker, const recsys_u
 {
     rs_model_info *info = &worker->model->info;
     RS_TRY(rs_model_info_from_urm(ratings, &worker->settings.info, NULL, info));
-    const int32_t *items = worker->sides[RECSYS_ALS_ITEMS].starts + worker->index;
-    for (int32_t item = items[0]; item < items[1]; item++)
+    for (int64_t item = worker->index; item < info->n_items; item += worker->n_workers)
         popularity_sums(worker)[item] = info->popularity[item];
     if (worker->settings.info.popularity_half_life == 0)
         return RECSYS_OK;
@@ -113,8 +106,8 @@ static recsys_status check_agreement(const report *reports, int32_t n_workers)
                            "all the same option simd",
                            worker);
         if (each->layout_hash != reports->layout_hash)
-            return rs_fail(RECSYS_ERROR_DATA, "worker %d has other users, items or blocks than worker 0", worker);
-        difference += each->entry_hashes[RECSYS_ALS_USERS] - each->entry_hashes[RECSYS_ALS_ITEMS];
+            return rs_fail(RECSYS_ERROR_DATA, "worker %d has other users or items than worker 0", worker);
+        difference += each->entry_hashes[RS_USERS] - each->entry_hashes[RS_ITEMS];
     }
     if (fmod(difference, 0x1p32) != 0)
         return rs_fail(RECSYS_ERROR_DATA, "the workers' rows and their columns hold different ratings: each worker "
@@ -124,11 +117,11 @@ static recsys_status check_agreement(const report *reports, int32_t n_workers)
 
 static rs_rating_summary add_reports(const recsys_als_worker *worker, const report *reports)
 {
-    rs_rating_summary summary = {count_rows(worker, RECSYS_ALS_USERS), count_rows(worker, RECSYS_ALS_ITEMS)};
+    rs_rating_summary summary = {worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count};
     rs_rating_tally tally = {0};
     for (const report *each = reports; each < reports + worker->n_workers; each++) {
-        summary.n_rated_users += each->n_rated[RECSYS_ALS_USERS];
-        summary.n_rated_items += each->n_rated[RECSYS_ALS_ITEMS];
+        summary.n_rated_users += each->n_rated[RS_USERS];
+        summary.n_rated_items += each->n_rated[RS_ITEMS];
         rs_add_tally(&tally, &each->tally);
     }
     rs_summarise_tally(&tally, &summary);
@@ -139,13 +132,12 @@ static rs_rating_summary add_reports(const recsys_als_worker *worker, const repo
 static void take_popularity(const recsys_als_worker *worker, const report *reports, float *popularity)
 {
     const double half_life = worker->settings.info.popularity_half_life, *sums = popularity_sums(worker);
-    const int32_t *starts = worker->sides[RECSYS_ALS_ITEMS].starts;
     double latest = reports->latest;
     for (int32_t owner = 0; owner < worker->n_workers; owner++)
         latest = fmax(latest, reports[owner].latest);
     for (int32_t owner = 0; owner < worker->n_workers; owner++) {
         const double decay = half_life > 0 ? exp2((reports[owner].latest - latest) / half_life) : 1;
-        for (int32_t item = starts[owner]; item < starts[owner + 1]; item++)
+        for (int64_t item = owner; item < worker->sides[RS_ITEMS].count; item += worker->n_workers)
             popularity[item] = sums[item] > 0 ? (float)fmax(sums[item] * decay, FLT_MIN) : 0;
     }
 }

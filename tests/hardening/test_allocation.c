@@ -215,18 +215,16 @@ TEST(slim_shards)
     recsys_slim_free(shards[1]);
 }
 
-static const int32_t all_users[] = {0, N_USERS}, all_items[] = {0, N_ITEMS};
-
 /* A lone worker that has taken this many steps, during which no allocation failed. */
 static recsys_als_worker *worker_after(int32_t n_steps, const recsys_options *options)
 {
     const failure_mode mode = atomic_exchange(&allocator.mode, FAIL_NONE);
-    assert_ok(recsys_als_worker_create(ratings, 0, 1, all_users, all_items, options, &spent_worker));
+    assert_ok(recsys_als_worker_create(ratings, 0, 1, options, &spent_worker));
     for (int32_t step = 0, number = 0; step < n_steps; step++)
         assert_ok(step == 0       ? recsys_als_partial_summary(spent_worker, &(double *){0}, &(int64_t){0})
                   : step == 1     ? recsys_als_start(spent_worker)
                   : step % 3 == 2 ? recsys_als_partial_gram(spent_worker, &(double *){0}, &(int64_t){0})
-                  : step % 3 == 0 ? recsys_als_fixed_rows(spent_worker, &number, &(float *){0}, &number)
+                  : step % 3 == 0 ? recsys_als_fixed_rows(spent_worker, &(float *){0}, &number, &number)
                                   : recsys_als_solve_block(spent_worker, &number));
     allocator.mode = mode;
     return spent_worker;
@@ -237,14 +235,13 @@ TEST(als_workers)
     double *sums = NULL;
     float *fixed = NULL;
     int32_t *numbers = out.plain.counts;
-    SURVIVES(recsys_als_divide(ratings, 3, numbers, out.plain.indices));
     for (int k = 0; k < 2; k++) {
         const recsys_options *options = with("feedback=%s factors=3 max_iterations=1", k ? "implicit" : "explicit");
-        SURVIVES(recsys_als_worker_create(ratings, 0, 1, all_users, all_items, options, &out.worker));
+        SURVIVES(recsys_als_worker_create(ratings, 0, 1, options, &out.worker));
         SURVIVES(recsys_als_partial_summary(worker_after(0, options), &sums, out.plain.offsets));
         SURVIVES(recsys_als_start(worker_after(1, options)));
         SURVIVES(recsys_als_partial_gram(worker_after(2, options), &sums, out.plain.offsets));
-        SURVIVES(recsys_als_fixed_rows(worker_after(3, options), &numbers[0], &fixed, &numbers[1]));
+        SURVIVES(recsys_als_fixed_rows(worker_after(3, options), &fixed, &numbers[0], &numbers[1]));
         SURVIVES(recsys_als_solve_block(worker_after(4, options), numbers));
         SURVIVES(recsys_als_finish(worker_after(11, options), &out.mf));
     }

@@ -9,51 +9,43 @@
 
 #include <math.h>
 
-enum { N_USERS = 230, N_ITEMS = 120, MOST_WORKERS = 4 };
+enum { N_USERS = 230, N_ITEMS = 61, MOST_WORKERS = N_ITEMS + 2 };
 
 typedef struct {
     int32_t size;
-    int32_t starts[2][MOST_WORKERS + 1];
     recsys_als_worker *workers[MOST_WORKERS];
 } team;
 
 static recsys_urm *ratings;
 
-/* Counts that grow from user to user, with a few huge ones, so that no block is typical of the whole. */
+/* Counts on a different scale for each of three workers, with a few huge ones, so that no block is typical. */
 static recsys_urm *play_counts(void)
 {
     recsys_urm *counts = sample_urm(N_USERS, N_ITEMS, 0.1, true, 2);
-    for (int64_t k = 0; k < recsys_urm_n_entries(counts); k++)
-        counts->ratings.values[k] *= k % 97 == 0 ? 500 : 1 + (float)k / 300;
+    for (int32_t user = 0; user < N_USERS; user++)
+        for (int64_t k = counts->ratings.offsets[user]; k < counts->ratings.offsets[user + 1]; k++)
+            counts->ratings.values[k] *= k % 97 == 0 ? 500 : 1 + 2 * (user % 3);
     return counts;
-}
-
-static team divided(const recsys_urm *urm, int32_t size)
-{
-    team made = {size};
-    assert_ok(recsys_als_divide(urm, size, made.starts[RECSYS_ALS_USERS], made.starts[RECSYS_ALS_ITEMS]));
-    return made;
 }
 
 /* The worker is shown only its own rows and columns. */
 static void hire(team *all, int32_t index, const recsys_urm *urm, const recsys_options *options)
 {
     const rs_csr *matrix = &urm->ratings;
-    const int32_t *users = all->starts[RECSYS_ALS_USERS], *items = all->starts[RECSYS_ALS_ITEMS];
     uint8_t keep[N_USERS * N_ITEMS];
     for (int32_t user = 0; user < matrix->n_rows; user++)
         for (int64_t k = matrix->offsets[user]; k < matrix->offsets[user + 1]; k++)
-            keep[k] = (user >= users[index] && user < users[index + 1]) ||
-                      (matrix->columns[k] >= items[index] && matrix->columns[k] < items[index + 1]);
+            keep[k] = user % all->size == index || matrix->columns[k] % all->size == index;
     recsys_urm *own = NULL;
     assert_ok(rs_urm_select(urm, keep, &own));
     recsys_als_worker_free(all->workers[index]);
-    assert_ok(recsys_als_worker_create(own, index, all->size, users, items, options, &all->workers[index]));
+    assert_ok(recsys_als_worker_create(own, index, all->size, options, &all->workers[index]));
     recsys_urm_free(own);
 }
 
-static team hired(team all, const recsys_urm *urm, const recsys_options *options)
+static team hired(int32_t size, const recsys_urm *urm, const recsys_options *options)
 {
+    team all = {size};
     for (int32_t index = 0; index < all.size; index++)
         hire(&all, index, urm, options);
     return all;
@@ -83,12 +75,12 @@ static void add_up(const team *all, recsys_status (*step)(recsys_als_worker *, d
 static void gather(const team *all)
 {
     float *rows[MOST_WORKERS];
-    int32_t side = 0, size = 0;
+    int32_t n_rows = 0, size = 0;
     for (int32_t index = 0; index < all->size; index++)
-        assert_ok(recsys_als_fixed_rows(all->workers[index], &side, &rows[index], &size));
+        assert_ok(recsys_als_fixed_rows(all->workers[index], &rows[index], &n_rows, &size));
     for (int32_t from = 0; from < all->size; from++)
         for (int32_t to = 0; to < all->size; to++)
-            for (int32_t k = all->starts[side][from] * size; k < all->starts[side][from + 1] * size; k++)
+            for (int32_t k = from * n_rows * size; k < (from + 1) * n_rows * size; k++)
                 rows[to][k] = rows[from][k];
 }
 
@@ -130,9 +122,9 @@ static double score(const recsys_mf *model, int32_t user, int32_t item)
     return sum;
 }
 
-static void assert_matches_one_process(team all, const recsys_urm *urm, const recsys_options *options)
+static void assert_matches_one_process(int32_t size, const recsys_urm *urm, const recsys_options *options)
 {
-    recsys_mf *expected = fit_factors(urm, options), *model = train(hired(all, urm, options));
+    recsys_mf *expected = fit_factors(urm, options), *model = train(hired(size, urm, options));
     assert_int_equal(recsys_mf_n_iterations(model), recsys_mf_n_iterations(expected));
     assert_int_equal(recsys_mf_converged(model), recsys_mf_converged(expected));
     assert_near(model->loss.l2 / expected->loss.l2, 1, 1e-12);
@@ -160,7 +152,7 @@ TEST(one_worker_saves_what_one_process_does)
     for (int32_t k = 0; k < RS_COUNT(variants); k++) {
         const recsys_options *options = with("%s", variants[k]);
         const any_handle whole = {.mf = fit_factors(ratings, options)};
-        const any_handle alone = {.mf = train(hired(divided(ratings, 1), ratings, options))};
+        const any_handle alone = {.mf = train(hired(1, ratings, options))};
         assert_same_bytes(any_bytes(alone, NULL), any_bytes(whole, NULL));
         any_free(whole);
         any_free(alone);
@@ -171,36 +163,26 @@ TEST(several_workers_match_one_process)
 {
     for (int32_t size = 2; size <= 3; size++)
         for (int32_t k = 0; k < RS_COUNT(variants); k++)
-            assert_matches_one_process(divided(ratings, size), ratings, with("%s", variants[k]));
+            assert_matches_one_process(size, ratings, with("%s", variants[k]));
 
-    const team uneven = {4, {{0, 0, 1, 1, N_USERS}, {0, N_ITEMS - 1, N_ITEMS - 1, N_ITEMS, N_ITEMS}}};
-    assert_matches_one_process(uneven, ratings, with("feedback=implicit"));
-    assert_matches_one_process(uneven, ratings, with("feedback=explicit"));
+    /* Some of these own no item. */
+    assert_matches_one_process(MOST_WORKERS, ratings, with("feedback=implicit factors=4"));
+    assert_matches_one_process(MOST_WORKERS, ratings, with("feedback=explicit factors=4"));
 }
 
 TEST(defaults_follow_all_the_ratings)
 {
     recsys_urm *counts = play_counts(), *clicks = sample_urm(N_USERS, N_ITEMS, 0.1, false, 3);
-    assert_matches_one_process(divided(counts, 3), counts, with("feedback=implicit max_iterations=3"));
-    assert_matches_one_process(divided(clicks, 3), clicks, NULL);
+    assert_matches_one_process(3, counts, with("feedback=implicit max_iterations=3"));
+    assert_matches_one_process(3, clicks, NULL);
     recsys_urm_free(counts);
     recsys_urm_free(clicks);
-}
-
-TEST(blocks_have_about_equal_entries)
-{
-    const team all = divided(ratings, MOST_WORKERS);
-    const int32_t *users = all.starts[RECSYS_ALS_USERS];
-    const double share = (double)recsys_urm_n_entries(ratings) / MOST_WORKERS;
-    for (int32_t index = 0; index < MOST_WORKERS; index++)
-        assert_near(ratings->ratings.offsets[users[index + 1]] - ratings->ratings.offsets[users[index]], share,
-                    share / 5);
 }
 
 TEST(one_worker_stops_all)
 {
     fit_trace trace = {RECSYS_STOP, 2};
-    team all = hired(divided(ratings, 3), ratings, with("feedback=implicit tolerance=0"));
+    team all = hired(3, ratings, with("feedback=implicit tolerance=0"));
     hire(&all, 1, ratings, traced(with("feedback=implicit tolerance=0 threads=1"), &trace));
     recsys_mf *model = train(all);
     assert_int_equal(recsys_mf_n_iterations(model), 3);
@@ -218,22 +200,27 @@ static void assert_disagree(team all, const char *words)
 TEST(workers_that_disagree_all_fail)
 {
     const recsys_options *options = with("feedback=explicit");
-    team all = hired(divided(ratings, 2), ratings, options);
+    team all = hired(2, ratings, options);
     hire(&all, 1, ratings, with("feedback=explicit factors=3"));
     assert_disagree(all, "other options");
 
-    all = hired(divided(ratings, 2), ratings, options);
-    all.starts[RECSYS_ALS_ITEMS][1]++;
-    hire(&all, 1, ratings, options);
-    assert_disagree(all, "other users, items or blocks");
+    recsys_urm *other = sample_urm(N_USERS - 1, N_ITEMS, 0.1, true, 1);
+    all = hired(2, ratings, options);
+    hire(&all, 1, other, options);
+    assert_disagree(all, "other users or items");
+    recsys_urm_free(other);
 
-    recsys_urm *counts = sample_urm(N_USERS, N_ITEMS, 0.1, true, 1);
-    counts->ratings.values[counts->ratings.offsets[N_USERS - 1]] += 1;
-    all = hired(divided(ratings, 2), ratings, options);
-    assert_true(counts->ratings.columns[counts->ratings.offsets[N_USERS - 1]] < all.starts[RECSYS_ALS_ITEMS][1]);
-    hire(&all, 1, counts, options);
+    /* One entry differs, which is in worker 0's row and worker 1's column. */
+    other = sample_urm(N_USERS, N_ITEMS, 0.1, true, 1);
+    int64_t entry = 0;
+    while (other->ratings.columns[entry] % 2 == 0)
+        entry++;
+    assert_true(entry < other->ratings.offsets[1]);
+    other->ratings.values[entry] += 1;
+    all = hired(2, ratings, options);
+    hire(&all, 1, other, options);
     assert_disagree(all, "different ratings");
-    recsys_urm_free(counts);
+    recsys_urm_free(other);
 }
 
 TEST(skipped_steps_are_errors)
@@ -242,30 +229,26 @@ TEST(skipped_steps_are_errors)
     float *rows = NULL;
     int64_t n_sums = 0;
     int32_t number = 0;
-    team all = hired(divided(ratings, 2), ratings, with("feedback=implicit"));
+    team all = hired(2, ratings, with("feedback=implicit"));
     assert_fails(recsys_als_solve_block(all.workers[0], &number), RECSYS_ERROR_ARGUMENT,
                  "is recsys_als_partial_summary");
     assert_ok(recsys_als_partial_summary(all.workers[0], &sums, &n_sums));
     assert_fails(recsys_als_start(all.workers[0]), RECSYS_ERROR_DATA, "worker 1's part 0 times");
     assert_fails(recsys_als_start(all.workers[0]), RECSYS_ERROR_ARGUMENT, "is recsys_als_worker_free");
 
-    all = hired(all, ratings, with("feedback=implicit"));
+    dismiss(&all);
+    all = hired(2, ratings, with("feedback=implicit"));
     start(&all);
     assert_ok(recsys_als_partial_gram(all.workers[0], &sums, &n_sums));
-    assert_fails(recsys_als_fixed_rows(all.workers[0], &number, &rows, &number), RECSYS_ERROR_DATA, "1 parts");
+    assert_fails(recsys_als_fixed_rows(all.workers[0], &rows, &number, &number), RECSYS_ERROR_DATA, "1 parts");
     dismiss(&all);
 }
 
 TEST(impossible_workers_are_refused)
 {
-    const int32_t users[] = {0, 5, N_USERS}, items[] = {0, 5, N_ITEMS}, falling[] = {0, N_ITEMS + 1, N_ITEMS};
     recsys_als_worker *worker = NULL;
-    assert_fails(recsys_als_worker_create(ratings, 2, 2, users, items, NULL, &worker), RECSYS_ERROR_ARGUMENT, "index");
-    assert_fails(recsys_als_worker_create(ratings, 0, 2, items, items, NULL, &worker), RECSYS_ERROR_ARGUMENT, "user_");
-    assert_fails(recsys_als_worker_create(ratings, 0, 2, users, falling, NULL, &worker), RECSYS_ERROR_ARGUMENT,
-                 "falls");
-    assert_fails(recsys_als_worker_create(ratings, 0, 2, users, items, with("solver=lbfgs"), &worker),
-                 RECSYS_ERROR_OPTION, "lbfgs");
+    assert_fails(recsys_als_worker_create(ratings, 2, 2, NULL, &worker), RECSYS_ERROR_ARGUMENT, "index is 2");
+    assert_fails(recsys_als_worker_create(ratings, 0, 2, with("solver=lbfgs"), &worker), RECSYS_ERROR_OPTION, "lbfgs");
 }
 
 static int make_ratings(void **state)
@@ -285,13 +268,9 @@ static int free_ratings(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_worker_saves_what_one_process_does),
-        cmocka_unit_test(several_workers_match_one_process),
-        cmocka_unit_test(defaults_follow_all_the_ratings),
-        cmocka_unit_test(blocks_have_about_equal_entries),
-        cmocka_unit_test(one_worker_stops_all),
-        cmocka_unit_test(workers_that_disagree_all_fail),
-        cmocka_unit_test(skipped_steps_are_errors),
+        cmocka_unit_test(one_worker_saves_what_one_process_does), cmocka_unit_test(several_workers_match_one_process),
+        cmocka_unit_test(defaults_follow_all_the_ratings),        cmocka_unit_test(one_worker_stops_all),
+        cmocka_unit_test(workers_that_disagree_all_fail),         cmocka_unit_test(skipped_steps_are_errors),
         cmocka_unit_test(impossible_workers_are_refused),
     };
     return cmocka_run_group_tests(tests, make_ratings, free_ratings);
