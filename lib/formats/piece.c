@@ -120,8 +120,8 @@ recsys_status rs_piece_parse(rs_piece *piece, const rs_reader *reader, const rs_
 static recsys_status add_ids(rs_new_ids *new_ids, rs_ids *ids)
 {
     char buffer[RS_MAX_ID_LENGTH + 1];
-    for (rs_new_id *id = new_ids->ids; id < new_ids->ids + new_ids->count; id++)
-        RS_TRY(rs_ids_add(ids, rs_field_text(id->field, buffer), &id->index));
+    for (int64_t k = 0; k < new_ids->count; k++)
+        RS_TRY(rs_ids_add(ids, rs_field_text(new_ids->ids[k].field, buffer), &new_ids->ids[k].index));
     return RECSYS_OK;
 }
 
