@@ -9,6 +9,7 @@
 #include <string.h>
 
 static int rank, n_ranks;
+static double start_time;
 
 /* The other ranks would wait for this one for ever, so a failure ends them all. */
 static _Noreturn void fail(const char *reason)
@@ -30,6 +31,11 @@ static void *allocate(int64_t count, size_t size)
     if (!block)
         fail("out of memory");
     return block;
+}
+
+static void report(const char *event)
+{
+    printf("%s after %.3f s\n", event, MPI_Wtime() - start_time);
 }
 
 /* MPI counts in ints, so a shard travels in pages. */
@@ -71,7 +77,9 @@ static void merge_and_save(recsys_slim *own, MPI_Datatype page, const char *path
     for (int sender = 1; sender < n_ranks; sender++)
         receive_shard(sender, page, &shards[sender]);
     check(recsys_slim_merge(n_ranks, shards, &model));
+    report("Trained");
     check(recsys_slim_save(model, path));
+    report("Saved");
     recsys_slim_free(model);
     for (int sender = 1; sender < n_ranks; sender++)
         recsys_slim_free(shards[sender]);
@@ -135,7 +143,9 @@ static void train_als(recsys_urm **ratings, const recsys_options *options, const
     if (rank == 0) {
         recsys_mf *model = NULL;
         check(recsys_als_finish(worker, &model));
+        report("Trained");
         check(recsys_mf_save(model, path));
+        report("Saved");
         recsys_mf_free(model);
     }
     recsys_als_worker_free(worker);
@@ -162,7 +172,7 @@ int main(int argc, char **argv)
     if (argc < 4 || argc > 5 || (strcmp(argv[1], "slim") != 0 && strcmp(argv[1], "als") != 0))
         fail("usage: ranks slim|als RATINGS-FILE MODEL-FILE [OPTIONS]");
 
-    const double start = MPI_Wtime();
+    start_time = MPI_Wtime();
     recsys_options *options = NULL;
     check(recsys_options_parse(argc == 5 ? argv[4] : "", &options));
     recsys_urm *ratings = open_ratings(argv[2]);
@@ -170,8 +180,6 @@ int main(int argc, char **argv)
         train_slim(ratings, options, argv[3]);
     else
         train_als(&ratings, options, argv[3]);
-    if (rank == 0)
-        printf("Trained and saved in %.3f s\n", MPI_Wtime() - start);
 
     recsys_urm_free(ratings);
     recsys_options_free(options);

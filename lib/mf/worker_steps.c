@@ -148,22 +148,40 @@ recsys_status recsys_als_solve_block(recsys_als_worker *worker, int32_t *is_over
     return RECSYS_OK;
 }
 
-/* Copies the rows out, tight and in their own order, and frees the blocks. */
-static recsys_status take_factors(const recsys_als_worker *worker, rs_worker_side *side, rs_factors *out)
+/* Moves every row from its place among the blocks to its own index. In place, since the factors are most of a worker's
+ * memory: each cycle of the permutation is followed once. */
+static void restore_order(const recsys_als_worker *worker, const rs_worker_side *side, bool *is_home, float *spare)
 {
     const rs_factors *all = &side->all;
-    const size_t row_bytes = (size_t)all->n_factors * sizeof(float);
-    RS_TRY(rs_factors_alloc(&worker->fit.loss, side->count, all->n_factors, 1, out));
-    for (int32_t row = 0; row < side->count; row++) {
-        const int32_t place = rs_worker_place(worker, side, row);
-        memcpy(rs_factors_row(out, row), rs_factors_row(all, place), row_bytes);
-        if (all->biases)
-            out->biases[row] = all->biases[place];
+    const size_t row_bytes = (size_t)all->stride * sizeof *spare;
+    for (int32_t first = 0; first < all->n_rows; first++) {
+        if (!is_home[first])
+            memcpy(spare, rs_factors_row(all, first), row_bytes);
+        for (int32_t row = first, place = 0; !is_home[row]; row = place) {
+            place = rs_worker_place(worker, side, row);
+            memcpy(rs_factors_row(all, row), place == first ? spare : rs_factors_row(all, place), row_bytes);
+            is_home[row] = true;
+        }
     }
-    if (all->gram)
-        memcpy(out->gram, all->gram, (size_t)all->n_factors * row_bytes);
-    rs_factors_free(&side->all);
-    return RECSYS_OK;
+}
+
+static recsys_status take_factors(const recsys_als_worker *worker, rs_worker_side *side, rs_factors *out)
+{
+    bool *is_home = rs_calloc(side->all.n_rows, sizeof *is_home);
+    float *spare = rs_alloc(side->all.stride, sizeof *spare);
+    const recsys_status status = is_home && spare ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+    if (status == RECSYS_OK) {
+        move_biases_in(&side->all);
+        restore_order(worker, side, is_home, spare);
+        move_biases_out(&side->all);
+        *out = side->all;
+        side->all = (rs_factors){0};
+        out->n_rows = side->count;
+        rs_factors_tighten(out);
+    }
+    rs_free(is_home);
+    rs_free(spare);
+    return status;
 }
 
 recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
@@ -173,7 +191,7 @@ recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
     recsys_mf *model = worker->model;
     RS_TRY(take_factors(worker, &worker->sides[RS_ITEMS], &model->items));
     RS_TRY(take_factors(worker, &worker->sides[RS_USERS], &model->users));
-    /* The users' own Gram matrix is only that of this worker's block. */
+    /* So far the users' Gram matrix is only that of this worker's block. */
     for (int64_t k = 0; model->users.gram && k < (int64_t)model->users.n_factors * model->users.n_factors; k++)
         model->users.gram[k] = (float)worker->als.basis.gram[k];
     model->report = worker->convergence.report;

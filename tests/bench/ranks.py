@@ -1,18 +1,18 @@
 """The MPI example on two ranks of one thread, against one rank.
 
-A time is the program's own, from opening the ratings to the saved model; it leaves out only MPI's start and end.
+Times are the program's own: from opening the ratings until rank 0 has the whole model, and until it has saved that.
 """
 
 # peers:
 
 import os
 import re
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
 import data
+import numpy as np
 import recsys
 from harness import REPEATS, Report
 
@@ -21,6 +21,7 @@ MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "o
 CASES = [
     ("slim", "gowalla", "top_k=100"),
     ("slim", "yelp2018", "top_k=100"),
+    ("slim", "ml-1m", ""),
     ("als", "gowalla", ""),
     ("als", "yelp2018", ""),
     ("als", "ml-1m", "feedback=explicit"),
@@ -34,10 +35,23 @@ def compile_example(program: Path) -> None:
     subprocess.run(["mpicc", "-O2", f"-I{ROOT / 'include'}", *sources, "-o", program], check=True)
 
 
-def seconds(folder: Path, n_ranks: int, kind: str, options: str) -> float:
-    arguments = [kind, folder / "ratings", folder / "model", f"{options} threads=1"]
+def seconds(folder: Path, n_ranks: int, kind: str, options: str) -> list[float]:
+    arguments = [kind, folder / "ratings", folder / f"model{n_ranks}", f"{options} threads=1"]
     output = subprocess.check_output([*MPIRUN, "-n", str(n_ranks), folder / "ranks", *arguments], text=True)
-    return float(re.search(r"in ([\d.]+) s", output)[1])
+    return [float(number) for number in re.findall(r"after ([\d.]+) s", output)]
+
+
+def some_scores(path: Path) -> np.ndarray:
+    users, items = recsys.factors(recsys.make("mf", "mf_load", path, None))
+    return users[:: len(users) // 200] @ items.T
+
+
+def compare_models(report: Report, case: str, kind: str, one: Path, two: Path) -> None:
+    if kind == "slim":
+        report.figure(f"{case}: files are the same", one.read_bytes() == two.read_bytes(), at_least=1)
+    else:
+        difference = np.abs(some_scores(one) - some_scores(two)).max()
+        report.figure(f"{case}: largest difference in x . y", difference, at_most=1e-3)
 
 
 with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
@@ -49,6 +63,8 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
             continue
         recsys.call("urm_save", recsys.urm(data.train(data_set)), folder / "ratings")
         rounds = [[seconds(folder, n_ranks, kind, options) for n_ranks in (1, 2)] for _ in range(REPEATS)]
-        one, two = map(statistics.median, zip(*rounds, strict=True))
-        report.figure(f"{case}: one rank", one, "s")
-        report.figure(f"{case}: two ranks against one", one / two, "x", at_least=1.7)
+        one, two = np.median(rounds, axis=0)
+        report.figure(f"{case}: one rank", one[0], "s")
+        report.figure(f"{case}: two ranks against one", one[0] / two[0], "x", at_least=1.7)
+        report.figure(f"{case}: the same, with saving", one[1] / two[1], "x")
+        compare_models(report, case, kind, folder / "model1", folder / "model2")
