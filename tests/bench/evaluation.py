@@ -62,7 +62,7 @@ def irspack_entrants(model: GivenWeights, test: csr_matrix) -> list[Entrant]:
 def report_overhead(report: Report, case: str, run: Callable, predictor: recsys.Handle) -> None:
     users = np.arange(recsys.get("predictor_n_users", predictor))
     top_n = Entrant("top-N", lambda: recsys.recommend(predictor, users, N))
-    ours, lists = measure(Entrant("evaluation", run), top_n, repeats=5)
+    ours, lists = measure(Entrant("evaluation", run), top_n, repeats=15)  # short runs are noisy
     report.figure(case, ours.seconds / lists.seconds, "x", at_most=1.2)
 
 

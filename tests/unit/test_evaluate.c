@@ -184,8 +184,8 @@ TEST(held_out_users_are_cold_until_they_have_a_history)
     recsys_mf *without_them = NULL;
     assert_ok(recsys_urm_split(train, with("method=users fraction=0.1"), &others, &held_out));
     assert_ok(recsys_mf_fit(others, with("feedback=explicit factors=4"), &without_them));
-    const recsys_urm *histories[] = {NULL, others, held_out};
-    for (int32_t k = 0; k < RS_COUNT(histories); k++) {
+    const recsys_urm *histories[3] = {NULL, others, held_out};
+    for (int32_t k = 0; k < 3; k++) {
         recsys_predictor *serving = NULL;
         recsys_evaluation *evaluation = NULL;
         assert_ok(recsys_predictor_from_mf(without_them, histories[k], NULL, &serving));
