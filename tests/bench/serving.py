@@ -4,19 +4,16 @@
 
 import ctypes
 import functools
-import os
-import subprocess
-import tempfile
 import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import data
 import numpy as np
 import recsys
 from harness import THREADS, Entrant, Report
 from implicit.cpu.als import AlternatingLeastSquares
+from native import compiled
 from scipy.sparse import csr_array, csr_matrix
 from threadpoolctl import threadpool_limits
 
@@ -32,16 +29,6 @@ SLIM_CASES = {
 ALPHA, L2 = 49, 20
 
 
-@functools.cache
-def timer() -> ctypes.CDLL:
-    source = Path(__file__).with_name("query_times.c")
-    with tempfile.TemporaryDirectory() as folder:
-        built = Path(folder, "query_times.so")
-        flags = ["-O2", "-shared", "-fPIC", f"-I{source.parents[2] / 'include'}", "-o", built]
-        subprocess.run([os.environ.get("CC", "cc"), *flags, source, os.environ["RECSYS_LIBRARY"]], check=True)
-        return ctypes.CDLL(str(built))
-
-
 def sample_users(ratings: csr_matrix) -> np.ndarray:
     return np.random.default_rng(0).permutation(ratings.shape[0])[:SAMPLE].astype(np.int32)
 
@@ -53,7 +40,8 @@ def microseconds(
     rows = (None, None) if histories is None else (histories.indptr.ctypes, histories.indices.ctypes)
     pointers = (ctypes.c_void_p * len(filters))(*(each and each._as_parameter_ for each in filters))
     seconds = np.empty(len(users))
-    if timer().time_queries(predictor, len(users), users.ctypes, *rows, len(filters), pointers, seconds.ctypes) != 0:
+    time_queries = compiled("query_times.c").time_queries
+    if time_queries(predictor, len(users), users.ctypes, *rows, len(filters), pointers, seconds.ctypes) != 0:
         raise recsys.Error(recsys.get("last_error", returns=ctypes.c_char_p))
     return 1e6 * seconds
 
