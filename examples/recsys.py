@@ -7,6 +7,7 @@ RECSYS_LIBRARY names the shared library; without it the installed one is used. B
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import weakref
 from typing import Any
@@ -32,6 +33,8 @@ class Handle:
 
 
 def _to_c(value: Any) -> Any:
+    if value is None or isinstance(value, Handle):
+        return value
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
             raise ValueError("arrays must be contiguous")
@@ -42,14 +45,19 @@ def _to_c(value: Any) -> Any:
         return ctypes.c_double(value)
     if isinstance(value, str | os.PathLike):
         return os.fsencode(value)
-    return value  # None, bytes, handles and ctypes objects
+    return value  # bytes and ctypes objects
+
+
+@functools.cache
+def _function(name: str, returns: Any) -> Any:
+    function = library[f"recsys_{name}"]
+    function.restype = returns
+    return function
 
 
 def get(name: str, *arguments: Any, returns: Any = ctypes.c_int32) -> Any:
     """Calls a function and gives its result. Arrays must have the element type that the header declares."""
-    function = library[f"recsys_{name}"]
-    function.restype = returns
-    return function(*map(_to_c, arguments))
+    return _function(name, returns)(*map(_to_c, arguments))
 
 
 def call(name: str, *arguments: Any) -> None:
