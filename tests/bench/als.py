@@ -8,7 +8,7 @@ import data
 import numpy as np
 import recsys
 from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
-from harness import THREADS, Entrant, Report, measure, native_irspack
+from harness import REPEATS, THREADS, Entrant, Report, measure, native_irspack
 from implicit.cpu.als import AlternatingLeastSquares
 from irspack import IALSRecommender
 from scipy.sparse import csr_matrix
@@ -43,8 +43,16 @@ def fit_implicit(ratings: csr_matrix, k: int, alpha: float, l2: float) -> Model:
     return Model(model.user_factors, model.item_factors)
 
 
-def compare(report: Report, name: str, k: int) -> None:
-    case, ratings, (alpha, l2) = f"{name}, {k} factors", data.train(name), SETTINGS[name]
+def compare(
+    report: Report,
+    case: str,
+    ratings: csr_matrix,
+    k: int,
+    alpha: float,
+    l2: float,
+    target: float,
+    repeats: int = REPEATS,
+) -> None:
     urm, settings = recsys.urm(ratings), {"factors": k, "alpha": alpha, "l2": l2, "l2_exponent": 0}
 
     def objective(model: Model) -> float:
@@ -54,16 +62,16 @@ def compare(report: Report, name: str, k: int) -> None:
         return Entrant("librecsys", fitter(urm, iterations, **settings), lambda mf: objective(as_model(mf)))
 
     peers = {"irspack (native)": fit_irspack_native}
-    if k == 64:  # enough to show that these are the slower
+    if k == 64 and ratings.nnz < 2_000_000:  # enough to show that these are the slower
         peers |= {"irspack (wheel)": fit_irspack_wheel, "implicit": fit_implicit}
     entrants = [Entrant(peer, lambda fit=fit: fit(ratings, k, alpha, l2), objective) for peer, fit in peers.items()]
-    mine, *theirs = report.compare(case, ours(ITERATIONS), entrants, TARGETS[k], SLACK)
+    mine, *theirs = report.compare(case, ours(ITERATIONS), entrants, target, SLACK, repeats)
 
     peer = min(theirs, key=lambda entry: entry.seconds)
     iterations = iterations_to_reach(peer.loss, urm, **settings)
-    (enough,) = measure(ours(iterations))
+    (enough,) = measure(ours(iterations), repeats=repeats)
     ratio = peer.seconds / enough.seconds if enough.loss <= peer.loss * (1 + SLACK) else 0
-    report.figure(f"{case}: ratio at equal objective", ratio, f"x ({iterations} iterations)", at_least=TARGETS[k])
+    report.figure(f"{case}: ratio at equal objective", ratio, f"x ({iterations} iterations)", at_least=target)
 
     # The matrix by rows is there before the fit, so it is added to what the fit takes.
     by_rows, by_columns = (4 * ratings.nnz + 8 * n for n in ratings.shape)
@@ -71,8 +79,13 @@ def compare(report: Report, name: str, k: int) -> None:
     report.figure(f"{case}: peak memory", (mine.megabytes * 1e6 + by_rows) / needed, "x (R, R', factors)", at_most=1.5)
 
 
-with Report("als") as report, threadpool_limits(1, "blas"):
-    for name in SETTINGS:
-        for k in TARGETS:
-            if report.wants(f"{name}, {k} factors"):
-                compare(report, name, k)
+def main() -> None:
+    with Report("als") as report, threadpool_limits(1, "blas"):
+        for name, (alpha, l2) in SETTINGS.items():
+            for k, target in TARGETS.items():
+                if report.wants(case := f"{name}, {k} factors"):
+                    compare(report, case, data.train(name), k, alpha, l2, target)
+
+
+if __name__ == "__main__":
+    main()

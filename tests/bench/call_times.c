@@ -1,5 +1,6 @@
 /* Times any call of the API from C, for corners.py. On x86-64 and AArch64 Linux, integers and pointers go in one series
- * of slots and reals in another, and a function ignores the slots past its own: so one type of call reaches them all. */
+ * of slots and reals in another, and a function ignores the slots past its own: so one type of call reaches them all.
+ */
 #include <stdint.h>
 #include <time.h>
 

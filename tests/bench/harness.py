@@ -46,7 +46,7 @@ class Measurement:
     loss: float | None = None
 
     def cells(self) -> list[str]:
-        return [_duration(self.seconds), f"{self.megabytes:.0f}"]
+        return [duration(self.seconds), f"{self.megabytes:.0f}"]
 
 
 @functools.cache
@@ -92,7 +92,7 @@ def measure(*entrants: Entrant, repeats: int = REPEATS) -> list[Measurement]:
     ]
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 0.1 else (1e3, "ms") if seconds >= 1e-4 else (1e6, "us")
     return f"{seconds * scale:.3g} {unit}"
 
@@ -146,7 +146,7 @@ class Report:
             theirs = [Measurement(**peer) for peer in self.saved[case]["peers"]]
         for entry in (mine, *theirs):
             loss = "" if entry.loss is None else f", loss {entry.loss:.9g}"
-            print(f"  {case}: {entry.name} {_duration(entry.seconds)}, {entry.megabytes:.0f} MB{loss}", flush=True)
+            print(f"  {case}: {entry.name} {duration(entry.seconds)}, {entry.megabytes:.0f} MB{loss}", flush=True)
 
         peer = min(theirs, key=lambda entry: entry.seconds)
         ratio = peer.seconds / mine.seconds
