@@ -66,7 +66,8 @@ recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, 
 
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors)
 {
-    RS_TRY(rs_csr_transpose(ratings, fit->run->threads, &fit->by_item));
+    const rs_checkpoint checkpoint = {fit->run, 0, fit->convergence->max_iterations, &fit->convergence->is_last};
+    RS_TRY(rs_csr_transpose_watched(ratings, &checkpoint, &fit->by_item));
     fit->users.ratings = ratings;
     fit->items.ratings = &fit->by_item;
     RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_rows, n_factors, &fit->users.factors));

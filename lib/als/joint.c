@@ -56,6 +56,8 @@ recsys_status rs_joint_start(rs_factorisation *fit, rs_joint *joint)
     RS_TRY(RS_ALLOC(joint->units, count_rows(fit)));
     RS_TRY(RS_CALLOC(joint->zeros, fit->users.factors.stride));
     for (int64_t position = 0; position < count_rows(fit); position++) {
+        if (position % ROWS_PER_TASK == 0)
+            RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
         int32_t row = 0;
         const rs_side *side = locate(fit, position, &row);
         const rs_row_units units = joint->units[position] = estimate_units(fit, side, row);
@@ -82,9 +84,10 @@ typedef struct {
 
 static recsys_status set_rows(void *context, int64_t task, int32_t worker)
 {
-    (void)worker;
     const set_job *job = context;
     const rs_factorisation *fit = job->joint->fit;
+    if (worker == 0)
+        RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
     const int64_t end = rs_min((task + 1) * ROWS_PER_TASK, count_rows(fit)), k = fit->users.factors.n_factors;
     for (int64_t position = task * ROWS_PER_TASK; position < end; position++) {
         int32_t row = 0;

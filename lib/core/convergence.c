@@ -3,6 +3,15 @@
 #include <math.h>
 #include <time.h>
 
+static const double pulse_seconds = 0.5;
+
+static double now(void)
+{
+    struct timespec clock = {0};
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+}
+
 recsys_status rs_check_objective(double objective)
 {
     if (!isfinite(objective))
@@ -17,10 +26,11 @@ recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run
     rs_fit_report *report = &convergence->report;
     const bool is_slow = report->n_iterations > 0 && convergence->tolerance > 0 &&
                          report->objective - objective <= convergence->tolerance * fabs(report->objective);
-    convergence->next_pulse = 0;
+    convergence->next_pulse = run->progress ? now() + pulse_seconds : 0;
     convergence->n_slow = is_slow ? convergence->n_slow + 1 : 0;
     *report = (rs_fit_report){objective, report->n_iterations + 1, convergence->n_slow >= convergence->patience};
-    convergence->is_over |= report->converged || report->n_iterations >= convergence->max_iterations;
+    convergence->is_over |=
+        convergence->is_last || report->converged || report->n_iterations >= convergence->max_iterations;
     return rs_run_report(run, report->n_iterations, convergence->max_iterations, objective, &convergence->is_over);
 }
 
@@ -32,15 +42,12 @@ void rs_convergence_settle(rs_convergence *convergence, double objective)
 
 recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run)
 {
-    struct timespec clock;
-    if (!run->progress || clock_gettime(CLOCK_MONOTONIC, &clock) != 0)
+    const double due = convergence->next_pulse;
+    if (!run->progress || now() < due)
         return RECSYS_OK;
-    const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec, due = convergence->next_pulse;
-    if (now < due)
-        return RECSYS_OK;
-    convergence->next_pulse = now + 0.5;
-    if (due == 0) /* the iteration has just begun */
+    convergence->next_pulse = now() + pulse_seconds;
+    if (due == 0) /* the first call only starts the clock */
         return RECSYS_OK;
     return rs_run_report(run, convergence->report.n_iterations, convergence->max_iterations, NAN,
-                         &convergence->is_over);
+                         &convergence->is_last);
 }

@@ -19,6 +19,7 @@ typedef struct {
     rs_fit_report report;
     int32_t n_slow;
     double next_pulse;
+    bool is_last; /* the callback has asked to stop within this iteration */
     bool is_over; /* converged, out of iterations, or stopped by the callback */
 } rs_convergence;
 

@@ -33,11 +33,19 @@ static double dot(int64_t n, const double *a, const double *b)
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
+/* With tens of millions of variables, a few passes over them take long enough to keep a cancel waiting. */
+static recsys_status pulse(const search *s)
+{
+    return rs_convergence_pulse(s->descent->convergence, s->descent->run);
+}
+
 static recsys_status try_step(search *s)
 {
+    RS_TRY(pulse(s));
     const double step = s->step;
     for (int64_t i = 0; i < s->descent->n; i++)
         s->trial.x[i] = s->here.x[i] + step * s->direction[i];
+    RS_TRY(pulse(s));
     return s->descent->evaluate(s->descent->context, s->trial.x, &s->trial.value, s->trial.gradient);
 }
 

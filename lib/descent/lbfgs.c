@@ -28,10 +28,12 @@ static lbfgsfloatval_t evaluate(void *instance, const lbfgsfloatval_t *x, lbfgsf
         s->first_value = value;
         s->status = rs_check_objective(value);
     }
-    /* There is no way to fail from here, but a line search that meets only infinities gives up. */
+    /* There is no way to fail from here, but a line search ends at once on a flat point that is infinitely low. */
     const int64_t n_known = s->status == RECSYS_OK ? s->descent->n : 0;
     memset(gradient + n_known, 0, (size_t)(n - n_known) * sizeof *gradient);
-    return s->status == RECSYS_OK && isfinite(value) ? value : INFINITY;
+    if (s->status != RECSYS_OK)
+        return -INFINITY;
+    return isfinite(value) ? value : INFINITY;
 }
 
 static int take_note(void *instance, const lbfgsfloatval_t *x, const lbfgsfloatval_t *gradient, lbfgsfloatval_t value,
@@ -41,7 +43,8 @@ static int take_note(void *instance, const lbfgsfloatval_t *x, const lbfgsfloatv
     (void)x, (void)gradient, (void)x_norm, (void)gradient_norm, (void)step, (void)n, (void)iteration;
     (void)n_evaluations;
     session *s = instance;
-    s->status = rs_convergence_step(s->descent->convergence, s->descent->run, value);
+    if (s->status == RECSYS_OK)
+        s->status = rs_convergence_step(s->descent->convergence, s->descent->run, value);
     return s->status != RECSYS_OK || s->descent->convergence->is_over;
 }
 

@@ -82,14 +82,14 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design)
+recsys_status rs_design_build(const rs_csr *ratings, const rs_checkpoint *checkpoint, rs_design *design)
 {
     design->by_user = ratings;
     design->has_negative_values = has_negative_values(ratings);
-    RS_TRY(rs_csr_transpose(ratings, threads, &design->by_item));
+    RS_TRY(rs_csr_transpose_watched(ratings, checkpoint, &design->by_item));
     RS_TRY(alloc_columns(design));
     packing job = {design, rs_csr_outlier_size(ratings)};
-    return rs_parallel_for(threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
+    return rs_parallel_for(checkpoint->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
 }
 
 const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column)

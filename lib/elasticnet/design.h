@@ -24,7 +24,7 @@ typedef struct {
 } rs_design;
 
 /* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
-recsys_status rs_design_build(const rs_csr *ratings, int32_t threads, rs_design *design);
+recsys_status rs_design_build(const rs_csr *ratings, const rs_checkpoint *checkpoint, rs_design *design);
 void rs_design_free(rs_design *design);
 
 /* r_i . r_target for each item i where that is not 0. Fills and returns `column`. */

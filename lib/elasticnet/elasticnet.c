@@ -166,13 +166,24 @@ static int64_t n_panels(const fit *job)
     return rs_blocks(job->n_targets, RS_PANEL_LANES);
 }
 
+static recsys_status build_design(fit *job, int32_t threads)
+{
+    const rs_csr *ratings = job->problem->ratings;
+    rs_run run = *job->run;
+    run.threads = threads;
+    bool stop = false;
+    RS_TRY(rs_design_build(ratings, &(rs_checkpoint){&run, 0, ratings->n_columns, &stop}, &job->design));
+    job->is_ending = stop;
+    return RECSYS_OK;
+}
+
 static recsys_status prepare(fit *job)
 {
     const rs_elasticnet_problem *problem = job->problem;
     const rs_gram ratings = {problem->ratings, &job->design.by_item};
     rs_plan plan;
     RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
-    RS_TRY(rs_design_build(problem->ratings, plan.threads, &job->design));
+    RS_TRY(build_design(job, plan.threads));
     RS_TRY(rs_grouping_new(ratings, problem->is_target, &job->grouping));
     job->n_targets = rs_grouping_n_targets_of(job->grouping, problem->shard);
     if (plan.gram_size > 0)
@@ -213,7 +224,8 @@ static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_ela
     }
     if (problem->shard.count > 1)
         report->n_unconverged += job->n_targets - (int32_t)job->n_done;
-    return rs_collector_finish(result->collector, weights);
+    const rs_checkpoint checkpoint = {job->run, job->n_done, job->n_targets, &(bool){false}};
+    return rs_collector_finish_watched(result->collector, &checkpoint, weights);
 }
 
 static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *reports)

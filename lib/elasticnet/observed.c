@@ -175,7 +175,9 @@ static recsys_status prepare(observed_fit *fit, const rs_penalty *penalties)
 {
     const rs_elasticnet_problem *problem = fit->problem;
     const int32_t n_items = problem->ratings->n_columns;
-    RS_TRY(rs_csr_transpose(problem->ratings, fit->run->threads, &fit->by_item));
+    bool stop = false;
+    RS_TRY(rs_csr_transpose_watched(problem->ratings, &(rs_checkpoint){fit->run, 0, n_items, &stop}, &fit->by_item));
+    fit->is_stopped = stop;
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, fit->run->threads, &fit->start));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->n_workers));
@@ -216,9 +218,10 @@ static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_
     const int32_t n_items = fit->problem->ratings->n_columns;
     RS_TRY(prepare(fit, penalties));
     RS_TRY(rs_parallel_for(fit->n_workers, n_items, visit_target, fit));
+    const rs_checkpoint end = {fit->run, n_items, n_items, &(bool){false}};
     for (int32_t k = 0; k < fit->n_points; k++) {
         reports[k] = add_up(fit->points[k].reports, n_items);
-        RS_TRY(rs_collector_finish(fit->points[k].collector, &weights[k]));
+        RS_TRY(rs_collector_finish_watched(fit->points[k].collector, &end, &weights[k]));
     }
     if (fit->problem->objectives)
         list_objectives(fit->problem, fit->points[fit->n_points - 1].reports);

@@ -1,4 +1,4 @@
-#include "mf/settings.h"
+#include "mf/memory.h"
 
 #include "als/als.h"
 #include "als/joint.h"
@@ -60,6 +60,7 @@ static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *
     rs_mf_settings settings;
     RS_TRY(rs_summarise_ratings(&ratings->ratings, &summary));
     RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
+    RS_TRY(rs_mf_require_memory(&ratings->ratings, &settings));
     RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
 
     rs_convergence convergence;

@@ -40,6 +40,9 @@ static const rs_option fit_rows[] = {
      "Stop when the objective's relative fall is under this, or with 0 never; auto is 1e-4 for als and 1e-5 for the "
      "others",
      .maximum = 1},
+    {"memory_limit", RS_INT64, FIELD(memory_limit), "auto",
+     "Bytes that the fit may use besides the ratings; auto is what the machine has left", .maximum = (double)INT64_MAX,
+     .is_transient = true},
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model to start from", .choices = "recsys_mf"},
     RS_INFO_OPTIONS(rs_mf_settings, info),
     RS_RUN_OPTIONS(rs_mf_settings, run),

@@ -15,6 +15,7 @@ typedef struct {
     rs_loss loss;
     int32_t solver, row_solver, cg_steps, max_iterations;
     double tolerance;
+    int64_t memory_limit;
     const recsys_mf *warm_start;
     rs_info_settings info;
     rs_run run;

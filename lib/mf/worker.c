@@ -77,7 +77,7 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
 static recsys_status read_options(recsys_als_worker *worker, const recsys_options *options)
 {
     RS_TRY(rs_options_read(options, recsys_mf_fit_options(), &worker->settings));
-    RS_TRY(rs_options_refuse(options, "warm_start", "a fit on many workers"));
+    RS_TRY(rs_options_refuse(options, "warm_start|memory_limit", "a fit on many workers"));
     if (worker->settings.solver != RS_MF_ALS)
         return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s moves all rows at once: many workers need als",
                        recsys_options_get(options, "solver"));

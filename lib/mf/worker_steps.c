@@ -67,7 +67,7 @@ recsys_status recsys_als_partial_gram(recsys_als_worker *worker, double **sums, 
     RS_TRY(rs_als_measure(&worker->als));
     const rs_basis *basis = &worker->als.basis;
     worker->sums[N_PRESENT] = 1;
-    worker->sums[N_STOPPING] = worker->convergence.is_over;
+    worker->sums[N_STOPPING] = worker->convergence.is_last || worker->convergence.is_over;
     worker->sums[OBJECTIVE] = worker->als.objective;
     memcpy(worker->sums + N_LEADING, basis->sums, (size_t)basis->n_sums * sizeof *basis->sums);
     *sums = worker->sums;

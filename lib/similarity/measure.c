@@ -10,6 +10,11 @@ static bool compares_sets(const rs_similarity *similarity)
     return similarity->kind == RS_JACCARD || similarity->kind == RS_TVERSKY;
 }
 
+static bool needs_own_values(const rs_neighbour_problem *problem)
+{
+    return problem->similarity.kind == RS_PEARSON || (compares_sets(&problem->similarity) && problem->ratings->values);
+}
+
 static recsys_status centre_items(const rs_csr *ratings, float *values)
 {
     struct {
@@ -33,7 +38,7 @@ static recsys_status choose_values(rs_measure *self)
     const rs_csr *ratings = self->problem->ratings;
     const rs_similarity *similarity = &self->problem->similarity;
     self->by_user = *ratings;
-    if (similarity->kind == RS_COSINE || (compares_sets(similarity) && !ratings->values))
+    if (!needs_own_values(self->problem))
         return RECSYS_OK;
 
     RS_TRY(RS_ALLOC(self->own_values, rs_csr_n_entries(ratings)));
@@ -45,18 +50,26 @@ static recsys_status choose_values(rs_measure *self)
     return RECSYS_OK;
 }
 
-recsys_status rs_measure_init(rs_measure *self, const rs_neighbour_problem *problem, int32_t threads)
+recsys_status rs_measure_init(rs_measure *self, const rs_neighbour_problem *problem, const rs_checkpoint *checkpoint)
 {
     const rs_similarity *similarity = &problem->similarity;
     self->problem = problem;
     RS_TRY(choose_values(self));
-    RS_TRY(rs_csr_transpose(&self->by_user, threads, &self->by_item));
+    RS_TRY(rs_csr_transpose_watched(&self->by_user, checkpoint, &self->by_item));
     RS_TRY(RS_ALLOC(self->item_terms, self->by_item.n_rows));
     for (int32_t item = 0; item < self->by_item.n_rows; item++) {
         const double square = rs_gram_diagonal(&self->by_item, item);
         self->item_terms[item] = (float)(compares_sets(similarity) ? square : pow(square, similarity->asymmetry));
     }
     return RECSYS_OK;
+}
+
+double rs_measure_bytes(const rs_neighbour_problem *problem, int32_t threads)
+{
+    const rs_csr *ratings = problem->ratings;
+    const int64_t n_floats = ratings->n_columns + (needs_own_values(problem) ? rs_csr_n_entries(ratings) : 0);
+    return sizeof(float) * (double)n_floats +
+           rs_csr_transpose_bytes(ratings, ratings->values || needs_own_values(problem), threads);
 }
 
 void rs_measure_free(rs_measure *self)

@@ -13,8 +13,11 @@ typedef struct {
 } rs_measure;
 
 /* Fills in a zeroed measure, which must be freed even if this fails. */
-recsys_status rs_measure_init(rs_measure *self, const rs_neighbour_problem *problem, int32_t threads);
+recsys_status rs_measure_init(rs_measure *self, const rs_neighbour_problem *problem, const rs_checkpoint *checkpoint);
 void rs_measure_free(rs_measure *self);
+
+/* The most memory that rs_measure_init takes. */
+double rs_measure_bytes(const rs_neighbour_problem *problem, int32_t threads);
 
 rs_similarity_formula rs_measure_formula(const rs_measure *self, int32_t target);
 

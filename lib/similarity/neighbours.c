@@ -3,6 +3,7 @@
  */
 #include "similarity/measure.h"
 
+#include "core/budget.h"
 #include "core/parallel.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"
@@ -21,8 +22,11 @@ typedef struct {
 } workspace;
 
 typedef struct {
-    const rs_run *run;
+    const rs_neighbour_problem *problem;
+    rs_run run;
     const rs_similarity_kernels *kernels;
+    int64_t *reach; /* of each item: the cost of finding its dot products singly */
+    bool may_use_panels;
     rs_measure measure;
     int32_t width; /* targets in a panel: one or two for each lane */
     int32_t n_targets, n_in_panels;
@@ -48,30 +52,66 @@ static bool has_short_values(const rs_csr *ratings)
     return (used & UINT16_MAX) == 0;
 }
 
-static bool suits_panel(const search *job, int32_t target)
+/* An item's reach is the total length of its users' rows. */
+static void count_reach(const rs_csr *ratings, int64_t *reach)
 {
-    const rs_csr *by_user = &job->measure.by_user;
-    const rs_csr *by_item = &job->measure.by_item;
-    const int64_t lanes = job->kernels->lanes;
-    int64_t alone = 0;
-    for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
-        alone += rs_csr_row_length(by_user, by_item->columns[k]);
-    const int64_t pass = rs_csr_n_entries(by_user) * (by_user->n_rows * lanes > CACHED_FLOATS ? UNCACHED_COST : 1);
-    return alone > (pass + by_user->n_rows) / job->width + by_item->n_rows;
+    for (int32_t user = 0; user < ratings->n_rows; user++) {
+        const int64_t begin = ratings->offsets[user], end = ratings->offsets[user + 1];
+        for (int64_t k = begin; k < end; k++)
+            reach[ratings->columns[k]] += end - begin;
+    }
+}
+
+static bool is_target(const search *job, int32_t item)
+{
+    return !job->problem->is_target || job->problem->is_target[item];
+}
+
+static double bytes_needed(const search *job, double n_kept, int32_t threads)
+{
+    const rs_csr *ratings = job->problem->ratings;
+    const double n_items = ratings->n_columns, lanes = job->kernels->lanes;
+    const double workspace_floats = 3 * n_items + (job->may_use_panels ? lanes * (ratings->n_rows + 2 * n_items) : 0);
+    return (sizeof *job->reach + sizeof *job->targets) * n_items + rs_measure_bytes(job->problem, threads) +
+           sizeof(float) * workspace_floats * threads + rs_collector_bytes(ratings->n_columns, threads, n_kept);
+}
+
+static bool suits_panel(const search *job, int32_t target, int32_t width)
+{
+    const rs_csr *ratings = job->problem->ratings;
+    const bool is_cached = (int64_t)ratings->n_rows * job->kernels->lanes <= CACHED_FLOATS;
+    const int64_t pass = rs_csr_n_entries(ratings) * (is_cached ? 1 : UNCACHED_COST);
+    return job->reach[target] > (pass + ratings->n_rows) / width + ratings->n_columns;
+}
+
+/* A target has no more neighbours than its reach, so the result's size is bounded before any is found. */
+static recsys_status fit_in_memory(search *job)
+{
+    const rs_neighbour_problem *problem = job->problem;
+    const int32_t n_items = problem->ratings->n_columns;
+    const int64_t most_kept = problem->top_k > 0 ? rs_min(problem->top_k, n_items) : n_items;
+    int64_t n_kept = 0;
+    for (int32_t item = 0; item < n_items; item++) {
+        n_kept += is_target(job, item) ? rs_min(most_kept, job->reach[item]) : 0;
+        job->may_use_panels |= suits_panel(job, item, 2 * job->kernels->lanes);
+    }
+    const double budget = rs_memory_budget(*problem->memory_limit);
+    while (job->run.threads > 1 && bytes_needed(job, (double)n_kept, job->run.threads) > budget)
+        job->run.threads--;
+    return rs_require_memory(bytes_needed(job, (double)n_kept, job->run.threads), budget, "finding neighbours",
+                             "keep fewer with top_k or neighbours, or raise memory_limit");
 }
 
 static recsys_status list_targets(search *job)
 {
     const int32_t n_items = job->measure.by_item.n_rows;
-    const bool *is_target = job->measure.problem->is_target;
     RS_TRY(RS_ALLOC(job->targets, n_items));
     int32_t first_single = n_items;
     for (int32_t item = n_items - 1; item >= 0; item--)
-        if (!is_target || is_target[item])
-            job->targets[suits_panel(job, item) ? job->n_in_panels++ : --first_single] = item;
+        if (is_target(job, item))
+            job->targets[suits_panel(job, item, job->width) ? job->n_in_panels++ : --first_single] = item;
     memmove(job->targets + job->n_in_panels, job->targets + first_single,
             (size_t)(n_items - first_single) * sizeof *job->targets);
-    job->n_targets = job->n_in_panels + n_items - first_single;
     job->n_in_panels -= job->n_in_panels % job->width;
     return RECSYS_OK;
 }
@@ -81,7 +121,7 @@ static recsys_status keep_nearest(const search *job, int32_t worker, int32_t tar
 {
     const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
     job->kernels->normalise(&formula, count, items, dots);
-    count = rs_prune_kernels_for(job->run->simd)->keep_largest(items, dots, count, job->measure.problem->top_k);
+    count = rs_prune_kernels_for(job->run.simd)->keep_largest(items, dots, count, job->problem->top_k);
     return rs_collector_put(job->collector, worker, target, count, items, dots);
 }
 
@@ -130,37 +170,49 @@ static recsys_status search_group(void *context, int64_t group, int32_t worker)
     const int32_t count = (int32_t)rs_min(job->width, job->n_targets - first);
     RS_TRY(first < job->n_in_panels ? search_panel(job, worker, job->targets + first)
                                     : search_singly(job, worker, job->targets + first, count));
-    return worker == 0 ? rs_run_report(job->run, first, job->n_targets, NAN, NULL) : RECSYS_OK;
+    return worker == 0 ? rs_run_report(&job->run, first, job->n_targets, NAN, NULL) : RECSYS_OK;
 }
 
-static recsys_status run_search(search *job, const rs_neighbour_problem *problem, rs_csr *out)
+static recsys_status prepare_search(search *job)
 {
-    const int32_t n_items = problem->ratings->n_columns;
-    RS_TRY(rs_measure_init(&job->measure, problem, job->run->threads));
+    const rs_csr *ratings = job->problem->ratings;
+    for (int32_t item = 0; item < ratings->n_columns; item++)
+        job->n_targets += is_target(job, item);
+    RS_TRY(RS_CALLOC(job->reach, ratings->n_columns));
+    count_reach(ratings, job->reach);
+    if (job->problem->memory_limit)
+        RS_TRY(fit_in_memory(job));
+    RS_TRY(rs_measure_init(&job->measure, job->problem, &(rs_checkpoint){&job->run, 0, job->n_targets}));
     job->width = job->kernels->lanes * (has_short_values(&job->measure.by_user) ? 2 : 1);
-    RS_TRY(list_targets(job));
+    return list_targets(job);
+}
 
+static recsys_status run_search(search *job, rs_csr *out)
+{
+    RS_TRY(prepare_search(job));
+    const int32_t n_items = job->problem->ratings->n_columns;
     const int64_t n_groups = rs_blocks(job->n_targets, job->width);
-    job->n_workers = rs_workers(job->run->threads, n_groups);
+    job->n_workers = rs_workers(job->run.threads, n_groups);
     RS_TRY(RS_CALLOC(job->workspaces, job->n_workers));
     for (workspace *space = job->workspaces; space < job->workspaces + job->n_workers; space++) {
         RS_TRY(rs_gram_column_alloc(n_items, &space->column));
         if (job->n_in_panels > 0) {
-            RS_TRY(RS_ALLOC(space->panel, (int64_t)problem->ratings->n_rows * job->kernels->lanes));
+            RS_TRY(RS_ALLOC(space->panel, (int64_t)job->problem->ratings->n_rows * job->kernels->lanes));
             RS_TRY(RS_ALLOC(space->dots, (int64_t)job->width * n_items));
         }
     }
     RS_TRY(rs_collector_new(n_items, job->n_workers, &job->collector));
 
     RS_TRY(rs_parallel_for(job->n_workers, n_groups, search_group, job));
-    RS_TRY(rs_run_report(job->run, job->n_targets, job->n_targets, NAN, &(bool){false}));
-    return rs_collector_finish(job->collector, out);
+    const rs_checkpoint end = {&job->run, job->n_targets, job->n_targets, &(bool){false}};
+    RS_TRY(rs_run_report(end.run, end.done, end.total, NAN, end.stop));
+    return rs_collector_finish_watched(job->collector, &end, out);
 }
 
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
 {
-    search job = {.run = run, .kernels = rs_similarity_kernels_for(run->simd)};
-    const recsys_status status = run_search(&job, problem, out);
+    search job = {problem, *run, rs_similarity_kernels_for(run->simd)};
+    const recsys_status status = run_search(&job, out);
     for (int32_t worker = 0; job.workspaces && worker < job.n_workers; worker++) {
         rs_gram_column_free(&job.workspaces[worker].column);
         rs_free(job.workspaces[worker].panel);
@@ -168,6 +220,7 @@ recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_r
     }
     rs_free(job.workspaces);
     rs_free(job.targets);
+    rs_free(job.reach);
     rs_measure_free(&job.measure);
     rs_collector_free(job.collector);
     return status;

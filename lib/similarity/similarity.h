@@ -23,13 +23,14 @@ typedef struct {
 typedef struct {
     const rs_csr *ratings; /* users x items */
     rs_similarity similarity;
-    bool nonnegative;      /* leave out negative similarities */
-    int32_t top_k;         /* neighbours of each target, the largest in size; 0 keeps all */
-    const bool *is_target; /* for each item, whether to find its neighbours; NULL for all */
+    bool nonnegative;            /* leave out negative similarities */
+    int32_t top_k;               /* neighbours of each target, the largest in size; 0 keeps all */
+    const bool *is_target;       /* for each item, whether to find its neighbours; NULL for all */
+    const int64_t *memory_limit; /* as for rs_memory_budget, and counting the result; NULL for none */
 } rs_neighbour_problem;
 
 /* Gives the similarities by rows: row = neighbour, column = target. Besides the result it needs O(ratings) memory, and
- * O(users + items) for each thread. */
+ * O(users + items) for each thread: it takes fewer threads to keep within the limit, or fails before it starts. */
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out);
 
 #endif

@@ -9,7 +9,9 @@
 static recsys_status find_neighbours(const rs_csr *ratings, const rs_slim_settings *settings, int32_t count,
                                      const bool *is_target, const rs_run *run, rs_csr *out)
 {
-    const rs_neighbour_problem problem = {ratings, settings->similarity, settings->nonnegative, count, is_target};
+    rs_neighbour_problem problem = {ratings, settings->similarity, settings->nonnegative, count, is_target};
+    problem.memory_limit =
+        settings->solver == RS_SLIM_KNN || settings->memory_limit >= 0 ? &settings->memory_limit : NULL;
     return rs_find_neighbours(&problem, run, out);
 }
 
@@ -51,6 +53,7 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                            .max_iterations = settings->max_iterations,
                                            .start = request.start,
                                            .allowed = settings->neighbours > 0 ? &allowed : NULL,
+                                           .memory_limit = settings->memory_limit >= 0 ? &settings->memory_limit : NULL,
                                            .is_target = request.is_target,
                                            .shard = request.shard,
                                            .objectives = request.objectives};
@@ -67,7 +70,7 @@ static recsys_status fit_ease(const rs_csr *ratings, const rs_slim_settings *set
                               rs_elasticnet_report *out)
 {
     rs_csr by_item = {0};
-    RS_TRY(rs_csr_transpose(ratings, settings->run.threads, &by_item));
+    RS_TRY(rs_csr_transpose_watched(ratings, &(rs_checkpoint){&settings->run, 0, ratings->n_columns}, &by_item));
     const rs_ease_problem problem = {.ratings = {ratings, &by_item},
                                      .l2 = settings->l2,
                                      .top_k = settings->top_k,

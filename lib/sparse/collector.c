@@ -4,7 +4,8 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/parallel.h"
+
+#include <math.h>
 
 enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, MAX_SHARES = 8, ENTRIES_PER_SHARE = 1 << 16 };
 
@@ -35,8 +36,9 @@ struct rs_collector {
 /* The columns are cut into consecutive shares, one a thread. */
 typedef struct {
     const place *places;
-    int32_t n_shares, first_column[MAX_SHARES + 1];
-    int64_t *cursors; /* shares x rows */
+    rs_rounds rounds;
+    int32_t *first_column; /* of each piece, and then the end */
+    int64_t *cursors;      /* shares x rows */
     rs_csr result;
 } dealing;
 
@@ -102,24 +104,25 @@ recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t 
     return RECSYS_OK;
 }
 
-static void cut_shares(dealing *job, int32_t n_columns, int64_t n_entries)
+static recsys_status cut_pieces(dealing *job, int32_t n_columns, int64_t n_entries)
 {
+    const int32_t n_pieces = job->rounds.n_shares * job->rounds.n_rounds;
+    RS_TRY(RS_ALLOC(job->first_column, n_pieces + 1));
     int64_t passed = 0;
-    int32_t column = 0;
-    for (int32_t share = 1; share < job->n_shares; share++) {
-        while (passed < n_entries * share / job->n_shares)
+    for (int32_t piece = 0, column = 0; piece < n_pieces; piece++) {
+        while (passed < n_entries * piece / n_pieces)
             passed += job->places[column++].count;
-        job->first_column[share] = column;
+        job->first_column[piece] = column;
     }
-    job->first_column[job->n_shares] = n_columns;
+    job->first_column[n_pieces] = n_columns;
+    return RECSYS_OK;
 }
 
-static recsys_status count_share(void *context, int64_t share, int32_t worker)
+static recsys_status count_piece(void *context, int64_t piece, int32_t share)
 {
-    (void)worker;
     const dealing *job = context;
-    int64_t *counts = job->cursors + share * job->result.n_rows;
-    for (int32_t column = job->first_column[share]; column < job->first_column[share + 1]; column++) {
+    int64_t *counts = job->cursors + (int64_t)share * job->result.n_rows;
+    for (int32_t column = job->first_column[piece]; column < job->first_column[piece + 1]; column++) {
         const place from = job->places[column];
         for (int32_t k = 0; k < from.count; k++)
             counts[from.entries[k].row]++;
@@ -127,14 +130,13 @@ static recsys_status count_share(void *context, int64_t share, int32_t worker)
     return RECSYS_OK;
 }
 
-static recsys_status deal_share(void *context, int64_t share, int32_t worker)
+static recsys_status deal_piece(void *context, int64_t piece, int32_t share)
 {
     enum { AHEAD = 16 };
-    (void)worker;
     const dealing *job = context;
     const rs_csr result = job->result;
-    int64_t *cursors = job->cursors + share * result.n_rows;
-    for (int32_t column = job->first_column[share]; column < job->first_column[share + 1]; column++) {
+    int64_t *cursors = job->cursors + (int64_t)share * result.n_rows;
+    for (int32_t column = job->first_column[piece]; column < job->first_column[piece + 1]; column++) {
         const place from = job->places[column];
         for (int32_t k = 0; k < from.count; k++) {
             const int64_t soon = cursors[from.entries[k + AHEAD < from.count ? k + AHEAD : k].row];
@@ -148,25 +150,32 @@ static recsys_status deal_share(void *context, int64_t share, int32_t worker)
     return RECSYS_OK;
 }
 
-static recsys_status deal(const rs_collector *collector, dealing *job)
+static recsys_status deal(const rs_collector *collector, const rs_checkpoint *checkpoint, dealing *job)
 {
     int64_t n_entries = 0;
     for (int32_t worker = 0; worker < collector->n_workers; worker++)
         n_entries += collector->piles[worker].count;
-    job->n_shares = rs_workers(collector->n_workers, rs_min(MAX_SHARES, n_entries / ENTRIES_PER_SHARE));
-    cut_shares(job, collector->size, n_entries);
+    const int32_t n_shares = rs_workers(collector->n_workers, rs_min(MAX_SHARES, n_entries / ENTRIES_PER_SHARE));
+    job->rounds = rs_plan_rounds(n_shares, n_entries, checkpoint);
+    RS_TRY(cut_pieces(job, collector->size, n_entries));
 
     RS_TRY(rs_csr_alloc(collector->size, collector->size, n_entries, true, &job->result));
-    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * collector->size));
-    RS_TRY(rs_parallel_for(job->n_shares, job->n_shares, count_share, job));
-    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
-    return rs_parallel_for(job->n_shares, job->n_shares, deal_share, job);
+    RS_TRY(RS_CALLOC(job->cursors, (int64_t)n_shares * collector->size));
+    RS_TRY(rs_run_rounds(&job->rounds, count_piece, job));
+    rs_csr_place_shares(&job->result, n_shares, job->cursors);
+    return rs_run_rounds(&job->rounds, deal_piece, job);
 }
 
 recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out)
 {
+    return rs_collector_finish_watched(collector, NULL, out);
+}
+
+recsys_status rs_collector_finish_watched(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out)
+{
     dealing job = {.places = collector->places};
-    const recsys_status status = deal(collector, &job);
+    const recsys_status status = deal(collector, checkpoint, &job);
+    rs_free(job.first_column);
     rs_free(job.cursors);
     empty_piles(collector);
     if (status == RECSYS_OK)
@@ -174,4 +183,11 @@ recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out)
     else
         rs_csr_free(&job.result);
     return status;
+}
+
+double rs_collector_bytes(int32_t size, int32_t n_workers, double n_entries)
+{
+    const double unfilled = n_workers * fmax(FIRST_BLOCK, fmin(n_entries / n_workers, LARGEST_BLOCK));
+    const double per_column = sizeof(place) + sizeof(int64_t) * (1 + fmin(n_workers, MAX_SHARES));
+    return sizeof(entry) * (2 * n_entries + unfilled) + size * per_column;
 }

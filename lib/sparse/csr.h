@@ -2,7 +2,7 @@
 #ifndef RS_SPARSE_CSR_H
 #define RS_SPARSE_CSR_H
 
-#include "core/status.h"
+#include "core/rounds.h"
 
 #include <stdbool.h>
 
@@ -59,5 +59,11 @@ void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursor
 
 /* The result's columns ascend even if those of `matrix` do not. O(entries + rows + columns). */
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out);
+
+/* The same on the checkpoint's threads, for a fit that may be cancelled meanwhile. */
+recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out);
+
+/* The most memory that transposing this pattern takes, the result included. */
+double rs_csr_transpose_bytes(const rs_csr *matrix, bool has_values, int32_t threads);
 
 #endif

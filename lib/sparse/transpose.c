@@ -4,7 +4,6 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/parallel.h"
 
 #define NCOMPLEX
 #include <cs.h>
@@ -16,7 +15,7 @@ enum { MIN_BAND = 1 << 16, MAX_BAND = 1 << 30, ENTRIES_PER_COLUMN = 4, MAX_SHARE
 typedef struct {
     const rs_csr *matrix;
     int64_t band_entries;
-    int32_t n_shares;
+    rs_rounds rounds;
     int64_t *cursors; /* shares x columns */
     rs_csr result;
 } transposition;
@@ -35,19 +34,18 @@ static int32_t row_from(const rs_csr *matrix, int64_t entry)
     return low;
 }
 
-static int32_t first_row_of_share(const transposition *job, int64_t share)
+static int32_t first_row_of_piece(const transposition *job, int64_t piece)
 {
-    return row_from(job->matrix, rs_csr_n_entries(job->matrix) * share / job->n_shares);
+    return row_from(job->matrix, rs_csr_n_entries(job->matrix) * piece / job->rounds.n_shares / job->rounds.n_rounds);
 }
 
-static recsys_status count_share(void *context, int64_t share, int32_t worker)
+static recsys_status count_piece(void *context, int64_t piece, int32_t share)
 {
-    (void)worker;
     const transposition *job = context;
     const rs_csr *matrix = job->matrix;
-    int64_t *counts = job->cursors + share * matrix->n_columns;
-    const int64_t end = matrix->offsets[first_row_of_share(job, share + 1)];
-    for (int64_t k = matrix->offsets[first_row_of_share(job, share)]; k < end; k++)
+    int64_t *counts = job->cursors + (int64_t)share * matrix->n_columns;
+    const int64_t end = matrix->offsets[first_row_of_piece(job, piece + 1)];
+    for (int64_t k = matrix->offsets[first_row_of_piece(job, piece)]; k < end; k++)
         counts[matrix->columns[k]]++;
     return RECSYS_OK;
 }
@@ -89,47 +87,69 @@ static void append_band(const cs_di *band, int32_t first_row, int64_t *cursors, 
     }
 }
 
-static recsys_status transpose_share(void *context, int64_t share, int32_t worker)
+static recsys_status transpose_piece(void *context, int64_t piece, int32_t share)
 {
-    (void)worker;
     const transposition *job = context;
     const rs_csr *matrix = job->matrix;
-    const int32_t share_end = first_row_of_share(job, share + 1);
-    for (int32_t first = first_row_of_share(job, share), end = 0; first < share_end; first = end) {
-        end = (int32_t)rs_min(share_end, row_from(matrix, matrix->offsets[first] + job->band_entries));
+    const int32_t piece_end = first_row_of_piece(job, piece + 1);
+    for (int32_t first = first_row_of_piece(job, piece), end = 0; first < piece_end; first = end) {
+        end = (int32_t)rs_min(piece_end, row_from(matrix, matrix->offsets[first] + job->band_entries));
         if (matrix->offsets[end] - matrix->offsets[first] > INT32_MAX)
             end--; /* one row always fits */
         cs_di *band = transpose_band(matrix, first, end);
         if (!band)
             return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to transpose a %d x %d matrix", matrix->n_rows,
                            matrix->n_columns);
-        append_band(band, first, job->cursors + share * matrix->n_columns, &job->result);
+        append_band(band, first, job->cursors + (int64_t)share * matrix->n_columns, &job->result);
         cs_di_spfree(band);
     }
     return RECSYS_OK;
 }
 
-static recsys_status transpose(transposition *job)
+static recsys_status fill_result(transposition *job)
 {
     const rs_csr *matrix = job->matrix;
     RS_TRY(rs_csr_alloc(matrix->n_columns, matrix->n_rows, rs_csr_n_entries(matrix), matrix->values, &job->result));
-    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * matrix->n_columns));
-    RS_TRY(rs_parallel_for(job->n_shares, job->n_shares, count_share, job));
-    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
-    return rs_parallel_for(job->n_shares, job->n_shares, transpose_share, job);
+    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->rounds.n_shares * matrix->n_columns));
+    RS_TRY(rs_run_rounds(&job->rounds, count_piece, job));
+    rs_csr_place_shares(&job->result, job->rounds.n_shares, job->cursors);
+    return rs_run_rounds(&job->rounds, transpose_piece, job);
 }
 
-recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out)
+static transposition plan(const rs_csr *matrix, int32_t threads, const rs_checkpoint *checkpoint)
 {
-    transposition job = {.matrix = matrix};
-    job.band_entries = rs_min(MAX_BAND, rs_max(MIN_BAND, (int64_t)ENTRIES_PER_COLUMN * matrix->n_columns));
-    job.n_shares = rs_workers(threads, rs_min(MAX_SHARES, rs_csr_n_entries(matrix) / job.band_entries));
+    const int64_t n_entries = rs_csr_n_entries(matrix);
+    const int64_t band_entries = rs_min(MAX_BAND, rs_max(MIN_BAND, (int64_t)ENTRIES_PER_COLUMN * matrix->n_columns));
+    const int32_t n_shares = rs_workers(threads, rs_min(MAX_SHARES, n_entries / band_entries));
+    return (transposition){matrix, band_entries, rs_plan_rounds(n_shares, n_entries, checkpoint)};
+}
 
-    const recsys_status status = transpose(&job);
+static recsys_status transpose(transposition job, rs_csr *out)
+{
+    const recsys_status status = fill_result(&job);
     rs_free(job.cursors);
     if (status == RECSYS_OK)
         *out = job.result;
     else
         rs_csr_free(&job.result);
     return status;
+}
+
+recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out)
+{
+    return transpose(plan(matrix, threads, NULL), out);
+}
+
+recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out)
+{
+    return transpose(plan(matrix, checkpoint->run->threads, checkpoint), out);
+}
+
+double rs_csr_transpose_bytes(const rs_csr *matrix, bool has_values, int32_t threads)
+{
+    const transposition job = plan(matrix, threads, NULL);
+    const int64_t n_entries = rs_csr_n_entries(matrix), band = rs_min(n_entries, job.band_entries + matrix->n_columns);
+    /* A share has its cursors, CXSparse's two counts for each column, and its band both ways round. */
+    const double share = 16.0 * matrix->n_columns + 4.0 * matrix->n_rows + (has_values ? 20.0 : 4.0) * (double)band;
+    return (has_values ? 8.0 : 4.0) * (double)n_entries + 8.0 * matrix->n_columns + job.rounds.n_shares * share;
 }
