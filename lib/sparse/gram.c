@@ -1,10 +1,11 @@
 #include "sparse/gram.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <string.h>
 
-enum { UNROLL = 4, AHEAD = 3 };
+enum { UNROLL = 4, AHEAD = 3, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 12 * LINE };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -57,15 +58,20 @@ static inline void add_row(const rs_csr *matrix, int32_t row, int32_t last, floa
         scatter(matrix->columns + begin, NULL, count, last, weight, sums);
 }
 
-/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. */
-static inline void prefetch_rows(const rs_csr *by_user, const int32_t *users, int32_t n_left)
+/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. Inlined by force: GCC
+ * drops a call of a function that only prefetches. */
+__attribute__((always_inline)) static inline void prefetch_rows(const rs_csr *by_user, const int32_t *users,
+                                                                int32_t n_left)
 {
     if (n_left > 2 * AHEAD)
         __builtin_prefetch(by_user->offsets + users[2 * (size_t)AHEAD]);
     if (n_left > AHEAD) {
-        const int32_t *row = by_user->columns + by_user->offsets[users[AHEAD]];
-        __builtin_prefetch(row);
-        __builtin_prefetch(row + RS_CACHE_LINE / sizeof *row);
+        const int64_t first = by_user->offsets[users[AHEAD]], end = by_user->offsets[users[AHEAD] + 1];
+        for (int64_t k = first; k < rs_min(end + LINE, first + FETCHED_ENTRIES); k += LINE) {
+            __builtin_prefetch(by_user->columns + k);
+            if (by_user->values)
+                __builtin_prefetch(by_user->values + k);
+        }
     }
 }
 
