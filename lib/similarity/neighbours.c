@@ -15,6 +15,9 @@
 /* A panel with more floats than CACHED_FLOATS leaves the cache, and its pass slows by about UNCACHED_COST. */
 enum { CACHED_FLOATS = 1 << 18, UNCACHED_COST = 4 };
 
+/* A group with much work breaks off after about so many entries, so that a cancel is heard soon. */
+enum { WORK_BETWEEN_BREAKS = 1 << 24 };
+
 typedef struct {
     rs_gram_column column;
     uint32_t *panel; /* users x lanes: the bits of the targets' values */
@@ -34,6 +37,8 @@ typedef struct {
     int32_t n_workers;
     workspace *workspaces;
     rs_collector *collector;
+    int32_t n_reported;
+    atomic_bool is_cancelled;
 } search;
 
 static uint32_t bits_of(float value)
@@ -116,6 +121,17 @@ static recsys_status list_targets(search *job)
     return RECSYS_OK;
 }
 
+/* Worker 0 reports, and the others learn whether it was told to end. */
+static recsys_status take_break(search *job, int32_t worker)
+{
+    if (worker != 0)
+        return job->is_cancelled ? rs_fail(RECSYS_ERROR_CANCELLED, "cancelled by the progress callback") : RECSYS_OK;
+    const recsys_status status = rs_run_report(&job->run, job->n_reported, job->n_targets, NAN, NULL);
+    if (status != RECSYS_OK)
+        job->is_cancelled = true;
+    return status;
+}
+
 static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, int32_t count, int32_t *items,
                                   float *dots)
 {
@@ -125,18 +141,39 @@ static recsys_status keep_nearest(const search *job, int32_t worker, int32_t tar
     return rs_collector_put(job->collector, worker, target, count, items, dots);
 }
 
-static recsys_status search_singly(const search *job, int32_t worker, const int32_t *targets, int32_t count)
+static recsys_status search_singly(search *job, int32_t worker, const int32_t *targets, int32_t count)
 {
     const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
     rs_gram_column column = job->workspaces[worker].column;
+    int64_t work = 0;
     for (int32_t k = 0; k < count; k++) {
+        if ((work += job->reach[targets[k]]) > WORK_BETWEEN_BREAKS) {
+            RS_TRY(take_break(job, worker));
+            work = 0;
+        }
         rs_gram_column_of(&gram, targets[k], &column);
         RS_TRY(keep_nearest(job, worker, targets[k], column.count, column.items, column.values));
     }
     return RECSYS_OK;
 }
 
-static recsys_status search_panel(const search *job, int32_t worker, const int32_t *targets)
+static recsys_status correlate_panel(search *job, int32_t worker)
+{
+    const rs_csr *by_item = &job->measure.by_item;
+    const workspace *space = &job->workspaces[worker];
+    for (int32_t first = 0, end = 0; first < by_item->n_rows; first = end) {
+        if (first > 0)
+            RS_TRY(take_break(job, worker));
+        end = rs_csr_row_from(by_item, by_item->offsets[first] + WORK_BETWEEN_BREAKS);
+        if (job->width > job->kernels->lanes)
+            job->kernels->correlate_pairs(&RS_ROWS_OF(by_item), first, end, space->panel, space->dots);
+        else
+            job->kernels->correlate(&RS_ROWS_OF(by_item), first, end, space->panel, space->dots);
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status search_panel(search *job, int32_t worker, const int32_t *targets)
 {
     const rs_csr *by_item = &job->measure.by_item;
     const int64_t lanes = job->kernels->lanes;
@@ -148,10 +185,7 @@ static recsys_status search_panel(const search *job, int32_t worker, const int32
         for (int64_t k = by_item->offsets[targets[place]]; k < by_item->offsets[targets[place] + 1]; k++)
             panel[by_item->columns[k] * lanes + lane] |= bits_of(rs_csr_value(by_item, k)) >> shift;
     }
-    if (job->width > lanes)
-        job->kernels->correlate_pairs(&RS_ROWS_OF(by_item), panel, dots);
-    else
-        job->kernels->correlate(&RS_ROWS_OF(by_item), panel, dots);
+    RS_TRY(correlate_panel(job, worker));
 
     const int32_t n_items = by_item->n_rows;
     int32_t *items = job->workspaces[worker].column.items;
@@ -165,12 +199,15 @@ static recsys_status search_panel(const search *job, int32_t worker, const int32
 
 static recsys_status search_group(void *context, int64_t group, int32_t worker)
 {
-    const search *job = context;
+    search *job = context;
     const int32_t first = (int32_t)group * job->width;
     const int32_t count = (int32_t)rs_min(job->width, job->n_targets - first);
     RS_TRY(first < job->n_in_panels ? search_panel(job, worker, job->targets + first)
                                     : search_singly(job, worker, job->targets + first, count));
-    return worker == 0 ? rs_run_report(&job->run, first, job->n_targets, NAN, NULL) : RECSYS_OK;
+    if (worker != 0)
+        return RECSYS_OK;
+    job->n_reported = first;
+    return take_break(job, worker);
 }
 
 static recsys_status prepare_search(search *job)

@@ -104,3 +104,16 @@ void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursor
         matrix->offsets[row + 1] = next;
     }
 }
+
+int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry)
+{
+    int32_t low = 0;
+    for (int32_t high = matrix->n_rows; low < high;) {
+        const int32_t middle = low + (high - low) / 2;
+        if (matrix->offsets[middle] < entry)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -57,6 +57,9 @@ int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n);
  * share has for each row, and receives where the first of them goes. Sets the matrix's offsets. */
 void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursors);
 
+/* The first row that starts at or after `entry`; n_rows if none does. */
+int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry);
+
 /* The result's columns ascend even if those of `matrix` do not. O(entries + rows + columns). */
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out);
 

@@ -84,24 +84,28 @@ static void take_sums(const int32_t *restrict items, int32_t count, float *restr
     }
 }
 
-static int32_t drop_zeros(int32_t *items, float *values, int32_t count)
+/* Lists the `count` sums that are not zero. `from` gives their items; with NULL they are in order. */
+static inline void drop_zeros(const int32_t *from, const float *sums, int32_t count, rs_gram_column *column)
 {
-    int32_t n_kept = 0;
+    int32_t *items = column->items;
+    float *values = column->values;
+    int64_t n_kept = 0;
+#pragma GCC unroll 4
     for (int32_t k = 0; k < count; k++) {
         uint32_t bits = 0; /* an integer test is quicker, and a sum that starts at +0 never becomes -0 */
-        memcpy(&bits, &values[k], sizeof bits);
+        memcpy(&bits, &sums[k], sizeof bits);
         memcpy(&values[n_kept], &bits, sizeof bits);
-        items[n_kept] = items[k];
+        items[n_kept] = from ? from[k] : k;
         n_kept += bits != 0;
     }
-    return n_kept;
+    column->count = (int32_t)n_kept;
 }
 
 void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *users, const float *weights,
                      rs_gram_column *column)
 {
-    /* While the entries added are fewer than the items, a list of them finds the sums sooner than a scan. */
-    const int32_t n_items = by_user->n_columns;
+    /* While the entries added are under half the items, a list of them finds the sums sooner than a scan. */
+    const int32_t n_items = by_user->n_columns, most_listed = n_items / 2;
     int32_t *items = column->items;
     int64_t n_listed = 0;
     for (int32_t k = 0; k < n_users; k++) {
@@ -109,16 +113,17 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
         const int64_t begin = by_user->offsets[users[k]];
         const int64_t end = by_user->offsets[users[k] + 1];
         add_row(by_user, users[k], INT32_MAX, weights ? weights[k] : 1, column->sums);
-        if (n_listed + end - begin < n_items)
+        if (n_listed + end - begin < most_listed)
             memcpy(items + n_listed, by_user->columns + begin, (size_t)(end - begin) * sizeof *items);
         n_listed += end - begin;
     }
-    for (int32_t item = 0; n_listed >= n_items && item < n_items; item++)
-        items[item] = item;
-
-    const int32_t count = (int32_t)(n_listed < n_items ? n_listed : n_items);
-    take_sums(items, count, column->sums, column->values);
-    column->count = drop_zeros(items, column->values, count);
+    if (n_listed < most_listed) {
+        take_sums(items, (int32_t)n_listed, column->sums, column->values);
+        drop_zeros(items, column->values, (int32_t)n_listed, column);
+    } else {
+        drop_zeros(NULL, column->sums, n_items, column);
+        memset(column->sums, 0, (size_t)n_items * sizeof *column->sums);
+    }
 }
 
 void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column)

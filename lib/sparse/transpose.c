@@ -20,23 +20,10 @@ typedef struct {
     rs_csr result;
 } transposition;
 
-/* The first row that starts at or after `entry`. */
-static int32_t row_from(const rs_csr *matrix, int64_t entry)
-{
-    int32_t low = 0;
-    for (int32_t high = matrix->n_rows; low < high;) {
-        const int32_t middle = low + (high - low) / 2;
-        if (matrix->offsets[middle] < entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static int32_t first_row_of_piece(const transposition *job, int64_t piece)
 {
-    return row_from(job->matrix, rs_csr_n_entries(job->matrix) * piece / job->rounds.n_shares / job->rounds.n_rounds);
+    return rs_csr_row_from(job->matrix,
+                           rs_csr_n_entries(job->matrix) * piece / job->rounds.n_shares / job->rounds.n_rounds);
 }
 
 static recsys_status count_piece(void *context, int64_t piece, int32_t share)
@@ -93,7 +80,7 @@ static recsys_status transpose_piece(void *context, int64_t piece, int32_t share
     const rs_csr *matrix = job->matrix;
     const int32_t piece_end = first_row_of_piece(job, piece + 1);
     for (int32_t first = first_row_of_piece(job, piece), end = 0; first < piece_end; first = end) {
-        end = (int32_t)rs_min(piece_end, row_from(matrix, matrix->offsets[first] + job->band_entries));
+        end = (int32_t)rs_min(piece_end, rs_csr_row_from(matrix, matrix->offsets[first] + job->band_entries));
         if (matrix->offsets[end] - matrix->offsets[first] > INT32_MAX)
             end--; /* one row always fits */
         cs_di *band = transpose_band(matrix, first, end);

@@ -33,10 +33,10 @@ MOST_SCORES = 2e10  # top-20 takes evenly spaced users, as many as keep users x 
 Progress = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
 
 
-def megabytes_asked(kind: str, urm: recsys.Handle, settings: dict) -> float:
-    """What a fit says that it needs when it is allowed nothing."""
+def megabytes_asked(urm: recsys.Handle, settings: dict) -> float:
+    """What a fit of factors says that it needs when it is allowed nothing."""
     try:
-        recsys.fit(kind, urm, memory_limit=0, threads=THREADS, **settings)
+        recsys.fit("mf", urm, memory_limit=0, threads=THREADS, **settings)
     except recsys.Error as refusal:
         return 1000 * float(re.search(r"needs (\S+) GB", str(refusal))[1])
     raise AssertionError("the fit ignores memory_limit")
@@ -84,7 +84,7 @@ class Shape:
         if method == "slim":
             settings = settings | dict(zip(("l1", "l2"), SLIM_PENALTIES[self.name], strict=True))
         urm = self.ratings if method == "explicit als" else self.ones
-        bound = MOST_MEGABYTES if method == "slim" else min(MOST_MEGABYTES, megabytes_asked(kind, urm, settings))
+        bound = MOST_MEGABYTES if kind == "slim" else min(MOST_MEGABYTES, megabytes_asked(urm, settings))
         options, moments = recsys.options(threads=THREADS, **settings), []
         note = Progress(lambda *_: moments.append(time.perf_counter()) or 0)
         recsys.call("options_set_progress", options, note, None)

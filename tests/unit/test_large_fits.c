@@ -70,6 +70,19 @@ static int32_t count_down(void *context, int64_t done, int64_t total, double obj
     return (*(int32_t *)context)-- > 0 ? RECSYS_CONTINUE : RECSYS_CANCEL;
 }
 
+TEST(knn_is_cancelled_while_it_searches)
+{
+    recsys_urm *urm = urm_taking(random_csr(200, 300, 0.2, VALUES_ONES, 4));
+    recsys_options *options = with("solver=knn threads=1");
+    recsys_slim *model = NULL;
+    int32_t n_left = 2;
+    assert_ok(recsys_options_set_progress(options, count_down, &n_left));
+    assert_fails(recsys_slim_fit(urm, options, &model), RECSYS_ERROR_CANCELLED, "of 300");
+    assert_int_equal(n_left, -1);
+    assert_null(model);
+    recsys_urm_free(urm);
+}
+
 /* Cell (row, column) holds row x WIDE + column. */
 static rs_collector *collect_full_matrix(void)
 {
@@ -140,6 +153,7 @@ int main(void)
         cmocka_unit_test(factors_are_refused_with_a_size_that_is_then_enough),
         cmocka_unit_test(knn_gives_up_threads_and_then_the_fit),
         cmocka_unit_test(coordinate_descent_is_refused_with_a_size_that_is_then_enough),
+        cmocka_unit_test(knn_is_cancelled_while_it_searches),
         cmocka_unit_test(long_passes_report_between_rounds_and_may_be_cancelled),
         cmocka_unit_test(a_cancel_within_any_line_search_ends_the_descent),
     };

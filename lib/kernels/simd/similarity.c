@@ -4,10 +4,11 @@
 
 enum { BATCH = 1024 };
 
-static void correlate(const rs_rows *by_item, const uint32_t *targets, float *dots)
+static void correlate(const rs_rows *by_item, int32_t first_item, int32_t end_item, const uint32_t *targets,
+                      float *dots)
 {
     const int32_t n_items = by_item->n_rows;
-    for (int32_t item = 0; item < n_items; item++) {
+    for (int32_t item = first_item; item < end_item; item++) {
         const rs_vector sums = rs_row_times(by_item, item, by_item->offsets[item], (const rs_vector *)targets);
         for (int64_t lane = 0; lane < RS_LANES; lane++)
             dots[lane * n_items + item] = sums[lane];
@@ -41,10 +42,11 @@ RS_INLINE pair sum_pairs(const int32_t *users, const float *values, int64_t coun
                   (sums[0].low + sums[1].low) + (sums[2].low + sums[3].low)};
 }
 
-static void correlate_pairs(const rs_rows *by_item, const uint32_t *targets, float *dots)
+static void correlate_pairs(const rs_rows *by_item, int32_t first_item, int32_t end_item, const uint32_t *targets,
+                            float *dots)
 {
     const int32_t n_items = by_item->n_rows;
-    for (int32_t item = 0; item < n_items; item++) {
+    for (int32_t item = first_item; item < end_item; item++) {
         const int64_t first = by_item->offsets[item], count = by_item->offsets[item + 1] - first;
         const int32_t *users = by_item->columns + first;
         const pair sums = by_item->values ? sum_pairs(users, by_item->values + first, count, (const words *)targets)
