@@ -41,17 +41,19 @@ def seconds(folder: Path, n_ranks: int, kind: str, options: str) -> list[float]:
     return [float(number) for number in re.findall(r"after ([\d.]+) s", output)]
 
 
-def some_scores(path: Path) -> np.ndarray:
-    users, items = recsys.factors(recsys.make("mf", "mf_load", path, None))
+def some_scores(model: recsys.Handle) -> np.ndarray:
+    users, items = recsys.factors(model)
     return users[:: len(users) // 200] @ items.T
 
 
-def compare_models(report: Report, case: str, kind: str, one: Path, two: Path) -> None:
-    if kind == "slim":
-        report.figure(f"{case}: files are the same", one.read_bytes() == two.read_bytes(), at_least=1)
-    else:
-        difference = np.abs(some_scores(one) - some_scores(two)).max()
-        report.figure(f"{case}: largest difference in x . y", difference, at_most=1e-3)
+def compare_factors(report: Report, case: str, folder: Path, options: str) -> None:
+    """Rounding alone is what separates two instruction sets in one process, so that is the yardstick."""
+    one, two = (some_scores(recsys.make("mf", "mf_load", folder / name, None)) for name in ("model1", "model2"))
+    ratings = recsys.make("urm", "urm_load", folder / "ratings", None)
+    portable = recsys.make("mf", "mf_fit", ratings, recsys.make("options", "options_parse", f"{options} simd=baseline"))
+    rounding, difference = (np.linalg.norm(other - one) / np.linalg.norm(one) for other in (some_scores(portable), two))
+    report.figure(f"{case}: relative change in x . y from simd=baseline", rounding)
+    report.figure(f"{case}: and from two ranks", difference, at_most=2 * rounding)
 
 
 with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
@@ -67,4 +69,8 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
         report.figure(f"{case}: one rank", one[0], "s")
         report.figure(f"{case}: two ranks against one", one[0] / two[0], "x", at_least=1.7)
         report.figure(f"{case}: the same, with saving", one[1] / two[1], "x")
-        compare_models(report, case, kind, folder / "model1", folder / "model2")
+        if kind == "slim":
+            is_same = (folder / "model1").read_bytes() == (folder / "model2").read_bytes()
+            report.figure(f"{case}: the files are the same", is_same, at_least=1)
+        else:
+            compare_factors(report, case, folder, options)

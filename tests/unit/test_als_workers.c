@@ -1,5 +1,6 @@
 /* ALS by several workers, which here take turns in one process. */
 #include "core/numbers.h"
+#include "mf/summary.h"
 #include "support/check.h"
 #include "support/factor_models.h"
 #include "support/saved.h"
@@ -179,6 +180,23 @@ TEST(defaults_follow_all_the_ratings)
     recsys_urm_free(clicks);
 }
 
+/* The median size is 3, so 1000 counts as 128. */
+TEST(tallies_add_up_to_the_summary)
+{
+    float values[] = {3, 0, -3, 1000, 2, 5};
+    rs_rating_tally total = {0}, part;
+    for (int64_t first = 0; first < RS_COUNT(values); first += 2) {
+        rs_tally_ratings(&(rs_csr){1, 2, (int64_t[]){0, 2}, (int32_t[]){0, 1}, values + first}, &part);
+        rs_add_tally(&total, &part);
+    }
+    rs_rating_summary summary;
+    rs_summarise_tally(&total, &summary);
+    assert_true(summary.n_entries == 6 && summary.min == -3 && summary.max == 1000);
+    assert_near(summary.mean, 1007.0 / 6, 1e-9);
+    assert_near(summary.variance, 1000047.0 / 6 - summary.mean * summary.mean, 1e-6);
+    assert_near(summary.mean_size, (3 + 3 + 128 + 2 + 5) / 6.0, 1e-12);
+}
+
 TEST(one_worker_stops_all)
 {
     fit_trace trace = {RECSYS_STOP, 2};
@@ -268,9 +286,13 @@ static int free_ratings(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(one_worker_saves_what_one_process_does), cmocka_unit_test(several_workers_match_one_process),
-        cmocka_unit_test(defaults_follow_all_the_ratings),        cmocka_unit_test(one_worker_stops_all),
-        cmocka_unit_test(workers_that_disagree_all_fail),         cmocka_unit_test(skipped_steps_are_errors),
+        cmocka_unit_test(one_worker_saves_what_one_process_does),
+        cmocka_unit_test(several_workers_match_one_process),
+        cmocka_unit_test(defaults_follow_all_the_ratings),
+        cmocka_unit_test(tallies_add_up_to_the_summary),
+        cmocka_unit_test(one_worker_stops_all),
+        cmocka_unit_test(workers_that_disagree_all_fail),
+        cmocka_unit_test(skipped_steps_are_errors),
         cmocka_unit_test(impossible_workers_are_refused),
     };
     return cmocka_run_group_tests(tests, make_ratings, free_ratings);
