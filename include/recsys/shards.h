@@ -22,8 +22,8 @@ extern "C" {
  *  @param ratings The whole training matrix.
  *  @param index Which shard, from 0 to `n_shards` - 1.
  *  @param n_shards The number of shards.
- *  @param options As for recsys_slim_fit() with the solver `cd`, `sgd` or `knn`. Only `threads` and `simd` may differ
- *  between the shards of a model.
+ *  @param options As for recsys_slim_fit() with the solver `cd`, `sgd` or `knn`. Only `threads`, `simd` and
+ *  `memory_limit` may differ between the shards of a model, and the last two can change its bits.
  *  @param[out] out The shard, to be freed with recsys_slim_free().
  *  @return A status. */
 RECSYS_API recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,

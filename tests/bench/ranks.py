@@ -53,7 +53,7 @@ def compare_factors(report: Report, case: str, folder: Path, options: str) -> No
     portable = recsys.make("mf", "mf_fit", ratings, recsys.make("options", "options_parse", f"{options} simd=baseline"))
     rounding, difference = (np.linalg.norm(other - one) / np.linalg.norm(one) for other in (some_scores(portable), two))
     report.figure(f"{case}: relative change in x . y from simd=baseline", rounding)
-    report.figure(f"{case}: and from two ranks", difference, at_most=2 * rounding)
+    report.figure(f"{case}: and from two ranks", difference, at_most=2 * float(rounding))
 
 
 with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
