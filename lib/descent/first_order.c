@@ -1,10 +1,12 @@
 /* Gradient descent and nonlinear conjugate gradient: the same line search along different directions. */
 #include "descent/descent.h"
 
+#include "core/numbers.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { MOST_TRIALS = 40 };
+enum { MOST_TRIALS = 40, CLEARED_AT_ONCE = 1 << 20 };
 
 typedef struct {
     double *x, *gradient;
@@ -129,13 +131,25 @@ static recsys_status iterate(search *s)
     return RECSYS_OK;
 }
 
+/* The first touch of gigabytes takes seconds. */
+static recsys_status clear(const search *s, int64_t n, double *memory)
+{
+    for (int64_t first = 0; first < n; first += CLEARED_AT_ONCE) {
+        RS_TRY(pulse(s));
+        memset(memory + first, 0, (size_t)rs_min(CLEARED_AT_ONCE, n - first) * sizeof *memory);
+    }
+    return RECSYS_OK;
+}
+
 static recsys_status minimise(const rs_descent *descent, bool is_conjugate, double *x)
 {
     const int64_t n = descent->n;
     double *memory = NULL;
-    RS_TRY(RS_CALLOC(memory, 4 * n));
+    RS_TRY(RS_ALLOC(memory, 4 * n));
     search s = {descent, is_conjugate, {x, memory}, {memory + n, memory + 2 * n}, memory + 3 * n, .step = 0.5};
-    const recsys_status status = iterate(&s);
+    recsys_status status = clear(&s, 4 * n, memory);
+    if (status == RECSYS_OK)
+        status = iterate(&s);
     memmove(x, s.here.x, (size_t)n * sizeof *x);
     rs_free(memory);
     return status;
