@@ -84,8 +84,8 @@ static void take_sums(const int32_t *restrict items, int32_t count, float *restr
     }
 }
 
-/* Lists the `count` sums that are not zero. `from` gives their items; with NULL they are in order. */
-static inline void drop_zeros(const int32_t *from, const float *sums, int32_t count, rs_gram_column *column)
+/* Lists the `count` sums that are not zero. They belong to the items listed so far, or else to every item. */
+static inline void drop_zeros(bool are_listed, const float *sums, int32_t count, rs_gram_column *column)
 {
     int32_t *items = column->items;
     float *values = column->values;
@@ -95,7 +95,7 @@ static inline void drop_zeros(const int32_t *from, const float *sums, int32_t co
         uint32_t bits = 0; /* an integer test is quicker, and a sum that starts at +0 never becomes -0 */
         memcpy(&bits, &sums[k], sizeof bits);
         memcpy(&values[n_kept], &bits, sizeof bits);
-        items[n_kept] = from ? from[k] : k;
+        items[n_kept] = are_listed ? items[k] : k;
         n_kept += bits != 0;
     }
     column->count = (int32_t)n_kept;
@@ -119,9 +119,9 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
     }
     if (n_listed < most_listed) {
         take_sums(items, (int32_t)n_listed, column->sums, column->values);
-        drop_zeros(items, column->values, (int32_t)n_listed, column);
+        drop_zeros(true, column->values, (int32_t)n_listed, column);
     } else {
-        drop_zeros(NULL, column->sums, n_items, column);
+        drop_zeros(false, column->sums, n_items, column);
         memset(column->sums, 0, (size_t)n_items * sizeof *column->sums);
     }
 }
