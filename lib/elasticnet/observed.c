@@ -9,7 +9,7 @@
 
 #include <float.h>
 
-enum { EPOCHS_PER_ROUND = 12 };
+enum { EPOCHS_PER_ROUND = 12, RATINGS_PER_THREAD = 256 /* fewer do not repay starting one */ };
 
 /* A round of coordinate descent ends when the gains have fallen to this share of those at its start. */
 static const double round_reduction = 0.003;
@@ -252,7 +252,8 @@ recsys_status rs_observed_path(const rs_elasticnet_problem *problem, rs_observed
                                rs_elasticnet_report *reports)
 {
     observed_fit fit = {.problem = problem, .method = method, .run = run, .n_points = n_points};
-    fit.n_workers = rs_workers(run->threads, problem->ratings->n_columns);
+    const int64_t n_shares = rs_blocks(rs_csr_n_entries(problem->ratings), RATINGS_PER_THREAD);
+    fit.n_workers = rs_workers(run->threads, rs_min(n_shares, problem->ratings->n_columns));
     for (int32_t k = 0; k < n_points; k++)
         weights[k] = (rs_csr){0};
     const recsys_status status = run_fit(&fit, penalties, weights, reports);
