@@ -29,7 +29,6 @@ typedef struct {
     int64_t full_work, awake_work;
     int32_t sweeps, last_full_sweep;
     rs_sweep_result result, previous;
-    double rate; /* of the violation's fall, as last seen */
 } descent;
 
 static double total(const rs_lanes *lanes)
@@ -57,7 +56,7 @@ static int32_t list_rows(rs_panel *panel)
 /* Longer steps pay only where convergence is slow. */
 static float relaxation(const descent *self)
 {
-    return self->sweeps > 2 && self->rate > 0.15 ? (float)fmin(1 + 0.8 * self->rate, 1.6) : 1;
+    return self->sweeps > 2 && self->panel->rate > 0.15 ? (float)fmin(1 + 0.8 * self->panel->rate, 1.6) : 1;
 }
 
 static void sweep(descent *self)
@@ -72,14 +71,14 @@ static void sweep(descent *self)
     self->previous = self->result;
     panel->kernels->sweep(&panel->state, &plan, &self->result);
     if (self->n_awake <= self->n_swept) /* rows that have just woken say nothing of the rate */
-        self->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
+        self->panel->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
     self->n_swept = self->n_awake;
     self->sweeps++;
 }
 
 static double expected_rate(const descent *self)
 {
-    return fmin(fmax(RATE_MARGIN * self->rate, BEST_RATE), WORST_RATE);
+    return fmin(fmax(RATE_MARGIN * self->panel->rate, BEST_RATE), WORST_RATE);
 }
 
 /* Whether the violations that the latest sweep left, times `shrinkage`, would meet the tolerance. */
@@ -140,7 +139,7 @@ rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
     panel->state.l1 = rules->l1;
     panel->state.l2 = rules->l2;
     rs_panel_need_residuals(panel);
-    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel), .n_swept = -1, .rate = 0.4};
+    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel), .n_swept = -1};
     self.n_awake = self.n_rows;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         self.result.violation.lane[lane] = INFINITY;

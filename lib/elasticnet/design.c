@@ -98,12 +98,12 @@ const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t targe
         rs_gram_column_of(&(rs_gram){design->by_user, &design->by_item}, target, column);
         return column;
     }
-    const float *row = rs_gram_row(&design->gram, target);
+    const void *row = rs_gram_row(&design->gram, target);
     int32_t count = 0;
     for (int32_t item = 0; item < design->gram.size; item++) {
         column->items[count] = item;
-        column->values[count] = row[item];
-        count += row[item] != 0;
+        column->values[count] = rs_gram_cell(design->gram.is_narrow, row, item);
+        count += column->values[count] != 0;
     }
     column->count = count;
     return column;

@@ -6,6 +6,7 @@
 #include "elasticnet/gram_descent.h"
 #include "elasticnet/harvest.h"
 #include "elasticnet/plan.h"
+#include "elasticnet/secant.h"
 
 #include <math.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     _Alignas(RS_CACHE_LINE) rs_panel panel;
     rs_gram_descent *gram_descent;
     rs_harvest harvest;
+    rs_lanes *earlier_weights; /* for a path */
 } worker_state;
 
 /* The outcome of one penalty. */
@@ -94,6 +96,8 @@ static rs_descent_report descend(fit *job, int32_t worker, int32_t point, double
                                     .random = rs_random_stream(job->run->seed, panel->targets.items[0]),
                                     .interruption = {is_interrupted, job},
                                     .worker = worker};
+    if (point > 0)
+        rs_follow_secant(panel, job->penalties, point, self->earlier_weights);
     rs_descent_report report;
     if (self->gram_descent && rs_descend_on_gram(self->gram_descent, &rules, &report, squares))
         return report;
@@ -133,6 +137,8 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
         return RECSYS_OK;
     if (!self->panel.design)
         RS_TRY(rs_panel_alloc(&job->design, job->run->simd, &self->panel));
+    if (job->n_points > 1 && !self->earlier_weights)
+        RS_TRY(RS_ALLOC(self->earlier_weights, job->design.by_item.n_rows));
     if (job->design.gram.cells && !self->gram_descent)
         RS_TRY(rs_gram_descent_new(&job->design, job->run->simd, &self->gram_descent));
 
@@ -244,6 +250,7 @@ static void free_fit(fit *job)
     for (int32_t worker = 0; worker < job->n_workers; worker++) {
         rs_panel_free(&job->workers[worker].panel);
         rs_gram_descent_free(job->workers[worker].gram_descent);
+        rs_free(job->workers[worker].earlier_weights);
         rs_harvest_free(&job->workers[worker].harvest);
     }
     for (int32_t point = 0; job->outcomes && point < job->n_points; point++) {

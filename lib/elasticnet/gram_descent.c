@@ -12,6 +12,9 @@
 /* A round admits twice as many items as have weights, or FEWEST_ADMITTED. */
 enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
 
+/* After a round, at least about one in this many of the violators left will get a weight. */
+enum { VIOLATORS_PER_WEIGHT = 20 };
+
 /* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
 #define ROUND_SHRINKAGE 3e-3
 #define RELAXATION 1.3F
@@ -30,13 +33,16 @@ struct rs_gram_descent {
     /* For each index of `gram`. The inverse curvature is 0 for the target and the members of the set. */
     float *correlations, *inverse_curvatures, *violations;
     int32_t *violators;
+    float *lane_correlations; /* `correlations` is one lane of these, which the next point of a path starts from */
+    bool has_correlations;
 
     /* For each member of the set. */
     rs_working_set set;
     int32_t capacity;
     int32_t *members, *order;
-    const float **active_rows;
-    float *active_weights;
+    const void **member_rows;
+    const void **term_rows; /* and one more for the target */
+    float *term_weights;
 };
 
 /* The number of weights w at which the two methods break even, in visits to a cache line. The rounds of one target
@@ -74,9 +80,11 @@ static recsys_status alloc_arrays(rs_gram_descent *self)
     const int64_t stride = rs_gram_stride(size);
     self->capacity = most_members(design->by_user, design->gram.size);
     self->set.stride = rs_gram_stride(self->capacity);
+    float *cells = NULL;
     if (!rs_gram_is_whole(&design->gram))
-        RS_TRY(RS_ALLOC(self->own.cells, size * stride));
-    RS_TRY(RS_ALLOC(self->correlations, stride));
+        RS_TRY(RS_ALLOC(cells, size * stride));
+    self->own.cells = cells;
+    RS_TRY(RS_ALLOC(self->lane_correlations, RS_PANEL_LANES * stride));
     RS_TRY(RS_ALLOC(self->inverse_curvatures, stride));
     RS_TRY(RS_ALLOC(self->violations, stride));
     RS_TRY(RS_ALLOC(self->violators, stride));
@@ -86,8 +94,9 @@ static recsys_status alloc_arrays(rs_gram_descent *self)
     RS_TRY(RS_ALLOC(self->set.inverse_curvatures, self->capacity));
     RS_TRY(RS_ALLOC(self->members, self->capacity));
     RS_TRY(RS_ALLOC(self->order, self->capacity));
-    RS_TRY(RS_ALLOC(self->active_rows, self->capacity));
-    return RS_ALLOC(self->active_weights, self->capacity);
+    RS_TRY(RS_ALLOC(self->member_rows, self->capacity));
+    RS_TRY(RS_ALLOC(self->term_rows, self->capacity + 1));
+    return RS_ALLOC(self->term_weights, self->capacity + 1);
 }
 
 recsys_status rs_gram_descent_new(const rs_design *design, int32_t simd, rs_gram_descent **out)
@@ -108,7 +117,7 @@ void rs_gram_descent_free(rs_gram_descent *self)
     if (!self)
         return;
     void *arrays[] = {self->own.cells,
-                      self->correlations,
+                      self->lane_correlations,
                       self->inverse_curvatures,
                       self->violations,
                       self->violators,
@@ -118,8 +127,9 @@ void rs_gram_descent_free(rs_gram_descent *self)
                       self->set.inverse_curvatures,
                       self->members,
                       self->order,
-                      (void *)self->active_rows,
-                      self->active_weights};
+                      (void *)self->member_rows,
+                      (void *)self->term_rows,
+                      self->term_weights};
     for (int32_t k = 0; k < RS_COUNT(arrays); k++)
         rs_free(arrays[k]);
     rs_free(self);
@@ -128,6 +138,7 @@ void rs_gram_descent_free(rs_gram_descent *self)
 void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
 {
     self->panel = panel;
+    self->has_correlations = false;
     if (rs_gram_is_whole(&self->design->gram))
         self->gram = &self->design->gram;
     else
@@ -154,43 +165,35 @@ static void admit(rs_gram_descent *self, int32_t index, float weight)
 {
     const int32_t member = self->set.count++;
     self->members[member] = index;
+    self->member_rows[member] = rs_gram_row(self->gram, index);
     self->order[member] = member;
     self->set.weights[member] = weight;
     self->set.inverse_curvatures[member] = inverse_curvature(self, index);
     self->inverse_curvatures[index] = 0;
 }
 
-/* Extends the block to the members from `first` on: their rows from G, and their columns by symmetry. */
-static void extend_block(const rs_gram_descent *self, int32_t first)
+/* Sets every item's correlation with the residual. */
+static void correlate(rs_gram_descent *self, int32_t target)
 {
-    const rs_working_set set = self->set;
-    const int32_t *members = self->members;
-    for (int64_t member = first; member < set.count; member++) {
-        const float *from = rs_gram_row(self->gram, members[member]);
-        const float *soon = rs_gram_row(self->gram, members[rs_min(member + 1, set.count - 1)]);
-        for (int64_t other = 0; other <= member; other++) {
-            __builtin_prefetch(soon + members[other]);
-            set.block[member * set.stride + other] = from[members[other]];
-        }
+    int32_t n_terms = 1;
+    self->term_rows[0] = rs_gram_row(self->gram, target);
+    self->term_weights[0] = -1;
+    for (int32_t member = 0; member < self->set.count; member++) {
+        self->term_rows[n_terms] = self->member_rows[member];
+        self->term_weights[n_terms] = self->set.weights[member];
+        n_terms += self->set.weights[member] != 0;
     }
-    for (int64_t other = 0; other < set.count; other++)
-        for (int64_t member = rs_max(first, other + 1); member < set.count; member++)
-            set.block[other * set.stride + member] = set.block[member * set.stride + other];
+    memset(self->correlations, 0, (size_t)self->gram->stride * sizeof *self->correlations);
+    self->kernels->subtract_rows(self->correlations, self->gram->stride, self->gram->is_narrow, self->term_rows,
+                                 self->term_weights, n_terms);
 }
 
-/* Sets every item's correlation with the residual, and counts the weights. */
-static int32_t correlate(rs_gram_descent *self, int32_t target)
+static int32_t count_weights(const rs_working_set *set)
 {
-    const rs_gram_matrix *gram = self->gram;
-    int32_t n_active = 0;
-    for (int32_t member = 0; member < self->set.count; member++) {
-        self->active_rows[n_active] = rs_gram_row(gram, self->members[member]);
-        self->active_weights[n_active] = self->set.weights[member];
-        n_active += self->set.weights[member] != 0;
-    }
-    memcpy(self->correlations, rs_gram_row(gram, target), (size_t)gram->stride * sizeof *self->correlations);
-    self->kernels->subtract_rows(self->correlations, gram->stride, self->active_rows, self->active_weights, n_active);
-    return n_active;
+    int32_t count = 0;
+    for (int32_t member = 0; member < set->count; member++)
+        count += set->weights[member] != 0;
+    return count;
 }
 
 /* Gives the violation, not yet over the target's scale, and lists the violators outside the set. */
@@ -238,7 +241,8 @@ static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_wei
     double previous = INFINITY;
     for (int32_t sweeps = 0, n_blocked = 0;; n_blocked = self->set.count) {
         int32_t n_violators = 0;
-        const int32_t n_active = correlate(self, target);
+        if (sweeps > 0 || !self->has_correlations)
+            correlate(self, target);
         const double violation = measure_violation(self, &n_violators);
         const bool has_stalled = violation <= RS_ROUNDING_NOISE * column->squares && violation >= previous;
         if (violation <= goal || has_stalled || sweeps >= rules->max_sweeps) {
@@ -248,13 +252,15 @@ static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_wei
         }
         previous = violation;
 
+        const int32_t n_active = count_weights(&self->set);
+        const int32_t n_expected = n_active + (sweeps > 0 ? n_violators / VIOLATORS_PER_WEIGHT : 0);
         const int32_t n_admitted = self->prune->keep_largest(self->violators, self->violations, n_violators,
                                                              (int32_t)rs_max(FEWEST_ADMITTED, 2 * (int64_t)n_active));
-        if (n_active > most_weights || self->set.count + n_admitted > self->capacity)
+        if (n_expected > most_weights || self->set.count + n_admitted > self->capacity)
             return false;
         for (int32_t k = 0; k < n_admitted; k++)
             admit(self, self->violators[k], 0);
-        extend_block(self, n_blocked);
+        self->kernels->extend_block(&self->set, n_blocked, self->gram->is_narrow, self->member_rows, self->members);
         sweeps += sweep_set(self, goal / 2, rules->max_sweeps - sweeps);
     }
 }
@@ -275,11 +281,12 @@ static bool load_lane(rs_gram_descent *self, int32_t lane)
 /* Writes the weights back, and gives |r - R s|^2 = |r|^2 - s . (g + q). */
 static double store_lane(const rs_gram_descent *self, int32_t target, int32_t lane)
 {
-    const float *target_row = rs_gram_row(self->gram, target);
+    const void *target_row = rs_gram_row(self->gram, target);
     double squares = self->design->items[item_at(self, target)].squares;
     for (int32_t member = 0; member < self->set.count; member++) {
         const int32_t index = self->members[member];
-        squares -= self->set.weights[member] * ((double)target_row[index] + self->correlations[index]);
+        squares -= self->set.weights[member] *
+                   ((double)rs_gram_cell(self->gram->is_narrow, target_row, index) + self->correlations[index]);
         rs_panel_set_weight(self->panel, item_at(self, index), lane, self->set.weights[member]);
     }
     return squares < 0 ? 0 : squares;
@@ -302,6 +309,7 @@ static bool solve_lane(rs_gram_descent *self, int32_t lane, const rs_descent_rul
     /* The first target decides for the panel; giving up later wastes more. */
     const int32_t most_weights = lane == 0 ? break_even(panel->n_entries, self->gram->size) : self->capacity;
     const int32_t target = index_of(self, panel->targets.items[lane]);
+    self->correlations = self->lane_correlations + (int64_t)lane * self->gram->stride;
     self->inverse_curvatures[target] = 0;
     const bool is_solved = load_lane(self, lane) && solve_target(self, target, most_weights, rules, report);
     if (is_solved)
@@ -323,5 +331,6 @@ bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs
     for (int32_t lane = 0; self->gram && lane < self->panel->targets.count; lane++)
         if (!solve_lane(self, lane, rules, report, &squares[lane]))
             self->gram = NULL;
+    self->has_correlations = true;
     return self->gram;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     int32_t size;
     int32_t stride;    /* rows are padded with zeros to RS_GRAM_PADDING */
-    float *cells;      /* NULL until built */
+    bool is_narrow;    /* counts that fit 16 bits take half the memory, and half the time to read */
+    void *cells;       /* uint16_t if is_narrow, else float; NULL until built */
     int32_t *index_of; /* each item's row and column, or -1; NULL where G is whole */
 } rs_gram_matrix;
 
@@ -28,14 +29,15 @@ static inline int32_t rs_gram_stride(int32_t size)
     return (int32_t)(rs_blocks(size, RS_GRAM_PADDING) | 1) * RS_GRAM_PADDING;
 }
 
+/* At most. */
 static inline double rs_gram_bytes(int32_t size)
 {
     return (double)size * rs_gram_stride(size) * sizeof(float);
 }
 
-static inline float *rs_gram_row(const rs_gram_matrix *gram, int32_t index)
+static inline void *rs_gram_row(const rs_gram_matrix *gram, int32_t index)
 {
-    return gram->cells + (int64_t)index * gram->stride;
+    return (char *)gram->cells + (int64_t)index * gram->stride * rs_gram_cell_size(gram->is_narrow);
 }
 
 static inline bool rs_gram_is_whole(const rs_gram_matrix *gram)

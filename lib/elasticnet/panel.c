@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#define UNKNOWN_RATE 0.4
+
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel)
 {
     const int32_t n_items = design->by_item.n_rows;
@@ -84,13 +86,37 @@ static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
     }
 }
 
+/* The same for all lanes at once, from a whole Gram matrix. */
+static void open_correlated_by_gram(rs_panel *panel, float least_l1)
+{
+    const rs_gram_matrix gram = panel->design->gram;
+    const void *rows[RS_PANEL_LANES];
+    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
+        rows[lane] = rs_gram_row(&gram, panel->targets.items[lane < panel->targets.count ? lane : 0]);
+    make_room(panel, gram.size);
+    for (int32_t item = 0; item < gram.size; item++) {
+        rs_lanes correlations;
+        uint32_t lanes = 0;
+        float reach = 0;
+        for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++) {
+            const float correlation = correlations.lane[lane] = rs_gram_cell(gram.is_narrow, rows[lane], item);
+            lanes |= (uint32_t)(correlation > least_l1) << lane;
+            reach = correlation > reach ? correlation : reach;
+        }
+        if (lanes == 0)
+            continue;
+        const int32_t row = open_row(panel, item, lanes & ((1U << panel->targets.count) - 1), reach);
+        if (panel->is_cold)
+            panel->state.weights[row] = correlations;
+    }
+}
+
 static void open_allowed(rs_panel *panel, int32_t lane, const rs_csr *allowed)
 {
     const int32_t target = panel->targets.items[lane];
     make_room(panel, rs_csr_row_length(allowed, target));
     for (int64_t k = allowed->offsets[target]; k < allowed->offsets[target + 1]; k++)
-        if (allowed->columns[k] != target)
-            open_row(panel, allowed->columns[k], 1U << lane, INFINITY);
+        open_row(panel, allowed->columns[k], 1U << lane, INFINITY);
 }
 
 static void open_every_item(rs_panel *panel)
@@ -98,8 +124,6 @@ static void open_every_item(rs_panel *panel)
     make_room(panel, panel->design->by_item.n_rows);
     for (int32_t item = 0; item < panel->design->by_item.n_rows; item++)
         open_row(panel, item, (1U << panel->targets.count) - 1, INFINITY);
-    for (int32_t lane = 0; lane < panel->targets.count; lane++)
-        panel->state.rows[panel->row_of[panel->targets.items[lane]] - 1].open &= ~(1U << lane);
 }
 
 static void note_correlations(rs_panel *panel, int32_t lane)
@@ -112,21 +136,31 @@ static void note_correlations(rs_panel *panel, int32_t lane)
     }
 }
 
+/* A target has a row, for its place in the panel's Gram matrix, but no weight on itself. */
+static void close_diagonal(rs_panel *panel)
+{
+    make_room(panel, panel->targets.count);
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        panel->state.rows[open_row(panel, panel->targets.items[lane], 0, 0)].open &= ~(1U << lane);
+}
+
 static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
 {
-    const bool screens = !rules->allowed && rs_panel_is_nonnegative(panel);
-    if (!rules->allowed && !screens)
-        open_every_item(panel);
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        if (rules->allowed)
+    const int32_t n_lanes = panel->targets.count;
+    if (rules->allowed || !rs_panel_is_nonnegative(panel)) {
+        if (!rules->allowed)
+            open_every_item(panel);
+        for (int32_t lane = 0; rules->allowed && lane < n_lanes; lane++)
             open_allowed(panel, lane, rules->allowed);
-        if (screens)
-            open_correlated(panel, lane, rules->least_l1);
-        else if (panel->is_cold)
+        for (int32_t lane = 0; panel->is_cold && lane < n_lanes; lane++)
             note_correlations(panel, lane);
-        make_room(panel, 1);
-        open_row(panel, panel->targets.items[lane], 0, 0); /* for its place in the panel's Gram matrix */
+    } else if (rs_gram_is_whole(&panel->design->gram)) {
+        open_correlated_by_gram(panel, rules->least_l1);
+    } else {
+        for (int32_t lane = 0; lane < n_lanes; lane++)
+            open_correlated(panel, lane, rules->least_l1);
     }
+    close_diagonal(panel);
 }
 
 static void locate_columns(rs_panel *panel)
@@ -172,6 +206,7 @@ void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rule
     panel->targets = *targets;
     panel->state.nonnegative = rules->nonnegative;
     panel->is_cold = !rules->start;
+    panel->rate = UNKNOWN_RATE;
 
     open_rows(panel, rules);
     locate_columns(panel);
@@ -220,7 +255,7 @@ void rs_panel_need_residuals(rs_panel *panel)
     }
     for (int32_t row = 0; row < panel->n_rows; row++)
         if (panel->state.rows[row].used)
-            panel->kernels->subtract(&panel->state, row);
+            panel->kernels->subtract(&panel->state, row, &panel->state.weights[row]);
 }
 
 void rs_panel_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])

@@ -25,6 +25,7 @@ typedef struct {
     int64_t n_entries; /* in the columns of the rows */
     bool is_cold;      /* the weights are 0, and their array holds r_i . r_target for the first sweep */
     bool has_residuals;
+    double rate; /* at which a sweep was last seen to shrink the violations */
 
     int32_t *row_of; /* each item's row plus 1, or 0 */
     int32_t *order;  /* room to list every row */

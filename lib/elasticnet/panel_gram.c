@@ -31,10 +31,12 @@ static void count_row(rs_panel *panel, int32_t index, const rs_gram_matrix *gram
 {
     const rs_gram_column *column =
         rs_design_correlate(panel->design, panel->state.rows[index].item, &panel->correlations);
+    float *cells = gram->cells;
+    const int64_t stride = gram->stride;
     for (int32_t k = 0; k < column->count; k++) {
         const int32_t other = panel->row_of[column->items[k]] - 1;
         if (other >= 0)
-            rs_gram_row(gram, index)[other] = rs_gram_row(gram, other)[index] = column->values[k];
+            cells[index * stride + other] = cells[other * stride + index] = column->values[k];
     }
 }
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Bounds on what the arrays of this module take, in bytes. */
-enum { SHARED_PER_ITEM = 192, WORKER_PER_ITEM = 352, WORKER_PER_USER = 72, FIXED = 4 << 20 };
+enum { SHARED_PER_ITEM = 192, WORKER_PER_ITEM = 480, WORKER_PER_USER = 72, FIXED = 4 << 20 };
 
 static double shared_bytes(const rs_elasticnet_problem *problem)
 {

@@ -62,8 +62,8 @@ typedef struct {
 typedef struct {
     /* Minimises along each planned row in turn. */
     void (*sweep)(const rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_result *result);
-    /* residuals -= r_i s_i, for row i. */
-    void (*subtract)(const rs_panel_state *panel, int32_t row);
+    /* residuals -= r_i step, for row i. */
+    void (*subtract)(const rs_panel_state *panel, int32_t row, const rs_lanes *step);
     /* Adds up the squared residuals of `users` (NULL: the first `count`), and zeroes them if `clear`. */
     void (*add_squares)(rs_lanes *residuals, const int32_t *users, int32_t count, bool clear,
                         double sums[RS_PANEL_LANES]);

@@ -14,6 +14,16 @@ typedef struct {
     bool nonnegative;
 } rs_shrinkage;
 
+static inline int64_t rs_gram_cell_size(bool is_narrow)
+{
+    return is_narrow ? sizeof(uint16_t) : sizeof(float);
+}
+
+static inline float rs_gram_cell(bool is_narrow, const void *row, int64_t column)
+{
+    return is_narrow ? (float)((const uint16_t *)row)[column] : ((const float *)row)[column];
+}
+
 /* A few of the items, and their block of G. */
 typedef struct {
     int32_t count;
@@ -24,7 +34,12 @@ typedef struct {
 
 typedef struct {
     /* q -= sum_k weights[k] rows[k], over `length` items. */
-    void (*subtract_rows)(float *q, int32_t length, const float *const *rows, const float *weights, int32_t count);
+    void (*subtract_rows)(float *q, int32_t length, bool is_narrow, const void *const *rows, const float *weights,
+                          int32_t count);
+
+    /* Fills the block's rows and columns from member `first` on. Member k has the row rows[k] and column members[k]. */
+    void (*extend_block)(const rs_working_set *set, int32_t first, bool is_narrow, const void *const *rows,
+                         const int32_t *members);
 
     /* Lists the items whose weight should leave 0, each with its violation^2 / curvature, and counts them. An item
      * whose inverse curvature is 0 is passed over. */

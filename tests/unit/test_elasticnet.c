@@ -233,7 +233,7 @@ TEST(any_start_leads_to_the_optimum_and_the_optimum_stays)
 
 TEST(each_point_of_a_path_is_optimal)
 {
-    const rs_penalty path[] = {{30, 50}, {5, 50}, {0, 5}, {20, 1}};
+    const rs_penalty path[] = {{30, 50}, {15, 40}, {8, 30}, {5, 50}, {0, 5}, {20, 1}};
     const rs_run run = run_with(2, RS_SIMD_AUTO);
     for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
         rs_csr ratings =

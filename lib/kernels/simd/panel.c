@@ -172,23 +172,22 @@ RS_INLINE void sweep_as(layout form, const rs_panel_state *shared, const rs_swee
     result->n_moved = n_moved;
 }
 
+/* Calls `function` with the layout of `columns` as a constant. */
+#define WITH_LAYOUT(columns, function, ...)                                                                            \
+    ((columns)->is_narrow ? ((columns)->values ? function((layout){true, true}, __VA_ARGS__)                           \
+                                               : function((layout){true, false}, __VA_ARGS__))                         \
+                          : ((columns)->values ? function((layout){false, true}, __VA_ARGS__)                          \
+                                               : function((layout){false, false}, __VA_ARGS__)))
+
 static void sweep(const rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_result *result)
 {
-    if (panel->columns->is_narrow && panel->columns->values)
-        sweep_as((layout){true, true}, panel, plan, result);
-    else if (panel->columns->is_narrow)
-        sweep_as((layout){true, false}, panel, plan, result);
-    else if (panel->columns->values)
-        sweep_as((layout){false, true}, panel, plan, result);
-    else
-        sweep_as((layout){false, false}, panel, plan, result);
+    WITH_LAYOUT(panel->columns, sweep_as, panel, plan, result);
 }
 
-static void subtract(const rs_panel_state *panel, int32_t row)
+static void subtract(const rs_panel_state *panel, int32_t row, const rs_lanes *step)
 {
     const rs_panel_columns columns = *panel->columns;
-    const layout form = {columns.is_narrow, columns.values != NULL};
-    subtract_column(form, &columns, panel->residuals, &panel->rows[row], load_line(&panel->weights[row]));
+    WITH_LAYOUT(&columns, subtract_column, &columns, panel->residuals, &panel->rows[row], load_line(step));
 }
 
 static void add_squares(rs_lanes *residuals, const int32_t *users, int32_t count, bool clear,

@@ -2,11 +2,26 @@
 
 #include "kernels/vector.h"
 
+RS_INLINE rs_vector load_cells(bool is_narrow, const void *row, int32_t column)
+{
+    if (!is_narrow)
+        return rs_load((const float *)row + column);
+    uint16_t counts __attribute__((vector_size(2 * RS_LANES)));
+    memcpy(&counts, (const uint16_t *)row + column, sizeof counts);
+#if defined(__AVX512F__)
+    const rs_mask wide = (rs_mask)_mm512_cvtepu16_epi32((__m256i)counts); /* GCC would widen it in halves */
+#else
+    const rs_mask wide = __builtin_convertvector(counts, rs_mask);
+#endif
+    return __builtin_convertvector(wide, rs_vector);
+}
+
 /* `count` is a constant, so that q is loaded and stored once for that many rows. */
-RS_INLINE void subtract_some(float *q, int32_t length, const float *const *rows, const float *weights, int count)
+RS_INLINE void subtract_some(float *q, int32_t length, bool is_narrow, const void *const *rows, const float *weights,
+                             int count)
 {
     enum { MOST = 8 };
-    const float *from[MOST];
+    const void *from[MOST];
     rs_vector weight[MOST];
     RS_UNROLL for (int k = 0; k < count; k++)
     {
@@ -15,18 +30,54 @@ RS_INLINE void subtract_some(float *q, int32_t length, const float *const *rows,
     }
     for (int32_t i = 0; i < length; i += RS_LANES) {
         rs_vector sum = rs_load(q + i);
-        RS_UNROLL for (int k = 0; k < count; k++) sum -= weight[k] * rs_load(from[k] + i);
+        RS_UNROLL for (int k = 0; k < count; k++) sum -= weight[k] * load_cells(is_narrow, from[k], i);
         rs_store(q + i, sum);
     }
 }
 
-static void subtract_rows(float *q, int32_t length, const float *const *rows, const float *weights, int32_t count)
+RS_INLINE void subtract_rows_as(float *q, int32_t length, bool is_narrow, const void *const *rows, const float *weights,
+                                int32_t count)
 {
     int32_t k = 0;
     for (; k + 8 <= count; k += 8)
-        subtract_some(q, length, rows + k, weights + k, 8);
+        subtract_some(q, length, is_narrow, rows + k, weights + k, 8);
     for (; k < count; k++)
-        subtract_some(q, length, rows + k, weights + k, 1);
+        subtract_some(q, length, is_narrow, rows + k, weights + k, 1);
+}
+
+static void subtract_rows(float *q, int32_t length, bool is_narrow, const void *const *rows, const float *weights,
+                          int32_t count)
+{
+    if (is_narrow)
+        subtract_rows_as(q, length, true, rows, weights, count);
+    else
+        subtract_rows_as(q, length, false, rows, weights, count);
+}
+
+RS_INLINE void gather_rows(rs_working_set set, int32_t first, bool is_narrow, const void *const *rows,
+                           const int32_t *members)
+{
+    for (int64_t member = first; member < set.count; member++) {
+        const void *from = rows[member];
+        const char *soon = rows[member + (member + 1 < set.count)];
+        for (int64_t other = 0; other <= member; other++) {
+            __builtin_prefetch(soon + members[other] * rs_gram_cell_size(is_narrow));
+            set.block[member * set.stride + other] = rs_gram_cell(is_narrow, from, members[other]);
+        }
+    }
+}
+
+static void extend_block(const rs_working_set *shared, int32_t first, bool is_narrow, const void *const *rows,
+                         const int32_t *members)
+{
+    const rs_working_set set = *shared;
+    if (is_narrow)
+        gather_rows(set, first, true, rows, members);
+    else
+        gather_rows(set, first, false, rows, members);
+    for (int64_t other = 0; other < set.count; other++)
+        for (int64_t member = other < first ? first : other + 1; member < set.count; member++)
+            set.block[other * set.stride + member] = set.block[member * set.stride + other];
 }
 
 static int32_t find_violators(const float *q, const float *inverse_curvatures, int32_t length, rs_shrinkage shrinkage,
@@ -56,12 +107,12 @@ static float sweep(const rs_working_set *shared, const int32_t *order, rs_shrink
         const float step = next - set.weights[i];
         if (step == 0)
             continue;
-        const float *row = set.block + i * set.stride;
-        subtract_some(set.correlations, set.count, &row, &step, 1);
+        const void *row = set.block + i * set.stride;
+        subtract_some(set.correlations, set.count, false, &row, &step, 1);
         set.weights[i] = next;
         violation += step / inverse * step;
     }
     return violation / (relaxation * relaxation);
 }
 
-const rs_working_set_kernels RS_KERNEL_TABLE(working_set) = {subtract_rows, find_violators, sweep};
+const rs_working_set_kernels RS_KERNEL_TABLE(working_set) = {subtract_rows, extend_block, find_violators, sweep};
