@@ -305,9 +305,9 @@ static recsys_status split_stored(rs_ids *ids, const char *bytes, size_t size, i
 
     int64_t *starts = ids->starts;
     int64_t n_found = 0;
-    for (size_t at = 0; at < size && n_found <= count; at++) {
-        starts[n_found + 1] = (int64_t)at + 1;
-        n_found += bytes[at] == '\0';
+    for (size_t at = 0; at < size && n_found <= count;) {
+        at += strlen(bytes + at) + 1;
+        starts[++n_found] = (int64_t)at;
     }
     if (n_found != count)
         return rs_fail(RECSYS_ERROR_FORMAT, "%s ids are stored than the %d there should be",
