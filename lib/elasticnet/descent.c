@@ -7,9 +7,11 @@
 
 enum { MOST_SWEEPS_AT_REST = 16 };
 
-/* See rs_sweep_plan. Signed weights can swing both ways, so their first sweep extrapolates little. */
+/* See rs_sweep_plan. Signed weights can swing both ways, so their first sweep extrapolates little, and takes short
+ * steps. */
 #define CAUTION 0.01F
 #define SIGNED_CAUTION 0.5F
+#define SIGNED_FIRST_STEP 0.5F
 
 /* A row rests if its slack is this many times the mean squared step. The first sweep's gradients are only estimates. */
 #define RESTING_SLACK 1.0
@@ -17,6 +19,7 @@ enum { MOST_SWEEPS_AT_REST = 16 };
 
 /* The rate worsens as the easy directions are used up, and is bounded so that no one sweep is trusted too far. */
 #define RATE_MARGIN 1.4
+#define UNKNOWN_RATE 0.4
 #define BEST_RATE 0.09
 #define WORST_RATE 0.9
 
@@ -29,6 +32,7 @@ typedef struct {
     int64_t full_work, awake_work;
     int32_t sweeps, last_full_sweep;
     rs_sweep_result result, previous;
+    double rate; /* of the violation's fall, as last seen */
 } descent;
 
 static double total(const rs_lanes *lanes)
@@ -56,29 +60,33 @@ static int32_t list_rows(rs_panel *panel)
 /* Longer steps pay only where convergence is slow. */
 static float relaxation(const descent *self)
 {
-    return self->sweeps > 2 && self->panel->rate > 0.15 ? (float)fmin(1 + 0.8 * self->panel->rate, 1.6) : 1;
+    return self->sweeps > 2 && self->rate > 0.15 ? (float)fmin(1 + 0.8 * self->rate, 1.6) : 1;
 }
 
 static void sweep(descent *self)
 {
     rs_panel *panel = self->panel;
     rs_sweep_plan plan = {.order = panel->order, .count = self->n_awake, .relaxation = relaxation(self)};
-    if (panel->is_cold)
+    if (panel->is_cold) {
         plan.caution = rs_panel_is_nonnegative(panel) ? CAUTION : SIGNED_CAUTION;
+        plan.relaxation = rs_panel_is_nonnegative(panel) ? 1 : SIGNED_FIRST_STEP;
+    }
     panel->is_cold = false;
 
     rs_shuffle(&self->random, panel->order, self->n_awake);
     self->previous = self->result;
     panel->kernels->sweep(&panel->state, &plan, &self->result);
     if (self->n_awake <= self->n_swept) /* rows that have just woken say nothing of the rate */
-        self->panel->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
+        self->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
     self->n_swept = self->n_awake;
     self->sweeps++;
 }
 
+/* Along a path the slow directions' errors are handed on, so a point is not believed to converge faster than the first.
+ */
 static double expected_rate(const descent *self)
 {
-    return fmin(fmax(RATE_MARGIN * self->panel->rate, BEST_RATE), WORST_RATE);
+    return fmin(fmax(RATE_MARGIN * fmax(self->rate, self->panel->known_rate), BEST_RATE), WORST_RATE);
 }
 
 /* Whether the violations that the latest sweep left, times `shrinkage`, would meet the tolerance. */
@@ -99,12 +107,20 @@ static bool has_converged(const descent *self, double shrinkage, double toleranc
     return *n_unconverged == 0 && excess <= 0;
 }
 
-/* Moves the rows that may rest behind the awake ones, and gives the entries that the latest sweep visited. */
-static int64_t rest_idle_rows(descent *self)
+static float resting_slack(const descent *self)
+{
+    const double mean_step = total(&self->result.violation) / (double)(self->result.n_moved + 1);
+    const float slack = (float)((self->sweeps == 1 ? FIRST_RESTING_SLACK : RESTING_SLACK) * mean_step);
+    if (self->sweeps == 1)
+        self->panel->first_resting_slack = slack;
+    return slack;
+}
+
+/* Moves the rows with more than `enough` slack behind the awake ones, and gives the entries that the latest sweep
+ * visited. */
+static int64_t rest_idle_rows(descent *self, float enough)
 {
     const rs_panel *panel = self->panel;
-    const double mean_step = total(&self->result.violation) / (double)(self->result.n_moved + 1);
-    const float enough = (float)((self->sweeps == 1 ? FIRST_RESTING_SLACK : RESTING_SLACK) * mean_step);
     int64_t work = 0;
     int64_t awake_work = 0;
     int32_t n_awake = 0;
@@ -134,16 +150,34 @@ static bool should_wake_all(const descent *self, const rs_descent_rules *rules)
            self->sweeps + 1 == rules->max_sweeps || self->sweeps - self->last_full_sweep >= MOST_SWEEPS_AT_REST;
 }
 
-rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
+/* The rows that were idle at a path's last point sit out the first sweep, if that saves a good part of it. */
+static void keep_resting(descent *self)
+{
+    self->n_swept = self->n_rows;
+    rest_idle_rows(self, self->panel->first_resting_slack);
+    if (3 * self->awake_work > 2 * self->full_work)
+        self->n_awake = self->n_rows;
+}
+
+static descent start(rs_panel *panel, const rs_descent_rules *rules)
 {
     panel->state.l1 = rules->l1;
     panel->state.l2 = rules->l2;
     rs_panel_need_residuals(panel);
-    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel), .n_swept = -1};
+    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel)};
+    self.rate = panel->known_rate > 0 ? panel->known_rate : UNKNOWN_RATE;
     self.n_awake = self.n_rows;
+    if (panel->known_rate > 0 && rules->max_sweeps > 1)
+        keep_resting(&self);
+    self.n_swept = -1;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         self.result.violation.lane[lane] = INFINITY;
+    return self;
+}
 
+rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
+{
+    descent self = start(panel, rules);
     int32_t n_unconverged = panel->targets.count;
     while (self.sweeps < rules->max_sweeps) {
         const bool can_judge = self.n_awake == self.n_rows && (!panel->is_cold || self.n_rows == 0);
@@ -153,10 +187,12 @@ rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
             if (has_converged(&self, 1, rules->tolerance, &n_unconverged))
                 break;
         }
-        if (rs_is_interrupted(rules->interruption, rules->worker, rest_idle_rows(&self)))
+        if (rs_is_interrupted(rules->interruption, rules->worker, rest_idle_rows(&self, resting_slack(&self))))
             break;
         if (should_wake_all(&self, rules))
             self.n_awake = self.n_rows;
     }
+    if (panel->known_rate == 0)
+        panel->known_rate = self.rate;
     return (rs_descent_report){self.sweeps, n_unconverged};
 }

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#define UNKNOWN_RATE 0.4
-
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel)
 {
     const int32_t n_items = design->by_item.n_rows;
@@ -206,7 +204,7 @@ void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rule
     panel->targets = *targets;
     panel->state.nonnegative = rules->nonnegative;
     panel->is_cold = !rules->start;
-    panel->rate = UNKNOWN_RATE;
+    panel->known_rate = panel->first_resting_slack = 0;
 
     open_rows(panel, rules);
     locate_columns(panel);

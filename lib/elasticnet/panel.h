@@ -25,7 +25,10 @@ typedef struct {
     int64_t n_entries; /* in the columns of the rows */
     bool is_cold;      /* the weights are 0, and their array holds r_i . r_target for the first sweep */
     bool has_residuals;
-    double rate; /* at which a sweep was last seen to shrink the violations */
+
+    /* What the descent learnt at the earlier points of a path; 0 at the first. */
+    double known_rate;
+    float first_resting_slack;
 
     int32_t *row_of; /* each item's row plus 1, or 0 */
     int32_t *order;  /* room to list every row */

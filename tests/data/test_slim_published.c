@@ -5,6 +5,8 @@
 
 #include <recsys/split.h>
 
+#include <math.h>
+
 static recsys_evaluation *evaluate_slim(const real_split *split, const recsys_options *options)
 {
     recsys_slim *model = fit_item_model(split->train, options);
@@ -80,11 +82,33 @@ TEST(the_defaults_suit_stars_and_play_counts)
     recsys_urm_free(plays);
 }
 
+/* Each point starts close to its optimum, so it is easily stopped too soon, and the error handed on to the next. */
+TEST(the_end_of_a_path_is_as_near_its_optimum_as_a_cold_fit)
+{
+    enum { N_POINTS = 10 };
+    double l1[N_POINTS];
+    double l2[N_POINTS];
+    for (int point = 0; point < N_POINTS; point++) {
+        l1[point] = 0.5;
+        l2[point] = 1000 * pow(0.1, point / (N_POINTS - 1.0));
+    }
+    real_split split = load_split("ml-1m-ncf");
+    recsys_slim *path[N_POINTS];
+    assert_ok(recsys_slim_fit_path(split.train, N_POINTS, l1, l2, with("top_k=10"), path));
+    recsys_slim *cold = fit_item_model(split.train, with("l1=0.5 l2=100 top_k=10"));
+    assert_near(recsys_slim_objective(path[N_POINTS - 1]) / recsys_slim_objective(cold), 1, 1e-5);
+    for (int point = 0; point < N_POINTS; point++)
+        recsys_slim_free(path[point]);
+    recsys_slim_free(cold);
+    free_split(&split);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(movielens),
         cmocka_unit_test(the_defaults_suit_stars_and_play_counts),
+        cmocka_unit_test(the_end_of_a_path_is_as_near_its_optimum_as_a_cold_fit),
         cmocka_unit_test(gowalla),
         cmocka_unit_test(yelp),
     };
