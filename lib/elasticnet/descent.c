@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_SWEEPS_AT_REST = 16 };
+enum { MOST_SWEEPS_AT_REST = 16, SMALL_PANEL = 1 << 14 };
 
 /* See rs_sweep_plan. Signed weights can swing both ways, so their first sweep extrapolates little, and takes short
  * steps. */
@@ -89,11 +89,19 @@ static double expected_rate(const descent *self)
     return fmin(fmax(RATE_MARGIN * fmax(self->rate, self->panel->known_rate), BEST_RATE), WORST_RATE);
 }
 
+/* Of the violations that a sweep saw. In a small panel the rate is erratic and another sweep costs next to nothing, so
+ * a sweep gets no credit for what it mended. */
+static double share_left_behind(const descent *self)
+{
+    const double share = expected_rate(self) / (1 - expected_rate(self));
+    return self->panel->n_entries < SMALL_PANEL ? fmax(share, 1) : share;
+}
+
 /* Whether the violations that the latest sweep left, times `shrinkage`, would meet the tolerance. */
 static bool has_converged(const descent *self, double shrinkage, double tolerance, int32_t *n_unconverged)
 {
     const rs_panel *panel = self->panel;
-    const double share_left = shrinkage * expected_rate(self) / (1 - expected_rate(self));
+    const double share_left = shrinkage * share_left_behind(self);
     double excess = 0;
     *n_unconverged = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {

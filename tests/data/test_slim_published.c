@@ -51,9 +51,12 @@ TEST(yelp)
     check_row("yelp2018", "l1=0.03167 l2=316.65 top_k=100", (figure){"recall@20", 0.0646}, (figure){"ndcg@20", 0.0541});
 }
 
+/* The hit rate counts 6,040 single outcomes. Near-ties at rank 10 move it by three users, which is the whole margin,
+ * between fits that all meet the default tolerance; so this row is fitted further. */
 TEST(movielens)
 {
-    check_row("ml-1m-ncf", "l1=0.00566 l2=476 top_k=544", (figure){"hit_rate@10", 0.7162}, (figure){"ndcg@10", 0.4468});
+    check_row("ml-1m-ncf", "l1=0.00566 l2=476 top_k=544 tolerance=0.001", (figure){"hit_rate@10", 0.7162},
+              (figure){"ndcg@10", 0.4468});
 }
 
 static void check_beats_popularity(const char *data, real_split split)
