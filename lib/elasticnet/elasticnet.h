@@ -8,7 +8,7 @@
 #include "core/run.h"
 #include "sparse/grouping.h"
 
-#define RS_ELASTICNET_MAX_ITERATIONS "200"
+enum { RS_ELASTICNET_MAX_ITERATIONS = 200 };
 
 typedef struct {
     double l1, l2;

@@ -200,8 +200,7 @@ static void settle_defaults(rs_slim_settings *settings, const rs_csr *ratings)
     } else if (settings->solver == RS_SLIM_CD) {
         if (isnan(settings->l1) || isnan(settings->l2))
             rs_slim_default_penalties(ratings, &settings->l1, &settings->l2);
-        default_stopping_rule(settings, rs_elasticnet_default_tolerance(ratings),
-                              (int32_t)rs_strtod(RS_ELASTICNET_MAX_ITERATIONS, NULL));
+        default_stopping_rule(settings, rs_elasticnet_default_tolerance(ratings), RS_ELASTICNET_MAX_ITERATIONS);
     }
 }
 
