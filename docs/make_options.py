@@ -17,12 +17,24 @@ UNBOUNDED = 2**31 - 1
 INTRODUCTION = """\
 # Options
 
-Options are `name=value` pairs, parsed by `recsys_options_parse` or set one at a time by `recsys_options_set`. NULL
-means the defaults. An unknown name is an error, and so is one that the chosen solver cannot honour. Where the default
-is `auto`, the call decides from the data and the other options.
+Options are `name=value` pairs, and a call that takes options accepts NULL for the defaults. An unknown name is an
+error, and so is one that the chosen solver does not use. Where the default is `auto`, the call decides from the data
+and the other options.
 
-`docs/make_options.py` writes this page from the tables that the library checks options against. A binding can list the
-same tables through `recsys_option_count`, `recsys_option_name` and their kin."""
+```c
+recsys_options *options = NULL;
+recsys_options_parse("top_k=100 l1=0.5", &options);   /* quote a value with spaces: user_column="Customer ID" */
+recsys_options_set_number(options, "l2", 150);
+recsys_options_set_progress(options, on_progress, NULL);
+recsys_slim_fit(ratings, options, &model);
+recsys_options_free(options);
+```
+
+The progress callback runs on the calling thread. It answers `RECSYS_CONTINUE`, `RECSYS_STOP` to keep what the call has
+so far, or `RECSYS_CANCEL`. Each call's comment in the headers says what it counts, and what a stop keeps.
+
+Each heading below is a function that returns the table under it, which a language binding can list with
+`recsys_option_count` and `recsys_option_name`. `docs/make_options.py` writes this page from those tables."""
 
 
 class Table:
@@ -61,19 +73,27 @@ class Table:
 
 def summary(comment: str) -> str:
     """A Doxygen comment's first paragraph, in Markdown."""
-    paragraph = re.split(r"@|\n \*\n", comment.replace("@brief", ""))[0].replace("\n *", "")
+    paragraph = re.split(r"@|\n \*\n", comment)[0].replace("\n *", "")
     text = re.sub(r"^Lists the", "The", " ".join(paragraph.split()))
     return re.sub(r"(recsys_\w+)\(\)", r"`\1`", text)
+
+
+def section(function: str, comment: str, rows: list[str], earlier: dict[str, list[str]]) -> str:
+    """A table's heading and rows, without those of an earlier table that its comment names."""
+    named = [row for name, its_rows in earlier.items() if f"{name}()" in comment for row in its_rows]
+    header = ["| option | values | default | meaning |", "| --- | --- | --- | --- |"]
+    return "\n".join([f"## {function}", "", summary(comment), "", *header, *(row for row in rows if row not in named)])
 
 
 def main(library_path: str) -> None:
     library = ctypes.CDLL(str(Path(library_path).resolve()))
     print(INTRODUCTION)
+    tables: dict[str, list[str]] = {}
     for header in dict.fromkeys([HEADERS / f"{name}.h" for name in FIRST_HEADERS] + sorted(HEADERS.glob("*.h"))):
         for comment, function in TABLE.findall(header.read_text()):
-            print(f"\n## {function}\n\n{summary(comment)}\n")
-            print("| option | values | default | meaning |\n| --- | --- | --- | --- |")
-            print("\n".join(Table(library, function).rows()))
+            rows = Table(library, function).rows()
+            print(f"\n{section(function, comment, rows, tables)}")
+            tables[function] = rows
 
 
 if __name__ == "__main__":

@@ -43,7 +43,6 @@ typedef struct recsys_als_worker recsys_als_worker;
  *  @param[out] out The worker, to be freed with recsys_als_worker_free().
  *  @return A status. */
 RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
-
                                                   const recsys_options *options, recsys_als_worker **out);
 
 /** Lends the worker's part of what the defaults and the model need to know of all the ratings.

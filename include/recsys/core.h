@@ -1,8 +1,9 @@
 /** @file
  *  Status codes, error messages and the library's version.
  *
- *  A call that can fail returns a ::recsys_status and writes its outputs, which come last, only on success. Inputs are
- *  copied or used only during the call. Handles may be freed in any order, and every `..._free` accepts NULL. */
+ *  A call that can fail returns a ::recsys_status, and recsys_last_error() then gives the reason. Its outputs come
+ *  last. After a failure no handle has been made, and output arrays hold nothing of use. Inputs are copied or used only
+ *  during the call. The caller frees each handle with its `..._free`, which accepts NULL, in any order. */
 #ifndef RECSYS_CORE_H
 #define RECSYS_CORE_H
 

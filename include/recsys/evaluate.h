@@ -28,7 +28,7 @@ typedef struct recsys_evaluation recsys_evaluation;
 /** Scores the lists that recsys_recommend() gives the test users, on the predictor's threads.
  *  @param predictor The model, with the users' training histories.
  *  @param test The held-out entries.
- *  @param filter The rules under which lists are served, such as back-fill; may be NULL.
+ *  @param filter The items that the lists may hold; may be NULL.
  *  @param options See recsys_evaluate_options(). The progress callback counts users.
  *  @param[out] out The result, to be freed with recsys_evaluation_free().
  *  @return ::RECSYS_ERROR_DATA if no user has a relevant test entry. */
@@ -40,7 +40,7 @@ RECSYS_API recsys_status recsys_evaluate(recsys_predictor *predictor, const recs
  *  @param predictor The model, with the users' training histories.
  *  @param test The held-out entries. A user's relevant items are always ranked, once, listed as candidates or not.
  *  @param candidates Each user's further items to rank; its values are ignored.
- *  @param filter The rules under which lists are served; may be NULL.
+ *  @param filter The items that the lists may hold; may be NULL.
  *  @param options See recsys_evaluate_options().
  *  @param[out] out The result, to be freed with recsys_evaluation_free().
  *  @return ::RECSYS_ERROR_DATA if a test user has no candidates. */
@@ -69,7 +69,7 @@ RECSYS_API recsys_status recsys_evaluate_lists(const recsys_urm *train, const re
 RECSYS_API recsys_status recsys_evaluate_ratings(recsys_predictor *predictor, const recsys_urm *test,
                                                  const recsys_options *options, recsys_evaluation **out);
 
-/** The options of the `recsys_evaluate` calls.
+/** Lists the options of the `recsys_evaluate` calls.
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_evaluate_options(void);
 

@@ -27,8 +27,8 @@ typedef struct recsys_mf recsys_mf;
 
 /** Fits a model. The option `feedback` must be given unless all the values are equal.
  *
- *  Progress counts iterations, and gives the objective after each. A slow iteration also reports on its way,
- *  with NaN as the objective. ::RECSYS_STOP keeps the model, once the iteration is over.
+ *  Progress counts iterations, and gives the objective after each. During a slow iteration the callback is
+ *  also called with NaN as the objective. ::RECSYS_STOP keeps the model, once the iteration is over.
  *  @param ratings The training matrix.
  *  @param options See recsys_mf_fit_options().
  *  @param[out] out The model, to be freed with recsys_mf_free().

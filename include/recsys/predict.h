@@ -1,18 +1,16 @@
-/**
- * @file predict.h
- * @brief Scores, top-N lists, filters, explanations and similar items, from a model of any kind.
+/** @file
+ *  Scores, top-N lists, filters, explanations and similar items, from a model of any kind.
  *
- * **Indices.** A predictor's items are its model's. Its users are those of its histories, or the model's where it has
- * no histories. -1 stands for a user or an item that it does not know, and is what an unknown id looks up as: lists of
- * items skip it, and user -1 has no history. Any other index out of range is an error.
+ *  **Indices.** A predictor's items are its model's. Its users are those of its histories, or the model's where it has
+ *  no histories. -1 stands for a user or an item that it does not know, and is what an unknown id looks up as: lists of
+ *  items skip it, and user -1 has no history. Any other index out of range is an error.
  *
- * **Lists** come best first, and equal scores rank by index. They leave out what the user has rated, unless a filter
- * asks for it, and items for which the model has no evidence. So a list may be shorter than the `n` asked for: the
- * places after its count hold -1 and NaN. `scores` may be NULL in every call that returns a list.
+ *  **Lists** come best first, and equal scores rank by index. They leave out what the user has rated, unless a filter
+ *  asks for it, and items for which the model has no evidence. So a list may be shorter than the `n` asked for: the
+ *  places after its count hold -1 and NaN. `scores` may be NULL in every call that returns a list.
  *
- * **Threads.** One thread at a time may use a predictor: give each its own recsys_predictor_clone(). With the default
- * of `threads=1`, no query allocates memory.
- */
+ *  **Threads.** One thread at a time may use a predictor: give each its own recsys_predictor_clone(). With the default
+ *  of `threads=1`, no query allocates memory. */
 #ifndef RECSYS_PREDICT_H
 #define RECSYS_PREDICT_H
 
@@ -32,402 +30,324 @@ typedef struct recsys_predictor recsys_predictor;
 typedef struct recsys_filter recsys_filter;
 
 /** @name Making a predictor
- * A predictor keeps its model and its histories alive, so the three may be freed in any order.
- * Where both have ids they are matched by id, and items that the model does not know are skipped. Where one has none,
- * their shapes must agree.
- *
- * | option | default | meaning |
- * | --- | --- | --- |
- * | `backfill` | `false` | complete short lists with popular items: see recsys_is_backfill() |
- * | `clip` | `true` | keep predicted ratings within the training range; ranking uses the unclipped score |
- * | `duplicates` | `auto`, which is `last` | what a repeated item in a query gets: `last`, `sum`, `max` or `error` |
- * | `fold_in` | `false` | factor models: solve for every user from the history, ignoring stored user factors |
- * | `threads` | 1 | threads of a batch |
- * @{ */
+ *  A predictor keeps its model and its histories alive, so the three may be freed in any order.
+ *  Where both have ids they are matched by id, and items that the model does not know are skipped. Where one has none,
+ *  their shapes must agree.
+ *  @{ */
 
-/**
- * @brief Lists the options of the calls that make a predictor.
- * @return a static table
- */
+/** Lists the options of recsys_predictor_from_slim() and recsys_predictor_from_mf().
+ *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_predictor_options(void);
 
-/**
- * @brief Lists the options of recsys_predictor_from_popularity(): those above, and `popularity_half_life`.
- * @return a static table
- */
+/** Lists the options of recsys_predictor_from_popularity(), which include all of recsys_predictor_options().
+ *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_predictor_from_popularity_options(void);
 
-/**
- * @brief Lists the options of recsys_predictor_open(): those above, and `mmap`.
- * @return a static table
- */
+/** Lists the options of recsys_predictor_open(), which include all of recsys_predictor_options().
+ *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_predictor_open_options(void);
 
-/**
- * @brief Makes a predictor that scores with a SLIM model.
- * @param model the model
- * @param histories what each user has rated; NULL for a caller that passes a history with each query
- * @param options see above; may be NULL
- * @param[out] out the predictor, for recsys_predictor_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a predictor that scores with a SLIM model.
+ *  @param model The model.
+ *  @param histories What each user has rated; NULL for a caller that passes a history with each query.
+ *  @param options See recsys_predictor_options().
+ *  @param[out] out The predictor, to be freed with recsys_predictor_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_from_slim(const recsys_slim *model, const recsys_urm *histories,
                                                     const recsys_options *options, recsys_predictor **out);
 
-/**
- * @brief Makes a predictor that scores with a factor model. A user whom the model does not know is folded in.
- * @param model the model
- * @param histories what each user has rated; may be NULL
- * @param options see above; may be NULL
- * @param[out] out the predictor, for recsys_predictor_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a predictor that scores with a factor model. A user whom the model does not know is folded in.
+ *  @param model The model.
+ *  @param histories What each user has rated; may be NULL.
+ *  @param options See recsys_predictor_options().
+ *  @param[out] out The predictor, to be freed with recsys_predictor_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_from_mf(const recsys_mf *model, const recsys_urm *histories,
                                                   const recsys_options *options, recsys_predictor **out);
 
-/**
- * @brief Makes the baseline that a model has to beat: an item's score is its popularity, for every user.
- * @param training the ratings to count
- * @param histories what each user has rated, usually `training` again; may be NULL
- * @param options see above; may be NULL
- * @param[out] out the predictor, for recsys_predictor_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes the baseline that a model has to beat: an item's score is its popularity, for every user.
+ *  @param training The ratings to count.
+ *  @param histories What each user has rated, usually `training` again; may be NULL.
+ *  @param options See recsys_predictor_from_popularity_options().
+ *  @param[out] out The predictor, to be freed with recsys_predictor_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_from_popularity(const recsys_urm *training, const recsys_urm *histories,
                                                           const recsys_options *options, recsys_predictor **out);
 
-/**
- * @brief Makes a predictor from a model file of either kind.
- * @param path a file written by recsys_slim_save() or recsys_mf_save()
- * @param histories what each user has rated; may be NULL
- * @param options those above, and `mmap` as for loading; may be NULL
- * @param[out] out the predictor, for recsys_predictor_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a predictor from a model file of either kind.
+ *  @param path A file written by recsys_slim_save() or recsys_mf_save().
+ *  @param histories What each user has rated; may be NULL.
+ *  @param options See recsys_predictor_open_options().
+ *  @param[out] out The predictor, to be freed with recsys_predictor_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_open(const char *path, const recsys_urm *histories,
                                                const recsys_options *options, recsys_predictor **out);
 
-/**
- * @brief Makes a predictor for another thread. It shares all but its scratch memory with the original.
- * @param predictor the original, which may be answering a query meanwhile, and may be freed first
- * @param[out] out the clone, for recsys_predictor_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a predictor for another thread. It shares all but its scratch memory with the original.
+ *  @param predictor The original, which may be answering a query meanwhile, and may be freed first.
+ *  @param[out] out The clone, to be freed with recsys_predictor_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_clone(const recsys_predictor *predictor, recsys_predictor **out);
 
-/**
- * @brief Frees a predictor.
- * @param predictor may be NULL
- */
+/** Frees a predictor.
+ *  @param predictor The predictor; may be NULL. */
 RECSYS_API void recsys_predictor_free(recsys_predictor *predictor);
 
 /** @} */
 
 /** @name Users, items and their ids
- * @{ */
+ *  @{ */
 
-/**
- * @brief Counts a predictor's users.
- * @param predictor the predictor
- * @return the number of users; 0 for NULL
- */
+/** Counts a predictor's users.
+ *  @param predictor The predictor.
+ *  @return The number of users; 0 for NULL. */
 RECSYS_API int32_t recsys_predictor_n_users(const recsys_predictor *predictor);
 
-/**
- * @brief Counts a predictor's items.
- * @param predictor the predictor
- * @return the number of items; 0 for NULL
- */
+/** Counts a predictor's items.
+ *  @param predictor The predictor.
+ *  @return The number of items; 0 for NULL. */
 RECSYS_API int32_t recsys_predictor_n_items(const recsys_predictor *predictor);
 
-/**
- * @brief Gives a user's id.
- * @param predictor the predictor
- * @param user an index
- * @return the id, which lives as long as the predictor; NULL if there is none
- */
+/** Gives a user's id.
+ *  @param predictor The predictor.
+ *  @param user An index.
+ *  @return The id, which lives as long as the predictor; NULL if there is none. */
 RECSYS_API const char *recsys_predictor_user_id(const recsys_predictor *predictor, int32_t user);
 
-/**
- * @brief Gives an item's id.
- * @param predictor the predictor
- * @param item an index
- * @return the id, which lives as long as the predictor; NULL if there is none
- */
+/** Gives an item's id.
+ *  @param predictor The predictor.
+ *  @param item An index.
+ *  @return The id, which lives as long as the predictor; NULL if there is none. */
 RECSYS_API const char *recsys_predictor_item_id(const recsys_predictor *predictor, int32_t item);
 
-/**
- * @brief Looks up a user.
- * @param predictor the predictor
- * @param id the user's id
- * @return the index; -1 if the id is unknown
- */
+/** Looks up a user.
+ *  @param predictor The predictor.
+ *  @param id The user's id.
+ *  @return The index; -1 if the id is unknown. */
 RECSYS_API int32_t recsys_predictor_user_index(const recsys_predictor *predictor, const char *id);
 
-/**
- * @brief Looks up an item.
- * @param predictor the predictor
- * @param id the item's id
- * @return the index; -1 if the id is unknown
- */
+/** Looks up an item.
+ *  @param predictor The predictor.
+ *  @param id The item's id.
+ *  @return The index; -1 if the id is unknown. */
 RECSYS_API int32_t recsys_predictor_item_index(const recsys_predictor *predictor, const char *id);
 
-/**
- * @brief Gives the ids of many users. It is an error if the users have none.
- * @param predictor the predictor
- * @param n how many
- * @param users their indices
- * @param[out] ids their ids, which live as long as the predictor; NULL for -1
- * @return #RECSYS_OK or the kind of failure
- */
+/** Gives the ids of many users. It is an error if the users have none.
+ *  @param predictor The predictor.
+ *  @param n How many.
+ *  @param users Their indices.
+ *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_user_ids(const recsys_predictor *predictor, int64_t n, const int32_t *users,
                                                    const char **ids);
 
-/**
- * @brief Gives the ids of many items, such as a batch of lists. It is an error if the items have none.
- * @param predictor the predictor
- * @param n how many
- * @param items their indices
- * @param[out] ids their ids, which live as long as the predictor; NULL for -1
- * @return #RECSYS_OK or the kind of failure
- */
+/** Gives the ids of many items, such as a batch of lists. It is an error if the items have none.
+ *  @param predictor The predictor.
+ *  @param n How many.
+ *  @param items Their indices.
+ *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_item_ids(const recsys_predictor *predictor, int64_t n, const int32_t *items,
                                                    const char **ids);
 
-/**
- * @brief Looks up many users. It is an error if the users have no ids.
- * @param predictor the predictor
- * @param n how many
- * @param ids their ids
- * @param[out] users their indices; -1 for an unknown id
- * @return #RECSYS_OK or the kind of failure
- */
+/** Looks up many users. It is an error if the users have no ids.
+ *  @param predictor The predictor.
+ *  @param n How many.
+ *  @param ids Their ids.
+ *  @param[out] users Their indices; -1 for an unknown id.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_user_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *users);
 
-/**
- * @brief Looks up many items. It is an error if the items have no ids.
- * @param predictor the predictor
- * @param n how many
- * @param ids their ids
- * @param[out] items their indices; -1 for an unknown id
- * @return #RECSYS_OK or the kind of failure
- */
+/** Looks up many items. It is an error if the items have no ids.
+ *  @param predictor The predictor.
+ *  @param n How many.
+ *  @param ids Their ids.
+ *  @param[out] items Their indices; -1 for an unknown id.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_item_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *items);
 
 /** @} */
 
 /** @name Filters
- * A filter is the set of items that a list may hold. It starts with every item, and each call narrows it. Any number
- * of threads may read one filter while none changes it. Only recsys_filter_create() allocates, so a server keeps one
- * filter per rule, and one per thread in which to combine the rules of a request.
- * @{ */
+ *  A filter is the set of items that a list may hold. It starts with every item, and each call narrows it. Any number
+ *  of threads may read one filter while none changes it. Only recsys_filter_create() allocates, so a server keeps one
+ *  filter per rule, and one per thread in which to combine the rules of a request.
+ *  @{ */
 
-/**
- * @brief Makes a filter that passes everything.
- * @param n_items recsys_predictor_n_items() of the predictors that it is for (their users, for recsys_similar_users())
- * @param[out] out the filter, for recsys_filter_free()
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a filter that passes everything.
+ *  @param n_items The number of items of the predictors that it is for; of their users, for recsys_similar_users().
+ *  @param[out] out The filter, to be freed with recsys_filter_free().
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out);
 
-/**
- * @brief Drops every item that is not in a list. An empty list allows nothing. O(n + n_items / 64).
- * @param filter the filter, unchanged on failure
- * @param n the length of the list
- * @param items the list
- * @return #RECSYS_OK or the kind of failure
- */
+/** Drops every item that is not in a list. An empty list allows nothing. O(n + n_items / 64).
+ *  @param filter The filter, unchanged on failure.
+ *  @param n The length of the list.
+ *  @param items The list.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_allow(recsys_filter *filter, int32_t n, const int32_t *items);
 
-/**
- * @brief Drops the items in a list. O(n).
- * @param filter the filter, unchanged on failure
- * @param n the length of the list
- * @param items the list
- * @return #RECSYS_OK or the kind of failure
- */
+/** Drops the items in a list. O(n).
+ *  @param filter The filter, unchanged on failure.
+ *  @param n The length of the list.
+ *  @param items The list.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_deny(recsys_filter *filter, int32_t n, const int32_t *items);
 
-/**
- * @brief Drops every item that another filter drops. O(n_items / 64).
- * @param filter the filter, which keeps its own setting of recsys_filter_include_seen()
- * @param other a filter for the same number of items
- * @return #RECSYS_OK or the kind of failure
- */
+/** Drops every item that another filter drops. O(n_items / 64).
+ *  @param filter The filter, which keeps its own setting of recsys_filter_include_seen().
+ *  @param other A filter for the same number of items.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_intersect(recsys_filter *filter, const recsys_filter *other);
 
-/**
- * @brief Says whether a list may hold what the user has rated. At first it may not.
- * @param filter the filter
- * @param include nonzero to let rated items in
- * @return #RECSYS_OK or the kind of failure
- */
+/** Says whether a list may hold what the user has rated. At first it may not.
+ *  @param filter The filter.
+ *  @param include Nonzero to let rated items in.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_include_seen(recsys_filter *filter, int32_t include);
 
-/**
- * @brief Makes a filter as new. O(n_items / 64).
- * @param filter the filter
- * @return #RECSYS_OK or the kind of failure
- */
+/** Makes a filter pass everything again, as it did when new. O(n_items / 64).
+ *  @param filter The filter.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_filter_reset(recsys_filter *filter);
 
-/**
- * @brief Frees a filter.
- * @param filter may be NULL
- */
+/** Frees a filter.
+ *  @param filter The filter; may be NULL. */
 RECSYS_API void recsys_filter_free(recsys_filter *filter);
 
 /** @} */
 
 /** @name Queries
- * @{ */
+ *  @{ */
 
-/**
- * @brief Scores (user, item) pairs.
+/** Scores (user, item) pairs.
  *
- * An unknown user or item scores 0, or in a model with biases the mean plus whichever bias is known.
- * @param predictor the predictor
- * @param n_pairs how many
- * @param users each pair's user
- * @param items each pair's item
- * @param[out] scores each pair's score
- * @return #RECSYS_OK or the kind of failure
- */
+ *  An unknown user or item scores 0, or in a model with biases the mean plus whichever bias is known.
+ *  @param predictor The predictor.
+ *  @param n_pairs How many.
+ *  @param users Each pair's user.
+ *  @param items Each pair's item.
+ *  @param[out] scores Each pair's score.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_predict(recsys_predictor *predictor, int64_t n_pairs, const int32_t *users,
                                         const int32_t *items, float *scores);
 
-/**
- * @brief Finds the best `n` items for each of some users.
+/** Finds the best `n` items for each of some users.
  *
- * A predictor without histories cannot know what to leave out, and refuses unless the filter includes what was seen.
- * @param predictor the predictor
- * @param n_users how many users
- * @param users their indices
- * @param n the length of each list
- * @param filter the items allowed; may be NULL
- * @param[out] items `n_users` rows of `n`
- * @param[out] scores `n_users` rows of `n`
- * @param[out] counts how much of each row is filled
- * @return #RECSYS_OK or the kind of failure
- */
+ *  A predictor without histories cannot know what to leave out, and refuses unless the filter includes what was seen.
+ *  @param predictor The predictor.
+ *  @param n_users How many users.
+ *  @param users Their indices.
+ *  @param n The length of each list.
+ *  @param filter The items allowed; may be NULL.
+ *  @param[out] items `n_users` rows of `n`.
+ *  @param[out] scores `n_users` rows of `n`.
+ *  @param[out] counts How much of each row is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_recommend(recsys_predictor *predictor, int32_t n_users, const int32_t *users, int32_t n,
                                           const recsys_filter *filter, int32_t *items, float *scores, int32_t *counts);
 
-/**
- * @brief Finds the best `n` of each user's own candidates, under the rules of recsys_recommend().
- * @param predictor the predictor
- * @param n_users how many users
- * @param users their indices
- * @param offsets `n_users + 1` places in `candidates`, from 0: row `u` runs from `offsets[u]` up to `offsets[u + 1]`
- * @param candidates items, in any order; a repeat counts once
- * @param n the length of each list
- * @param filter the items allowed; may be NULL
- * @param[out] items `n_users` rows of `n`
- * @param[out] scores `n_users` rows of `n`
- * @param[out] counts how much of each row is filled
- * @return #RECSYS_OK or the kind of failure
- */
+/** Finds the best `n` of each user's own candidates, under the rules of recsys_recommend().
+ *  @param predictor The predictor.
+ *  @param n_users How many users.
+ *  @param users Their indices.
+ *  @param offsets `n_users + 1` places in `candidates`, from 0: row `u` runs from `offsets[u]` up to `offsets[u + 1]`.
+ *  @param candidates Items, in any order; a repeat counts once.
+ *  @param n The length of each list.
+ *  @param filter The items allowed; may be NULL.
+ *  @param[out] items `n_users` rows of `n`.
+ *  @param[out] scores `n_users` rows of `n`.
+ *  @param[out] counts How much of each row is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_rerank(recsys_predictor *predictor, int32_t n_users, const int32_t *users,
                                        const int64_t *offsets, const int32_t *candidates, int32_t n,
                                        const recsys_filter *filter, int32_t *items, float *scores, int32_t *counts);
 
-/**
- * @brief Finds the best `n` items for someone known only by a history, such as a cart.
- * @param predictor the predictor
- * @param n_history the length of the history
- * @param history items, in any order
- * @param values their ratings; NULL for all 1
- * @param n the length of the list
- * @param filter the items allowed; may be NULL
- * @param[out] items `n` items
- * @param[out] scores `n` scores
- * @param[out] count how much of the list is filled
- * @return #RECSYS_OK or the kind of failure
- */
+/** Finds the best `n` items for someone known only by a history, such as a cart.
+ *  @param predictor The predictor.
+ *  @param n_history The length of the history.
+ *  @param history Items, in any order.
+ *  @param values Their ratings; NULL for all 1.
+ *  @param n The length of the list.
+ *  @param filter The items allowed; may be NULL.
+ *  @param[out] items `n` items.
+ *  @param[out] scores `n` scores.
+ *  @param[out] count How much of the list is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_recommend_for_history(recsys_predictor *predictor, int32_t n_history,
                                                       const int32_t *history, const float *values, int32_t n,
                                                       const recsys_filter *filter, int32_t *items, float *scores,
                                                       int32_t *count);
 
-/**
- * @brief Finds the best `n` items for a stored user who has done more since. The stored history does not change.
- * @param predictor the predictor, which needs histories unless `user` is -1 or there are no events
- * @param user the user, or -1
- * @param n_events how many events
- * @param events their items, oldest first; the option `duplicates` settles repeats, of stored items too
- * @param values their ratings; NULL for all 1
- * @param n the length of the list
- * @param filter the items allowed; may be NULL
- * @param[out] items `n` items
- * @param[out] scores `n` scores
- * @param[out] count how much of the list is filled
- * @return #RECSYS_OK or the kind of failure
- */
+/** Finds the best `n` items for a stored user who has done more since. The stored history does not change.
+ *  @param predictor The predictor, which needs histories unless `user` is -1 or there are no events.
+ *  @param user The user, or -1.
+ *  @param n_events How many events.
+ *  @param events Their items, oldest first; the option `duplicates` settles repeats, of stored items too.
+ *  @param values Their ratings; NULL for all 1.
+ *  @param n The length of the list.
+ *  @param filter The items allowed; may be NULL.
+ *  @param[out] items `n` items.
+ *  @param[out] scores `n` scores.
+ *  @param[out] count How much of the list is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_recommend_with_events(recsys_predictor *predictor, int32_t user, int32_t n_events,
                                                       const int32_t *events, const float *values, int32_t n,
                                                       const recsys_filter *filter, int32_t *items, float *scores,
                                                       int32_t *count);
 
-/**
- * @brief Tells a back-filled result from one of the model's own.
+/** Tells a back-filled result from one of the model's own.
  *
- * With the option `backfill`, the most popular items that the query allows complete a short list. They have the score
- * -infinity, which nothing else has.
- * @param score a score from a list
- * @return 1 if it marks a back-filled item, else 0
- */
+ *  With the option `backfill`, the most popular items that the query allows complete a short list. They have the score
+ *  -infinity, which nothing else has.
+ *  @param score A score from a list.
+ *  @return 1 if it marks a back-filled item, else 0. */
 RECSYS_API int32_t recsys_is_backfill(float score);
 
-/**
- * @brief Finds the history items that add most to a score. Contributions and remainder add up to the served score.
+/** Finds the history items that add most to a score. Contributions and remainder add up to the served score.
  *
- * In SLIM, item j contributes its rating times its weight to the target. In a factor model the user's vector is linear
- * in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008).
- * @param predictor the predictor, which needs histories unless `user` is -1
- * @param user the user, or -1
- * @param n_events how many events, as for recsys_recommend_with_events()
- * @param events their items
- * @param values their ratings; NULL for all 1
- * @param item the item whose score is to be explained
- * @param n the most reasons wanted
- * @param[out] reasons `n` history items, largest contribution first; those that contribute nothing are left out
- * @param[out] contributions `n` contributions
- * @param[out] count how many reasons there are
- * @param[out] remainder the rest of the score: other history items, the mean, the item's bias and clipping
- * @return #RECSYS_OK or the kind of failure
- */
+ *  In SLIM, item j contributes its rating times its weight to the target. In a factor model the user's vector is linear
+ *  in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008).
+ *  @param predictor The predictor, which needs histories unless `user` is -1.
+ *  @param user The user, or -1.
+ *  @param n_events How many events, as for recsys_recommend_with_events().
+ *  @param events Their items.
+ *  @param values Their ratings; NULL for all 1.
+ *  @param item The item whose score is to be explained.
+ *  @param n The most reasons wanted.
+ *  @param[out] reasons `n` history items, largest contribution first; those that contribute nothing are left out.
+ *  @param[out] contributions `n` contributions.
+ *  @param[out] count How many reasons there are.
+ *  @param[out] remainder The rest of the score: other history items, the mean, the item's bias and clipping.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t n_events,
                                         const int32_t *events, const float *values, int32_t item, int32_t n,
                                         int32_t *reasons, float *contributions, int32_t *count, float *remainder);
 
-/**
- * @brief Finds the `n` other items most like one item: by its weights to them in SLIM, by cosine in a factor model.
- * @param predictor the predictor
- * @param item the item, or -1
- * @param n the length of the list
- * @param filter the items allowed; may be NULL
- * @param[out] items `n` items
- * @param[out] scores `n` similarities
- * @param[out] count how much of the list is filled
- * @return #RECSYS_OK or the kind of failure
- */
+/** Finds the `n` other items most like one item: by its weights to them in SLIM, by cosine in a factor model.
+ *  @param predictor The predictor.
+ *  @param item The item, or -1.
+ *  @param n The length of the list.
+ *  @param filter The items allowed; may be NULL.
+ *  @param[out] items `n` items.
+ *  @param[out] scores `n` similarities.
+ *  @param[out] count How much of the list is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n,
                                               const recsys_filter *filter, int32_t *items, float *scores,
                                               int32_t *count);
 
-/**
- * @brief Finds the `n` other users most like one user, by cosine, among those whose factors the model holds.
- * @param predictor a predictor of a factor model
- * @param user the user, or -1
- * @param n the length of the list
- * @param filter the users allowed, made for recsys_predictor_n_users(); may be NULL
- * @param[out] users `n` users
- * @param[out] scores `n` cosines
- * @param[out] count how much of the list is filled
- * @return #RECSYS_OK or the kind of failure
- */
+/** Finds the `n` other users most like one user, by cosine, among those whose factors the model holds.
+ *  @param predictor A predictor of a factor model.
+ *  @param user The user, or -1.
+ *  @param n The length of the list.
+ *  @param filter The users allowed, made for recsys_predictor_n_users(); may be NULL.
+ *  @param[out] users `n` users.
+ *  @param[out] scores `n` cosines.
+ *  @param[out] count How much of the list is filled.
+ *  @return A status. */
 RECSYS_API recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n,
                                               const recsys_filter *filter, int32_t *users, float *scores,
                                               int32_t *count);

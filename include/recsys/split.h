@@ -30,7 +30,7 @@ extern "C" {
 RECSYS_API recsys_status recsys_urm_split(const recsys_urm *urm, const recsys_options *options, recsys_urm **train,
                                           recsys_urm **test);
 
-/** The options of recsys_urm_split().
+/** Lists the options of recsys_urm_split().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_urm_split_options(void);
 

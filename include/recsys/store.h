@@ -40,7 +40,7 @@ RECSYS_API recsys_status recsys_file_kind(const char *path, int32_t *kind);
  *  @return ::RECSYS_ERROR_FORMAT if it is not a buffer that this version can load. */
 RECSYS_API recsys_status recsys_buffer_kind(const void *buffer, int64_t size, int32_t *kind);
 
-/** The options of recsys_urm_load(), recsys_slim_load() and recsys_mf_load().
+/** Lists the options of recsys_urm_load(), recsys_slim_load() and recsys_mf_load().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_load_options(void);
 

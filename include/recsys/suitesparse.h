@@ -2,8 +2,8 @@
  *  Adapters between URMs and SuiteSparse's `cholmod_sparse` and `cs` matrices, whose rows are users.
  *
  *  They are compiled into the caller, against its own SuiteSparse, so that no SuiteSparse type is part of this
- * library's ABI. The caller needs SuiteSparse's headers on its include path, and links CHOLMOD or CXSparse for what it
- * uses. Values pass between `double` and `float`. */
+ *  library's ABI. The caller needs SuiteSparse's headers on its include path, and links CHOLMOD or CXSparse for what it
+ *  uses. Values pass between `double` and `float`. */
 #ifndef RECSYS_SUITESPARSE_H
 #define RECSYS_SUITESPARSE_H
 

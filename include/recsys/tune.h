@@ -38,7 +38,7 @@ RECSYS_API recsys_status recsys_mf_tune(const recsys_urm *train, const recsys_ur
                                         const recsys_options *fixed, const recsys_options *options,
                                         recsys_tuning **out);
 
-/** The options of recsys_slim_tune() and recsys_mf_tune().
+/** Lists the options of recsys_slim_tune() and recsys_mf_tune().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_tune_options(void);
 

@@ -13,7 +13,7 @@ extern "C" {
 /** A sparse matrix of users by items, with optional ids and a time for each entry.
  *
  *  It never changes once made, so threads may share it. Values are finite, and a stored 0 is an entry. Times are
- * seconds since 1970-01-01 UTC. An id is 1 to 4,096 bytes without a line break, and is compared byte for byte. */
+ *  seconds since 1970-01-01 UTC. An id is 1 to 4,096 bytes without a line break, and is compared byte for byte. */
 typedef struct recsys_urm recsys_urm;
 
 /** @name Building
