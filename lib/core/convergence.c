@@ -1,16 +1,8 @@
 #include "core/convergence.h"
 
 #include <math.h>
-#include <time.h>
 
 static const double pulse_seconds = 0.5;
-
-static double now(void)
-{
-    struct timespec clock = {0};
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-}
 
 recsys_status rs_check_objective(double objective)
 {
@@ -26,7 +18,7 @@ recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run
     rs_fit_report *report = &convergence->report;
     const bool is_slow = report->n_iterations > 0 && convergence->tolerance > 0 &&
                          report->objective - objective <= convergence->tolerance * fabs(report->objective);
-    convergence->next_pulse = run->progress ? now() + pulse_seconds : 0;
+    convergence->next_pulse = run->progress ? rs_clock() + pulse_seconds : 0;
     convergence->n_slow = is_slow ? convergence->n_slow + 1 : 0;
     *report = (rs_fit_report){objective, report->n_iterations + 1, convergence->n_slow >= convergence->patience};
     convergence->is_over |=
@@ -43,9 +35,9 @@ void rs_convergence_settle(rs_convergence *convergence, double objective)
 recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run)
 {
     const double due = convergence->next_pulse;
-    if (!run->progress || now() < due)
+    if (!run->progress || rs_clock() < due)
         return RECSYS_OK;
-    convergence->next_pulse = now() + pulse_seconds;
+    convergence->next_pulse = rs_clock() + pulse_seconds;
     if (due == 0) /* the first call only starts the clock */
         return RECSYS_OK;
     return rs_run_report(run, convergence->report.n_iterations, convergence->max_iterations, NAN,

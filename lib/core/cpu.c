@@ -3,6 +3,7 @@
 #include <recsys/core.h>
 
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The features tested here are those that lib/CMakeLists.txt compiles each set with. */
@@ -34,11 +35,16 @@ const char *recsys_simd(void)
 
 int32_t rs_available_cpus(void)
 {
-#ifdef CPU_COUNT
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return CPU_COUNT(&allowed);
-#endif
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 1 ? (int32_t)online : 1;
+}
+
+double rs_clock(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -14,4 +14,7 @@ const char *rs_simd_name(int32_t simd);
 /* The CPUs that this process may run on. */
 int32_t rs_available_cpus(void);
 
+/* The seconds since some fixed moment. */
+double rs_clock(void);
+
 #endif

@@ -15,11 +15,6 @@ static const rs_option *row_at(const recsys_option_table *table, int32_t index)
     return index >= 0 && index < recsys_option_count(table) ? &table->rows[index] : &none;
 }
 
-static bool is_number(const rs_option *row)
-{
-    return row->type == RS_INT32 || row->type == RS_INT64 || row->type == RS_REAL;
-}
-
 const char *recsys_option_name(const recsys_option_table *table, int32_t index)
 {
     return row_at(table, index)->name;
@@ -49,13 +44,13 @@ const char *recsys_option_choices(const recsys_option_table *table, int32_t inde
 double recsys_option_minimum(const recsys_option_table *table, int32_t index)
 {
     const rs_option *row = row_at(table, index);
-    return is_number(row) ? row->minimum : NAN;
+    return rs_option_is_number(row) ? row->minimum : NAN;
 }
 
 double recsys_option_maximum(const recsys_option_table *table, int32_t index)
 {
     const rs_option *row = row_at(table, index);
-    return is_number(row) ? row->maximum : NAN;
+    return rs_option_is_number(row) ? row->maximum : NAN;
 }
 
 const char *recsys_option_help(const recsys_option_table *table, int32_t index)

@@ -3,32 +3,10 @@
 #include "core/text.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Compares ASCII letters without case; strncasecmp would follow the host's locale. */
-static bool same_letters(const char *a, const char *b, size_t length)
-{
-    for (size_t k = 0; k < length; k++) {
-        const int small = a[k] | 0x20;
-        if (a[k] != b[k] && (small < 'a' || small > 'z' || small != (b[k] | 0x20)))
-            return false;
-    }
-    return true;
-}
-
-int32_t rs_find_word(const char *list, const char *word)
-{
-    const size_t word_length = strlen(word);
-    for (int32_t position = 0; *list != '\0'; position++) {
-        const size_t length = strcspn(list, "|");
-        if (length == word_length && same_letters(list, word, length))
-            return position;
-        list += length + (list[length] == '|');
-    }
-    return -1;
-}
 
 static recsys_status bad_value(const rs_option *row, const char *text, const char *expected)
 {
@@ -37,8 +15,11 @@ static recsys_status bad_value(const rs_option *row, const char *text, const cha
 
 static recsys_status bad_number(const rs_option *row, const char *text)
 {
-    return rs_fail(RECSYS_ERROR_OPTION, "option %s=%.64s: expected a %s from %.10g to %.10g", row->name, text,
-                   row->type == RS_REAL ? "number" : "whole number", row->minimum, row->maximum);
+    const char *noun = row->type == RS_REAL ? "number" : "whole number";
+    if (row->minimum <= -FLT_MAX)
+        return rs_fail(RECSYS_ERROR_OPTION, "option %s=%.64s: expected a finite %s", row->name, text, noun);
+    return rs_fail(RECSYS_ERROR_OPTION, "option %s=%.64s: expected a %s from %.10g to %.10g", row->name, text, noun,
+                   row->minimum, row->maximum);
 }
 
 static bool is_auto(const rs_option *row, const char *text)
@@ -124,11 +105,18 @@ static recsys_status read_handle(const rs_option *row, const rs_handle *handle, 
     return RECSYS_OK;
 }
 
+const rs_option *rs_option_named(const recsys_option_table *table, const char *name)
+{
+    for (const rs_option *row = table->rows; row < table->rows + table->n_rows; row++)
+        if (strcmp(row->name, name) == 0)
+            return row;
+    return NULL;
+}
+
 static recsys_status check_name(const recsys_option_table *table, const char *name)
 {
-    for (int32_t k = 0; k < table->n_rows; k++)
-        if (strcmp(table->rows[k].name, name) == 0)
-            return RECSYS_OK;
+    if (rs_option_named(table, name))
+        return RECSYS_OK;
     rs_set_error("unknown option '%.64s': %s takes", name, table->call);
     for (int32_t k = 0; k < table->n_rows; k++)
         rs_set_error("%s%s %s", recsys_last_error(), k > 0 ? "," : "", table->rows[k].name);

@@ -12,6 +12,7 @@
 
 #include "core/numbers.h"
 #include "core/options.h"
+#include "core/text.h"
 
 /* Each with its field's type. A number whose default is "auto" reads as RS_AUTO or NaN until it is given. */
 typedef enum {
@@ -37,11 +38,19 @@ typedef struct {
     bool is_transient;       /* says how to run, not what to compute, so rs_options_describe leaves it out */
 } rs_option;
 
+static inline bool rs_option_is_number(const rs_option *row)
+{
+    return row->type == RS_INT32 || row->type == RS_INT64 || row->type == RS_REAL;
+}
+
 struct recsys_option_table {
     const char *call;
     const rs_option *rows;
     int32_t n_rows;
 };
+
+/* NULL if the table has no such option. */
+const rs_option *rs_option_named(const recsys_option_table *table, const char *name);
 
 /* Fills `settings` with the defaults, then with what `options` (may be NULL) gives. An unknown name is an error. */
 recsys_status rs_options_read(const recsys_options *options, const recsys_option_table *table, void *settings);
@@ -53,8 +62,5 @@ recsys_status rs_options_refuse(const recsys_options *options, const char *names
  * `omitted` ("a|b|c"; may be NULL). The caller frees *out with rs_free. */
 recsys_status rs_options_describe(const recsys_option_table *table, const void *settings, const char *omitted,
                                   char **out);
-
-/* The position of `word` in `list` ("a|b|c"), whatever its case; -1 if it is not there. */
-int32_t rs_find_word(const char *list, const char *word);
 
 #endif

@@ -71,6 +71,33 @@ recsys_status rs_text_append(rs_text *text, const char *format, ...)
     return RECSYS_OK;
 }
 
+/* Compares ASCII letters without case; strncasecmp would follow the host's locale. */
+static bool same_letters(const char *a, const char *b, size_t length)
+{
+    for (size_t k = 0; k < length; k++) {
+        const int small = a[k] | 0x20;
+        if (a[k] != b[k] && (small < 'a' || small > 'z' || small != (b[k] | 0x20)))
+            return false;
+    }
+    return true;
+}
+
+int32_t rs_find_bytes(const char *list, const char *word, size_t word_length)
+{
+    for (int32_t position = 0; *list != '\0'; position++) {
+        const size_t length = strcspn(list, "|");
+        if (length == word_length && same_letters(list, word, length))
+            return position;
+        list += length + (list[length] == '|');
+    }
+    return -1;
+}
+
+int32_t rs_find_word(const char *list, const char *word)
+{
+    return rs_find_bytes(list, word, strlen(word));
+}
+
 char *rs_copy_text(const char *text)
 {
     return rs_copy(text, (int64_t)strlen(text) + 1, 1);

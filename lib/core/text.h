@@ -1,4 +1,4 @@
-/* Numbers to and from text in the C locale, whatever the host's is, and text that grows. */
+/* Numbers to and from text in the C locale, whatever the host's is; text that grows; lists of words. */
 #ifndef RS_CORE_TEXT_H
 #define RS_CORE_TEXT_H
 
@@ -25,6 +25,10 @@ typedef struct {
 } rs_text;
 
 __attribute__((format(printf, 2, 3))) recsys_status rs_text_append(rs_text *text, const char *format, ...);
+
+/* The position of `word` in `list` ("a|b|c"), whatever its case; -1 if it is not there. */
+int32_t rs_find_word(const char *list, const char *word);
+int32_t rs_find_bytes(const char *list, const char *word, size_t word_length);
 
 /* A copy of `text`, to be freed with rs_free; NULL, with the error message set, if there is no memory. */
 char *rs_copy_text(const char *text);

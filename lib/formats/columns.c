@@ -13,9 +13,27 @@ typedef struct {
     rs_layout *layout;
 } search;
 
+static bool holds_times(const rs_profile *profile)
+{
+    return rs_mostly(profile, profile->dates + (int32_t)rs_max(profile->epochs, profile->digit_dates));
+}
+
+/* Numbers that would be no date in any of the usual spellings. */
+static bool holds_small_numbers(const rs_profile *profile)
+{
+    return rs_mostly(profile, profile->numbers) && !holds_times(profile) && !rs_mostly(profile, profile->serials);
+}
+
+/* A name such as listening_time, above small numbers, is that of a duration. */
 static rs_meaning meaning_of(const search *table, int32_t column)
 {
-    return table->header ? rs_name_meaning(rs_record_field(table->header, column)) : (rs_meaning){RS_N_ROLES};
+    if (!table->header)
+        return (rs_meaning){RS_N_ROLES};
+    const rs_span name = rs_record_field(table->header, column);
+    const rs_meaning meaning = rs_name_meaning(name);
+    const bool is_duration = meaning.role == RS_TIME && meaning.is_guess && !rs_names_date(name) &&
+                             holds_small_numbers(&table->sample->profiles[column]);
+    return is_duration ? (rs_meaning){RS_N_ROLES} : meaning;
 }
 
 static bool is_free(const search *table, int32_t column)
@@ -33,11 +51,6 @@ static bool is_unexplained(const search *table, int32_t column)
         return false;
     const rs_meaning meaning = meaning_of(table, column);
     return meaning.role == RS_N_ROLES && !meaning.is_other;
-}
-
-static bool holds_times(const rs_profile *profile)
-{
-    return rs_mostly(profile, profile->dates + (int32_t)rs_max(profile->epochs, profile->digit_dates));
 }
 
 static recsys_status fail_between(const search *table, rs_role role, int32_t first, int32_t second)
@@ -139,8 +152,8 @@ static bool could_hold_ids(const rs_profile *profile, rs_meaning meaning)
 }
 
 /* Without a header the user comes first, and then the item. Under one, order means nothing: a column of unknown
- * name is taken only if it is the last one left, and is an id or stands beside values or times, unlike in a catalogue.
- */
+ * name is taken only if it is the last one left, and is an id or stands beside values or times, which a catalogue of
+ * items would lack. */
 static recsys_status assign_ids_by_position(const search *table, rs_role role)
 {
     int32_t found[2] = {0};
@@ -183,7 +196,7 @@ static bool holds_no_times(const rs_profile *profile, rs_meaning meaning)
 
 static bool could_hold_values(const rs_profile *profile, rs_meaning meaning)
 {
-    return 2 * profile->numbers >= profile->filled && holds_no_times(profile, meaning);
+    return 2 * (profile->numbers + profile->truths) >= profile->filled && holds_no_times(profile, meaning);
 }
 
 /* Without a header, the one column of plain numbers holds the values, if nothing else could be meant. */
@@ -207,7 +220,7 @@ static recsys_status assign_value_by_content(const search *table)
     const int32_t count = find_unexplained(table, could_hold_values, numbers);
     if (count > 0 && table->header)
         return rs_fail(RECSYS_ERROR_FORMAT,
-                       "the numbers in column " RS_SPAN " may or may not be the values; set "
+                       "column " RS_SPAN " may or may not hold the values; set "
                        "value_column to that name or to none",
                        RS_SHOW(table->header->fields[numbers[0]]));
     if (count > 1)
@@ -234,17 +247,23 @@ static rs_decimal find_decimal(const rs_profile *values, char separator)
 static recsys_status find_time_format(const search *table, int32_t column)
 {
     const rs_profile *times = &table->sample->profiles[column];
+    const bool is_named_date = table->header && rs_names_date(table->header->fields[column]);
     if (table->header && rs_names_match(table->header->fields[column], "epoch_seconds"))
         table->layout->time_format = RS_TIME_SECONDS;
     else if (rs_mostly(times, times->digit_dates))
         table->layout->time_format = RS_TIME_YYYYMMDD;
-    else if (rs_mostly(times, times->serials) && table->header && rs_names_date(table->header->fields[column]))
+    else if (rs_mostly(times, times->serials) && is_named_date)
         table->layout->time_format = RS_TIME_SPREADSHEET;
     else if (rs_mostly(times, times->serials))
         return rs_fail(RECSYS_ERROR_FORMAT,
                        "the times in column %d could be a spreadsheet's day numbers or seconds; "
                        "set time_format=spreadsheet or time_format=seconds",
                        column + 1);
+    else if (is_named_date && holds_small_numbers(times)) /* such as 31012024, which would sort wrongly */
+        return rs_fail(RECSYS_ERROR_FORMAT,
+                       "the numbers in column " RS_SPAN " are not dates in a known form; set time_format=seconds "
+                       "to take them as they are, or time_column=none",
+                       RS_SHOW(table->header->fields[column]));
     return RECSYS_OK;
 }
 

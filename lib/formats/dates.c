@@ -25,12 +25,10 @@ static int take_digits(cursor *text, int most, int *value)
 /* Takes a word if it is in `list` ("a|b|c"), and returns its position or -1. */
 static int32_t take_word(cursor *text, const char *list)
 {
-    char word[12];
     size_t length = 0;
-    for (; length + 1 < sizeof word && text->at + length < text->end && rs_is_letter(text->at[length]); length++)
-        word[length] = text->at[length];
-    word[length] = '\0';
-    const int32_t position = length > 0 ? rs_find_word(list, word) : -1;
+    while (text->at + length < text->end && rs_is_letter(text->at[length]))
+        length++;
+    const int32_t position = length > 0 ? rs_find_bytes(list, text->at, length) : -1;
     text->at += position < 0 ? 0 : length;
     return position;
 }
@@ -112,8 +110,8 @@ static bool take_part(cursor *text, part *out)
         return out->n_digits != 3;
     const int32_t position = take_word(text, "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|january|february|march|"
                                              "april|may|june|july|august|september|october|november|december");
-    out->value = position % 12 + 1;
-    return position >= 0;
+    out->value = position < 0 ? 9 : position % 12 + 1;
+    return position >= 0 || take_word(text, "sept") == 0;
 }
 
 /* Takes what stands between two parts, and returns it, or 0. */
@@ -171,6 +169,8 @@ bool rs_read_date(rs_span text, rs_date_order order, rs_date *date)
     cursor rest = {text.bytes, text.bytes + text.length};
     part parts[3];
     *date = (rs_date){0};
+    if (take_word(&rest, "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday") >= 0)
+        take_divider(&rest);
     if (!take_part(&rest, &parts[0]))
         return false;
     const char divider = take_divider(&rest);

@@ -16,8 +16,8 @@ typedef struct {
     int32_t swap_days;
 } rs_date;
 
-/* Reads 2024-01-31, 2024/01/31, 31.01.2024, 1/31/2024, 31/01/24, 31 Jan 2024 or Jan 31, 2024, and any clock after it.
- */
+/* Reads 2024-01-31, 2024/01/31, 31.01.2024, 1/31/2024, 31/01/24, 31 Jan 2024 or Jan 31, 2024, with any weekday before
+ * it and any clock after it. */
 bool rs_read_date(rs_span text, rs_date_order order, rs_date *date);
 
 /* Reads 14:05, 14:05:09.25 or 2:05 PM, and any zone after it: Z, UTC, GMT, +01, +0100 or +01:00. */

@@ -168,12 +168,21 @@ static int32_t skip_titles(rs_sample *sample, int32_t width)
     return index;
 }
 
+/* Database shells and Markdown underline the header, as in "----+-----". */
+static bool is_underline(const rs_sample *sample, int32_t index)
+{
+    if (index >= sample->count)
+        return false;
+    const rs_span line = rs_sample_line(sample, index);
+    return strspn(line.bytes, "-+|:,; \t") == line.length && memmem(line.bytes, line.length, "---", 3);
+}
+
 recsys_status rs_find_header(rs_sample *sample, int32_t *header, int32_t *first_row)
 {
     const int32_t width = (int32_t)rs_min(sample->width, RS_MAX_COLUMNS);
     *header = rs_find_named_header(sample);
     if (*header != RS_NO_HEADER) {
-        *first_row = *header + 1;
+        *first_row = *header + 1 + is_underline(sample, *header + 1);
         return check_above(sample, *header, width);
     }
     if (rs_is_blank(sample->separator.bytes[0]) && 2 * sample->n_usual < sample->n_split)

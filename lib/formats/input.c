@@ -135,8 +135,8 @@ recsys_status rs_input_refill(rs_input *input)
         const char *nul = memchr(input->buffer, '\0', (size_t)input->filled);
         if (nul)
             return rs_fail(RECSYS_ERROR_FORMAT,
-                           "line %" PRId64 " holds a NUL byte: this is not a text file, or it "
-                           "needs an option such as encoding=UTF-16LE",
+                           "line %" PRId64 " holds a NUL byte: this is not a text file (workbooks, Parquet and "
+                           "archives other than gzip cannot be read), or it needs an option such as encoding=UTF-16LE",
                            line_at(input, nul));
     } while (input->next == input->end && !input->is_last);
     return RECSYS_OK;

@@ -62,6 +62,12 @@ static inline bool rs_is_letter(char c)
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
+/* As rs_find_word. */
+static inline int32_t rs_find_span(const char *list, rs_span word)
+{
+    return rs_find_bytes(list, word.bytes, word.length);
+}
+
 /* These take a place in a window. */
 
 static inline const char *rs_line_end(const char *at)

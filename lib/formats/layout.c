@@ -75,6 +75,14 @@ static recsys_status skip_separator_hint(rs_input *input)
     return strncmp(start, "sep=", 4) == 0 && rs_line_end(start) - start <= 5 ? rs_input_line(input, &line) : RECSYS_OK;
 }
 
+/* Commas split JSON too, into fields that would pass for ids. */
+static bool is_json(const rs_input *input)
+{
+    const char *start = rs_past_mark(input->next);
+    const size_t opening = strspn(start, "[{ \t\r\n");
+    return start[opening] == '"' && strcspn(start, "[{") < opening;
+}
+
 recsys_status rs_layout_find(rs_input *input, const rs_read_settings *settings, rs_layout *layout)
 {
     *layout = (rs_layout){
@@ -83,6 +91,9 @@ recsys_status rs_layout_find(rs_input *input, const rs_read_settings *settings, 
         .time_format = (rs_time_format)settings->time_format,
         .date_order = (rs_date_order)settings->date_order,
     };
+    if (!settings->separator && is_json(input))
+        return rs_fail(RECSYS_ERROR_FORMAT,
+                       "the file looks like JSON; convert it to CSV, or set separator if it is not");
     RS_TRY(skip_separator_hint(input));
     rs_sample *sample = NULL;
     RS_TRY(RS_ALLOC(sample, 1));

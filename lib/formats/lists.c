@@ -97,8 +97,8 @@ recsys_status rs_read_cluto(rs_reader *reader)
     pair_lines file = {.base = 1, .n_items = shape->n_columns};
     RS_TRY(rs_read_lines(reader, read_pairs, &file));
 
-    const int64_t n_rows =
-        rs_max(file.n_filled, rs_min(file.n_lines, shape->n_rows)); /* spare empty lines are harmless */
+    /* Spare empty lines are harmless. */
+    const int64_t n_rows = rs_max(file.n_filled, rs_min(file.n_lines, shape->n_rows));
     RS_TRY(rs_check_declared(shape->n_rows, n_rows, "rows"));
     if (reader->urm->n_skipped > 0)
         return rs_check_shape(shape->n_rows, shape->n_columns, reader->triplets.count);

@@ -11,10 +11,7 @@ typedef struct {
 /* Takes the next word, and gives its position in `list` or -1. */
 static int32_t take_keyword(rs_span *line, const char *list)
 {
-    char keyword[24] = {0};
-    const rs_span word = rs_take_word(line);
-    memcpy(keyword, word.bytes, word.length < sizeof keyword ? word.length : 0);
-    return rs_find_word(list, keyword);
+    return rs_find_span(list, rs_take_word(line));
 }
 
 static bool take_magic(rs_span *line)

@@ -103,7 +103,7 @@ rs_meaning rs_name_meaning(rs_span name)
         return look_up_label(word + 2, ID_FORM);
     for (int32_t k = 0; k < RS_COUNT(endings); k++)
         if (find_ending(word, endings[k].words))
-            return (rs_meaning){endings[k].role, N_FORMS * RS_COUNT(vocabulary)};
+            return (rs_meaning){endings[k].role, N_FORMS * RS_COUNT(vocabulary), .is_guess = true};
     return whole;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     rs_role role;  /* RS_N_ROLES if the name suggests none */
     int rank;      /* among the names for a role, a lower rank is the surer */
+    bool is_guess; /* only the name's ending suggests the role */
     bool is_other; /* with no role: it is known to be something else, such as a price */
     bool is_id;    /* with no role: it is the id of something unknown, such as dish_id */
 } rs_meaning;

@@ -111,6 +111,13 @@ rs_number_style rs_read_any_number(rs_span text, rs_decimal decimal, double *val
     return style;
 }
 
+bool rs_read_truth(rs_span text, double *value)
+{
+    const int32_t position = rs_find_span("false|true", text);
+    *value = position;
+    return position >= 0;
+}
+
 bool rs_read_count(rs_span text, int64_t *count)
 {
     int64_t value = 0;

@@ -39,9 +39,8 @@ static inline bool rs_read_eight_digits(const char *bytes, int64_t *value)
     return true;
 }
 
-/* rs_read_any_number, with the usual forms inline. Up to 15 digits over a power of ten are exact, so the result is
- * rounded once.
- */
+/* rs_read_any_number, with the usual forms inline. Up to 15 digits and a power of ten are both exact as doubles, so
+ * their quotient is rounded only once. */
 static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, double *value)
 {
     static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
@@ -61,6 +60,9 @@ static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, d
     *value = point ? (double)digits / tens[text.length - point - 1] : (double)digits;
     return point ? RS_NUMBER_POINT : RS_NUMBER_WHOLE;
 }
+
+/* "true" is 1 and "false" is 0, in any case. */
+bool rs_read_truth(rs_span text, double *value);
 
 /* Digits alone. A number too large for *count gives INT64_MAX. */
 bool rs_read_count(rs_span text, int64_t *count);

@@ -45,8 +45,8 @@ typedef struct {
 /* Fails only for want of memory. */
 recsys_status rs_piece_parse(rs_piece *piece, const rs_reader *reader, const rs_layout *layout);
 
-/* Numbers the new ids, sets aside room for the entries, and moves the reader past the piece. One at a time, in order.
- */
+/* Numbers the new ids, sets aside room for the entries, and moves the reader past the piece. Pieces must be entered one
+ * at a time, in order. */
 recsys_status rs_piece_enter(rs_piece *piece, rs_reader *reader);
 
 /* Copies the entries to their room, if any wait. Any number of pieces may do so at once. */

@@ -65,9 +65,11 @@ static inline rs_verdict read_fields(const rs_layout *layout, const rs_record *r
             return RS_ROW_BAD_FIELD;
     }
     if (layout->columns[RS_VALUE] >= 0) {
+        const rs_span field = rs_record_field(record, layout->columns[RS_VALUE]);
         double value = 0;
-        const rs_number_style style =
-            rs_read_number(rs_record_field(record, layout->columns[RS_VALUE]), layout->decimal, &value);
+        rs_number_style style = rs_read_number(field, layout->decimal, &value);
+        if (style == RS_NOT_A_NUMBER && rs_read_truth(field, &value))
+            style = RS_NUMBER_WHOLE;
         row->fault = RS_VALUE;
         row->value = (float)value;
         if (style <= RS_NUMBER_AMBIGUOUS || !isfinite(row->value))

@@ -99,12 +99,14 @@ void rs_profile_add(rs_profile *profile, rs_span field)
     size_t at = 0;
     while (at < field.length && !rs_is_digit(field.bytes[at]))
         at++;
+    double number = 0;
     profile->filled += field.length > 0;
-    if (at == field.length)
+    if (at == field.length) {
+        profile->truths += rs_read_truth(field, &number);
         return;
+    }
     profile->with_digits++;
 
-    double number = 0;
     rs_date date;
     const rs_number_style style = rs_read_number(field, RS_DECIMAL_UNKNOWN, &number);
     if (style != RS_NOT_A_NUMBER)

@@ -20,7 +20,7 @@ typedef struct {
 /* Counts of a column's fields. */
 typedef struct {
     int32_t filled, with_digits;
-    int32_t dates, clocks, numbers;
+    int32_t dates, clocks, numbers, truths;
     int32_t epochs, digit_dates, serials, years; /* numbers that could be times */
     int32_t styles[RS_NUMBER_COMMA + 1];
     int32_t round_thousands; /* such as 11.690 */

@@ -19,7 +19,7 @@ static bool advance(search *state, const rs_point *move)
         rs_point point = state->best;
         for (int32_t k = 0; k < state->space->n_dimensions; k++)
             point.values[k] = rs_dimension_move(&state->space->dimensions[k], point.values[k], move->values[k]);
-        const rs_verdict verdict = state->try_point(state->context, &point);
+        const rs_trial_verdict verdict = state->try_point(state->context, &point);
         state->is_over = verdict == RS_SEARCH_OVER;
         if (verdict != RS_BEST_SO_FAR)
             break;

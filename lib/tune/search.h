@@ -5,10 +5,10 @@
 
 #include "tune/space.h"
 
-typedef enum { RS_NO_BETTER, RS_BEST_SO_FAR, RS_SEARCH_OVER } rs_verdict;
+typedef enum { RS_NO_BETTER, RS_BEST_SO_FAR, RS_SEARCH_OVER } rs_trial_verdict;
 
 /* Tries a point. It may be given one again. */
-typedef rs_verdict (*rs_trial_fn)(void *context, const rs_point *point);
+typedef rs_trial_verdict (*rs_trial_fn)(void *context, const rs_point *point);
 
 /* Searches from space->start, which has been tried, until the steps are small or a trial ends it. */
 void rs_search(const rs_space *space, rs_trial_fn try_point, void *context);

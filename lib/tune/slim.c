@@ -30,7 +30,7 @@ static recsys_status run_trial(rs_tuner *tuner, recsys_options *options, rs_outc
 {
     recsys_slim **best = tuner->kind_state;
     const char *solver = recsys_options_get(options, "solver");
-    const bool starts_warm = !solver || rs_find_word("auto|cd", solver) >= 0;
+    const bool starts_warm = !solver || rs_find_word("cd", solver) == 0;
     if (*best)
         RS_TRY(recsys_options_set_slim_warm_start(options, *best));
     recsys_slim *model = NULL;

@@ -45,15 +45,6 @@ bool rs_space_are_alike(const rs_space *space, const rs_point *a, const rs_point
     return true;
 }
 
-/* NULL unless `name` is a number in `table`. */
-static const rs_option *find_number(const recsys_option_table *table, const char *name)
-{
-    for (const rs_option *row = table->rows; row < table->rows + table->n_rows; row++)
-        if (strcmp(row->name, name) == 0)
-            return row->type == RS_REAL || row->type == RS_INT32 || row->type == RS_INT64 ? row : NULL;
-    return NULL;
-}
-
 static bool has_dimension(const rs_space *space, const char *name)
 {
     for (int32_t k = 0; k < space->n_dimensions; k++)
@@ -87,8 +78,8 @@ static bool parse_bounds(const char *text, double *low, double *high)
 static recsys_status add_range(rs_space *space, const rs_option_entry *range, const recsys_option_table *table,
                                const recsys_options *fixed)
 {
-    const rs_option *row = find_number(table, range->name);
-    if (!row)
+    const rs_option *row = rs_option_named(table, range->name);
+    if (!row || !rs_option_is_number(row))
         return rs_fail(RECSYS_ERROR_OPTION, "option ranges: '%.64s' is not a number that %s takes", range->name,
                        table->call);
     if (rs_options_find(fixed, row->name))
@@ -128,8 +119,12 @@ static recsys_status add_built_in(rs_space *space, const rs_built_in_range *rang
         return RECSYS_OK;
     const double start = rs_strtod(text, NULL), unit = range->is_relative && start > 0 ? start : 1;
     const rs_dimension dimension = {
-        range->name, to_three_digits(range->low * unit), to_three_digits(range->high * unit),
-        range->low > 0 ? log(range->first_move) : range->first_move, find_number(table, range->name)->type != RS_REAL};
+        .name = range->name,
+        .low = to_three_digits(range->low * unit),
+        .high = to_three_digits(range->high * unit),
+        .step = range->low > 0 ? log(range->first_move) : range->first_move,
+        .is_integer = rs_option_named(table, range->name)->type != RS_REAL,
+    };
     return add_dimension(space, dimension, start);
 }
 

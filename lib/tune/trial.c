@@ -2,14 +2,6 @@
 #include "tune/tuner.h"
 
 #include <math.h>
-#include <time.h>
-
-double rs_tuner_clock(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 int32_t rs_tuner_watch(void *tuner, int64_t done, int64_t total, double objective)
 {
@@ -20,8 +12,7 @@ int32_t rs_tuner_watch(void *tuner, int64_t done, int64_t total, double objectiv
     if (self->answer == RECSYS_CONTINUE && settings->run.progress)
         self->answer = settings->run.progress(settings->run.progress_context, result->n_trials, settings->trials,
                                               recsys_tuning_trial_score(result, result->best));
-    if (self->answer == RECSYS_CONTINUE && result->n_trials > 0 &&
-        rs_tuner_clock() - self->start_time > settings->seconds)
+    if (self->answer == RECSYS_CONTINUE && result->n_trials > 0 && rs_clock() - self->start_time > settings->seconds)
         self->answer = RECSYS_STOP;
     return self->answer == RECSYS_CONTINUE ? RECSYS_CONTINUE : RECSYS_CANCEL;
 }

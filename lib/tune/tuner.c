@@ -110,14 +110,14 @@ static recsys_status record(rs_tuner *tuner, const rs_point *point, const rs_out
 static recsys_status run_trial(rs_tuner *tuner, const rs_point *point)
 {
     const bool is_first = tuner->result->n_trials == 0;
-    const double start_time = rs_tuner_clock();
+    const double start_time = rs_clock();
     rs_outcome outcome = {.score = NAN};
     recsys_status status = fit_and_score(tuner, point, &outcome);
     if (status == RECSYS_OK && is_first)
         status = rs_space_add_built_in(&tuner->space, tuner->kind->ranges, tuner->kind->fit_options(),
                                        tuner->result->fixed, outcome.options_used);
     if (status == RECSYS_OK || (status == RECSYS_ERROR_NUMERIC && !is_first))
-        status = record(tuner, point, &outcome, rs_tuner_clock() - start_time);
+        status = record(tuner, point, &outcome, rs_clock() - start_time);
     if (status == RECSYS_OK)
         rs_tuner_watch(tuner, 0, 0, NAN);
     rs_free(outcome.options_used);
@@ -133,7 +133,7 @@ static bool was_tried(const rs_tuner *tuner, const rs_point *point)
     return false;
 }
 
-static rs_verdict try_point(void *context, const rs_point *point)
+static rs_trial_verdict try_point(void *context, const rs_point *point)
 {
     rs_tuner *tuner = context;
     const int32_t trial = tuner->result->n_trials;
@@ -178,7 +178,7 @@ recsys_status rs_tune(const rs_model_kind *kind, void *kind_state, const recsys_
 {
     RS_REQUIRE(train);
     RS_REQUIRE(out);
-    rs_tuner tuner = {kind, kind_state, .start_time = rs_tuner_clock()};
+    rs_tuner tuner = {kind, kind_state, .start_time = rs_clock()};
     const recsys_status status = prepare_and_search(&tuner, train, validation, fixed, options);
     recsys_urm_free(tuner.train);
     recsys_urm_free(tuner.validation);

@@ -68,6 +68,4 @@ static inline bool rs_tuner_is_best(const rs_tuner *tuner, double score)
 /* The progress callback of a trial's fit and evaluation. It cancels them when the search is over. */
 int32_t rs_tuner_watch(void *tuner, int64_t done, int64_t total, double objective);
 
-double rs_tuner_clock(void);
-
 #endif

@@ -102,6 +102,13 @@ TEST(other_values_settle_a_thousands_mark)
     assert_refuses("a,x,\"1,234\"\nb,x,2\n", "skip_bad_rows=true", RECSYS_ERROR_FORMAT, "decimal=");
 }
 
+TEST(true_and_false_are_values)
+{
+    assert_reads("user,item,liked\na,x,TRUE\nb,x,False\n", "", "a:x=1 b:x=0");
+    assert_bad("user,item,clicked\na,x,true\nb,x,false\n", "value_column");
+    assert_reads("user,item,rating,verified\na,x,4,true\nb,x,2,false\n", "", "a:x=4 b:x=2");
+}
+
 TEST(one_moment_has_many_spellings)
 {
     static const char *const times[] = {
@@ -120,6 +127,8 @@ TEST(one_moment_has_many_spellings)
         "1/31/2024 2:05:00 PM",
         "31/01/24 14:05",
         "31-Jan-24 14:05",
+        "\"Wed, 31 Jan 2024 14:05:00 GMT\"",
+        "\"Wednesday, January 31, 2024 14:05\"",
         "\"January 31, 2024, 2:05 pm\"",
     };
     for (int32_t k = 0; k < RS_COUNT(times); k++) {
@@ -129,6 +138,9 @@ TEST(one_moment_has_many_spellings)
     }
     assert_reads(TIMED "a,x,1500\n", "time_format=milliseconds", "a:x=1@1.5");
     assert_reads("user,item,date\na,x,45322.5\n", "", "a:x=1@1706702400");
+    assert_reads(TIMED "a,x,1 Sept 1970\n", "", "a:x=1@20995200");
+    assert_reads("user,item,date\na,x,17\n", "time_format=seconds", "a:x=1@17");
+    assert_bad("user,item,date\na,x,31012024\na,y,01022024\n", "not dates in a known form");
     assert_bad(TIMED "a,x,45322.5\n", "time_format=spreadsheet");
     assert_bad(TIMED "a,x,2023-02-29\n", "line 2: the time");
     assert_bad(TIMED "a,x,2024-01-31 14:05 CET\n", "line 2: the time");
@@ -164,6 +176,7 @@ int main(void)
         cmocka_unit_test(numbers_show_their_own_marks),
         cmocka_unit_test(numbers_agree_with_strtod),
         cmocka_unit_test(other_values_settle_a_thousands_mark),
+        cmocka_unit_test(true_and_false_are_values),
         cmocka_unit_test(one_moment_has_many_spellings),
         cmocka_unit_test(dates_agree_with_gmtime),
         cmocka_unit_test(one_date_settles_the_order_of_all),

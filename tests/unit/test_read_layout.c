@@ -35,6 +35,8 @@ TEST(every_spelling_gives_the_clean_matrix)
         "Exported,2024-01-31\nRows,2\n\n1,10,4.5\n2,20,3\n",
         "who,what,how\nuser,item,rating\n1,10,4.5\n2,20,3\n",
         "user_id,dish_id,rating\n1,10,4.5\n2,20,3\n",
+        "user item rating\n---- ---- ------\n1 10 4.5\n2 20 3\n",
+        "| user | item | rating |\n|:---|---|---:|\n| 1 | 10 | 4.5 |\n| 2 | 20 | 3 |\n",
         "critic,film,stars\n1,10,4.5\n2,20,3\n",
     };
     for (int32_t k = 0; k < RS_COUNT(files); k++)
@@ -44,6 +46,7 @@ TEST(every_spelling_gives_the_clean_matrix)
 TEST(two_columns_have_no_values)
 {
     assert_reads("user,item\nann,tea\nuser,item\nbob,jam", "", "ann:tea=1 bob:jam=1");
+    assert_reads("user,item\n----,----\nann,tea\n", "", "ann:tea=1");
     assert_reads("Ann Lee\t12\nBob Roe\t13", "", "Ann Lee:12=1 Bob Roe:13=1");
     assert_reads("Ann Lee,Apollo 13\nBob Roe,Rocky 2", "", "Ann Lee:Apollo 13=1 Bob Roe:Rocky 2=1");
     assert_reads("Lee, Ann;12\nRoe, Bob;13", "", "Lee, Ann:12=1 Roe, Bob:13=1");
@@ -64,6 +67,22 @@ TEST(a_time_column_is_never_taken_for_ratings)
     assert_reads("user,item,Date,Time\n1,10,1970-01-02,00:01\n", "", "1:10=1@86460");
     assert_ambiguous("1,10,45123\n2,20,45124\n", "time_column=3");
     assert_ambiguous("1,10,2021\n2,20,2022\n", "time_column=3");
+}
+
+TEST(a_duration_is_never_taken_for_a_time)
+{
+    assert_ambiguous("user,item,listening_time\n1,10,300\n", "value_column");
+    assert_ambiguous("user,item,view_time,timestamp\n1,10,300,1700000000\n", "value_column");
+    assert_reads("user,item,listening_time\n1,10,300\n", "value_column=listening_time", "1:10=300");
+    assert_reads("user,item,view_time\n1,10,1700000000\n", "", "1:10=1@1700000000");
+}
+
+TEST(json_is_refused)
+{
+    assert_ambiguous("{\"user\":1,\"item\":2}\n{\"user\":3,\"item\":4}\n", "JSON");
+    assert_ambiguous("[\n  {\n    \"user\": 1,\n    \"item\": 2\n  }\n]\n", "JSON");
+    assert_reads("{6B29FC40-CA47},tea\n", "", "{6B29FC40-CA47}:tea=1");
+    assert_reads("\n\"ann\",[tea]\n", "", "ann:[tea]=1");
 }
 
 TEST(a_header_is_never_taken_for_a_row)
@@ -139,6 +158,8 @@ int main(void)
         cmocka_unit_test(every_spelling_gives_the_clean_matrix),
         cmocka_unit_test(two_columns_have_no_values),
         cmocka_unit_test(a_time_column_is_never_taken_for_ratings),
+        cmocka_unit_test(a_duration_is_never_taken_for_a_time),
+        cmocka_unit_test(json_is_refused),
         cmocka_unit_test(a_header_is_never_taken_for_a_row),
         cmocka_unit_test(a_row_is_never_taken_for_a_title),
         cmocka_unit_test(what_is_ambiguous_names_its_option),

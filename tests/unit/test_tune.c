@@ -34,7 +34,7 @@ typedef struct {
 } valley;
 
 /* A slanted valley on logarithmic scales, lowest at (300, 3). */
-static rs_verdict descend(void *context, const rs_point *point)
+static rs_trial_verdict descend(void *context, const rs_point *point)
 {
     valley *walk = context;
     const double x = log(point->values[0] / 300), y = log(point->values[1] / 3);
