@@ -55,32 +55,27 @@ static recsys_status get_loss(const rs_contents *contents, rs_loss *loss)
 }
 
 /* `side` already has its shape. */
-static recsys_status get_side(const rs_loaded *file, const side_names *names, const rs_loss *loss, rs_factors *side)
+static recsys_status get_side(const rs_contents *contents, const side_names *names, const rs_loss *loss,
+                              rs_factors *side)
 {
-    const int64_t n_rows = side->n_rows, n_factors = side->n_factors;
-    RS_TRY(rs_get_matrix(file->contents, names->values, n_rows, n_factors, &side->values));
-    RS_TRY(rs_check_finite(file, names->values, side->values, n_rows * n_factors));
-    if (loss->has_biases) {
-        RS_TRY(rs_get_array(file->contents, names->biases, RS_F32, n_rows, &side->biases));
-        RS_TRY(rs_check_finite(file, names->biases, side->biases, n_rows));
-    }
-    if (loss->is_implicit) {
-        RS_TRY(rs_get_matrix(file->contents, names->gram, n_factors, n_factors, &side->gram));
-        RS_TRY(rs_check_finite(file, names->gram, side->gram, n_factors * n_factors));
-    }
+    RS_TRY(rs_get_matrix(contents, names->values, side->n_rows, side->n_factors, &side->values));
+    if (loss->has_biases)
+        RS_TRY(rs_get_array(contents, names->biases, RS_F32, side->n_rows, &side->biases));
+    if (loss->is_implicit)
+        RS_TRY(rs_get_matrix(contents, names->gram, side->n_factors, side->n_factors, &side->gram));
     return RECSYS_OK;
 }
 
-static recsys_status get_factors(const rs_loaded *file, recsys_mf *model)
+static recsys_status get_factors(const rs_contents *contents, recsys_mf *model)
 {
     int32_t n_users = 0;
     int64_t n_factors = 0;
-    RS_TRY(rs_get_count(file->contents, "n_users", INT32_MAX, &n_users));
-    RS_TRY(rs_get_integer(file->contents, "n_factors", 1, RS_MAX_FACTORS, &n_factors));
+    RS_TRY(rs_get_count(contents, "n_users", INT32_MAX, &n_users));
+    RS_TRY(rs_get_integer(contents, "n_factors", 1, RS_MAX_FACTORS, &n_factors));
     model->users = (rs_factors){.n_rows = n_users, .n_factors = (int32_t)n_factors, .stride = n_factors};
     model->items = (rs_factors){.n_rows = model->info.n_items, .n_factors = (int32_t)n_factors, .stride = n_factors};
-    RS_TRY(get_side(file, &user_names, &model->loss, &model->users));
-    return get_side(file, &item_names, &model->loss, &model->items);
+    RS_TRY(get_side(contents, &user_names, &model->loss, &model->users));
+    return get_side(contents, &item_names, &model->loss, &model->items);
 }
 
 static recsys_status fill(rs_loaded *file, recsys_mf *model)
@@ -88,7 +83,7 @@ static recsys_status fill(rs_loaded *file, recsys_mf *model)
     const rs_contents *contents = file->contents;
     RS_TRY(rs_get_model_info(file, &model->info));
     RS_TRY(get_loss(contents, &model->loss));
-    RS_TRY(get_factors(file, model));
+    RS_TRY(get_factors(contents, model));
     RS_TRY(rs_get_ids(contents, "user_ids", model->users.n_rows, &model->user_ids));
     RS_TRY(rs_get_rating_range(contents, &model->min_rating, &model->max_rating));
     RS_TRY(rs_get_real(contents, "objective", &model->report.objective));

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "kernels/scan.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -84,6 +85,8 @@ static recsys_status get(const rs_contents *contents, const char *name, rs_tenso
         if (wanted.shape[axis] != RS_ANY_LENGTH && tensor->shape[axis] != wanted.shape[axis])
             return rs_fail(RECSYS_ERROR_FORMAT, "the tensor %s has a dimension of %" PRId64 " in place of %" PRId64,
                            name, tensor->shape[axis], wanted.shape[axis]);
+    if (tensor->findings & RS_HAS_NON_FINITE)
+        return rs_fail(RECSYS_ERROR_FORMAT, "a value in %s is not finite", name);
     *out = tensor;
     return RECSYS_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
         int64_t integer;
         double real;
     } number;
+    _Atomic int32_t findings; /* of loaded floats: the RS_HAS_ flags of kernels/scan.h */
 } rs_tensor;
 
 typedef struct {
@@ -47,8 +48,11 @@ void rs_put_array(rs_contents *contents, const char *name, rs_dtype type, int64_
 void rs_put_matrix(rs_contents *contents, const char *name, int64_t n_rows, int64_t n_columns, const float *data);
 void rs_put_text(rs_contents *contents, const char *name, const char *text);
 
-/* Loading. A tensor that is missing, or of another type or shape, is a format error. NULL if there is none. */
+/* NULL if there is none. */
 const rs_tensor *rs_find_tensor(const rs_contents *contents, const char *name);
+
+/* Loading. A tensor that is missing, or of another type or shape, is a format error, as is an F32 that is not finite.
+ */
 recsys_status rs_get_integer(const rs_contents *contents, const char *name, int64_t minimum, int64_t maximum,
                              int64_t *out);
 recsys_status rs_get_count(const rs_contents *contents, const char *name, int32_t maximum, int32_t *out);

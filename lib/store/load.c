@@ -34,15 +34,13 @@ static recsys_status read_settings(const recsys_options *options, load_settings 
 static recsys_status unpack(const rs_codec *codec, const rs_origin *origin, const load_settings *settings,
                             rs_header *header, void *out)
 {
-    rs_contents *contents = &header->contents;
+    const rs_contents *contents = &header->contents;
     if (contents->kind != codec->kind)
         return rs_fail(RECSYS_ERROR_FORMAT, "it holds a recsys_%s, not a recsys_%s", rs_kind_name(contents->kind),
                        rs_kind_name(codec->kind));
 
     rs_loaded file = {.contents = contents, .run = settings->run};
-    RS_TRY(rs_origin_fetch(origin, settings->mmap, &settings->run, &file.storage));
-    for (int32_t k = 0; k < contents->n_tensors; k++)
-        contents->tensors[k].data = file.storage->bytes + header->size + contents->tensors[k].start;
+    RS_TRY(rs_origin_fetch(origin, settings->mmap, &settings->run, header, &file.storage));
     const recsys_status status = codec->unpack(&file, out);
     rs_storage_release(file.storage);
     return status;

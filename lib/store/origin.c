@@ -15,6 +15,7 @@ enum { TASK_SIZE = 8 * RS_CHECKSUM_BLOCK };
 
 typedef struct {
     const rs_origin *origin;
+    rs_header *header;
     rs_storage *storage;
     int32_t simd;
     _Atomic uint64_t checksum;
@@ -87,6 +88,19 @@ recsys_status rs_origin_header(const rs_origin *origin, rs_header **out)
     return RECSYS_OK;
 }
 
+/* Looks at the floats among bytes `start` to `end` - 1, which are in the cache now and will not be later. */
+static void survey_floats(const fetch *job, int64_t start, int64_t end)
+{
+    rs_contents *contents = &job->header->contents;
+    for (rs_tensor *tensor = contents->tensors; tensor < contents->tensors + contents->n_tensors; tensor++) {
+        const int64_t place = job->header->size + tensor->start, first = rs_max(start, place);
+        const int64_t count = (rs_min(end, place + rs_tensor_size(tensor)) - first) / (int64_t)sizeof(float);
+        if (tensor->type == RS_F32 && count > 0)
+            tensor->findings |=
+                rs_scan_kernels_for(job->simd)->survey((const float *)(job->storage->bytes + first), count);
+    }
+}
+
 static recsys_status fetch_blocks(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
@@ -98,14 +112,15 @@ static recsys_status fetch_blocks(void *context, int64_t task, int32_t worker)
         if (!job->storage->is_mapped)
             RS_TRY(copy_range(job->origin, start, end, bytes));
         job->checksum += rs_block_hash(job->simd, bytes + start, end - start, start / RS_CHECKSUM_BLOCK);
+        survey_floats(job, start, end);
     }
     return RECSYS_OK;
 }
 
-static recsys_status fill_and_check(const rs_origin *origin, const rs_run *run, rs_storage *storage)
+static recsys_status fill_and_check(const rs_origin *origin, const rs_run *run, rs_header *header, rs_storage *storage)
 {
     const int64_t checked = origin->size - RS_CHECKSUM_SIZE;
-    fetch job = {origin, storage, run->simd, 0};
+    fetch job = {origin, header, storage, run->simd, 0};
     RS_TRY(rs_parallel_for(run->threads, rs_blocks(checked, TASK_SIZE), fetch_blocks, &job));
     if (!storage->is_mapped)
         RS_TRY(copy_range(origin, checked, origin->size, storage->bytes));
@@ -115,15 +130,17 @@ static recsys_status fill_and_check(const rs_origin *origin, const rs_run *run, 
     return stored == job.checksum ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "damaged: its checksum does not match");
 }
 
-recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_storage **out)
+recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_header *header, rs_storage **out)
 {
     rs_storage *storage = NULL;
     RS_TRY(map ? rs_storage_map(origin->descriptor, origin->size, &storage) : rs_storage_alloc(origin->size, &storage));
-    const recsys_status status = fill_and_check(origin, run, storage);
+    const recsys_status status = fill_and_check(origin, run, header, storage);
     if (status != RECSYS_OK) {
         rs_storage_release(storage);
         return status;
     }
+    for (int32_t k = 0; k < header->contents.n_tensors; k++)
+        header->contents.tensors[k].data = storage->bytes + header->size + header->contents.tensors[k].start;
     *out = storage;
     return RECSYS_OK;
 }

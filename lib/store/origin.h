@@ -20,7 +20,9 @@ recsys_status rs_origin_from_memory(const void *buffer, int64_t size, rs_origin 
  * The caller frees *out with rs_free. */
 recsys_status rs_origin_header(const rs_origin *origin, rs_header **out);
 
-/* Copies or maps all of the bytes, and checks the checksum. */
-recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_storage **out);
+/* Copies or maps all of the bytes, checks the checksum, and gives each of the header's tensors its data and findings.
+ */
+recsys_status rs_origin_fetch(const rs_origin *origin, bool map, const rs_run *run, rs_header *header,
+                              rs_storage **out);
 
 #endif

@@ -4,7 +4,10 @@
 #include "core/text.h"
 #include "kernels/scan.h"
 
-enum { ROWS_PER_TASK = 256, VALUES_PER_TASK = 1 << 18, VALUES_PER_THREAD = 1 << 19 };
+enum {
+    ROWS_PER_TASK = 256,
+    ENTRIES_PER_THREAD = 1 << 19 /* starting a thread takes as long as checking a good part of so many */
+};
 
 void rs_put_ids(rs_contents *contents, const char *name, const rs_ids *ids)
 {
@@ -21,12 +24,6 @@ recsys_status rs_get_ids(const rs_contents *contents, const char *name, int32_t 
     const char *bytes = NULL;
     RS_TRY(rs_get_array(contents, name, RS_U8, RS_ANY_LENGTH, &bytes));
     return rs_ids_from_bytes(bytes, (size_t)tensor->shape[0], count, out);
-}
-
-/* Starting a thread takes as long as checking a good part of a million values. */
-static int32_t threads_for(const rs_loaded *file, int64_t n_values)
-{
-    return rs_workers(file->run.threads, n_values / VALUES_PER_THREAD);
 }
 
 static bool start_at_zero_and_never_fall(const int64_t *offsets, int32_t n_rows)
@@ -68,11 +65,6 @@ static recsys_status check_rows(void *context, int64_t task, int32_t worker)
     for (int32_t row = first; check->is_weights && row < end; row++)
         if (rs_csr_find(matrix, row, row) >= 0)
             return rs_fail(RECSYS_ERROR_FORMAT, "row %d has a weight on the diagonal", row);
-
-    const int64_t start = matrix->offsets[first], count = matrix->offsets[end] - start;
-    if (matrix->values && !check->scan->are_finite(matrix->values + start, count, !check->is_weights))
-        return rs_fail(RECSYS_ERROR_FORMAT, "a value in rows %d to %d is %snot finite", first, end - 1,
-                       check->is_weights ? "0 or " : "");
     return RECSYS_OK;
 }
 
@@ -93,32 +85,12 @@ recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix
     RS_TRY(rs_get_array(contents, "items", RS_I32, n_entries, &matrix->columns));
     if (role == RS_WEIGHTS || rs_find_tensor(contents, "values"))
         RS_TRY(rs_get_array(contents, "values", RS_F32, n_entries, &matrix->values));
+    if (role == RS_WEIGHTS && (rs_find_tensor(contents, "values")->findings & RS_HAS_ZERO))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a weight is 0");
 
     csr_check check = {rs_scan_kernels_for(file->run.simd), matrix, role == RS_WEIGHTS};
-    return rs_parallel_for(threads_for(file, n_entries), rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
-}
-
-typedef struct {
-    const rs_scan_kernels *scan;
-    const char *name;
-    const float *values;
-    int64_t count;
-} finite_check;
-
-static recsys_status check_values(void *context, int64_t task, int32_t worker)
-{
-    (void)worker;
-    const finite_check *check = context;
-    const int64_t start = task * VALUES_PER_TASK;
-    if (!check->scan->are_finite(check->values + start, rs_min(VALUES_PER_TASK, check->count - start), true))
-        return rs_fail(RECSYS_ERROR_FORMAT, "a value in %s is not finite", check->name);
-    return RECSYS_OK;
-}
-
-recsys_status rs_check_finite(const rs_loaded *file, const char *name, const float *values, int64_t count)
-{
-    finite_check check = {rs_scan_kernels_for(file->run.simd), name, values, count};
-    return rs_parallel_for(threads_for(file, count), rs_blocks(count, VALUES_PER_TASK), check_values, &check);
+    return rs_parallel_for(rs_workers(file->run.threads, n_entries / ENTRIES_PER_THREAD),
+                           rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
 }
 
 void rs_put_rating_range(rs_contents *contents, float least, float greatest)
@@ -147,7 +119,7 @@ static recsys_status get_popularity(const rs_contents *contents, rs_model_info *
     const float *stored = NULL;
     RS_TRY(rs_get_array(contents, "popularity", RS_F32, info->n_items, &stored));
     for (int32_t item = 0; item < info->n_items; item++)
-        if (!(stored[item] >= 0 && stored[item] <= FLT_MAX))
+        if (stored[item] < 0)
             return rs_fail(RECSYS_ERROR_FORMAT, "item %d has a popularity of %g", item, stored[item]);
     info->popularity = rs_copy(stored, info->n_items, sizeof *stored);
     return info->popularity ? RECSYS_OK : RECSYS_ERROR_MEMORY;

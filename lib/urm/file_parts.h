@@ -17,8 +17,6 @@ typedef enum { RS_RATINGS, RS_WEIGHTS } rs_csr_role;
 void rs_put_csr(rs_contents *contents, const rs_csr *matrix);
 recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix);
 
-recsys_status rs_check_finite(const rs_loaded *file, const char *name, const float *values, int64_t count);
-
 void rs_put_rating_range(rs_contents *contents, float least, float greatest);
 recsys_status rs_get_rating_range(const rs_contents *contents, float *least, float *greatest);
 

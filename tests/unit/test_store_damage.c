@@ -174,6 +174,26 @@ TEST(forged_factor_models_are_refused)
     check_element(kind, "max_rating", 0, &(double){-7}, "max_rating is -7");
 }
 
+TEST(a_value_that_is_not_finite_is_found_at_the_edge_of_any_block)
+{
+    enum { BLOCK = 256 * 1024, N_USERS = 3 * BLOCK };
+    float *factors = calloc(N_USERS, sizeof *factors);
+    any_handle model = {0}, loaded;
+    assert_ok(recsys_mf_from_factors(N_USERS, 1, 1, factors, factors, NULL, NULL, NULL, NULL, with("feedback=explicit"),
+                                     &model.mf));
+    const saved_bytes bytes = any_bytes(model, NULL);
+    for (int64_t edge = BLOCK; edge < bytes.size - BLOCK; edge += BLOCK) {
+        char *place = bytes.data + edge - (edge / BLOCK % 3 ? sizeof(float) : 0);
+        memcpy(place, &(float){NAN}, sizeof(float));
+        reseal(bytes.data, (size_t)bytes.size);
+        assert_fails(any_load_bytes(RECSYS_FILE_MF, bytes, &loaded), RECSYS_ERROR_FORMAT, "user_factors is not finite");
+        memset(place, 0, sizeof(float));
+    }
+    free(bytes.data);
+    free(factors);
+    any_free(model);
+}
+
 TEST(the_scans_see_a_fault_in_every_lane)
 {
     enum { LENGTH = 70 };
@@ -187,10 +207,9 @@ TEST(the_scans_see_a_fault_in_every_lane)
                 indices[k] = k;
                 values[k] = k % 2 ? -FLT_MAX : FLT_TRUE_MIN;
             }
-            assert_true(scan->are_finite(values, LENGTH, false));
+            assert_int_equal(scan->survey(values, LENGTH), 0);
             values[at] = bad_values[at % 5];
-            assert_false(scan->are_finite(values, LENGTH, false));
-            assert_int_equal(scan->are_finite(values, LENGTH, true), values[at] == 0);
+            assert_int_equal(scan->survey(values, LENGTH), values[at] == 0 ? RS_HAS_ZERO : RS_HAS_NON_FINITE);
 
             assert_int_equal(scan->count_falls(indices, LENGTH, LENGTH), 0);
             indices[at]--;
@@ -209,6 +228,7 @@ int main(void)
         cmocka_unit_test(forged_headers_are_refused),
         cmocka_unit_test(forged_matrices_are_refused),
         cmocka_unit_test(forged_factor_models_are_refused),
+        cmocka_unit_test(a_value_that_is_not_finite_is_found_at_the_edge_of_any_block),
         cmocka_unit_test(the_scans_see_a_fault_in_every_lane),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

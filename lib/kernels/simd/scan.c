@@ -16,17 +16,17 @@ static uint64_t hash(const char *bytes, int64_t size, uint64_t seed)
 }
 
 /* Without their signs, floats are in the order of their bits, with NaN above infinity. */
-static bool are_finite(const float *values, int64_t count, bool allow_zero)
+static int32_t survey(const float *values, int64_t count)
 {
-    int32_t faults = 0;
-    const int32_t least = !allow_zero;
+    int32_t zero = 0, non_finite = 0; /* negative once one is seen */
     for (int64_t k = 0; k < count; k++) {
         int32_t bits = 0;
         memcpy(&bits, values + k, sizeof bits);
         bits &= INT32_MAX;
-        faults |= (bits - least) | (INFINITY_BITS - 1 - bits);
+        zero |= bits - 1;
+        non_finite |= INFINITY_BITS - 1 - bits;
     }
-    return faults >= 0;
+    return (zero < 0 ? RS_HAS_ZERO : 0) | (non_finite < 0 ? RS_HAS_NON_FINITE : 0);
 }
 
 static int64_t count_falls(const int32_t *indices, int64_t count, int32_t bound)
@@ -45,4 +45,4 @@ static int64_t count_falls(const int32_t *indices, int64_t count, int32_t bound)
     return outside ? -1 : total;
 }
 
-const rs_scan_kernels RS_KERNEL_TABLE(scan) = {hash, are_finite, count_falls};
+const rs_scan_kernels RS_KERNEL_TABLE(scan) = {hash, survey, count_falls};
