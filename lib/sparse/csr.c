@@ -40,16 +40,11 @@ void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, f
 
 int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column)
 {
-    int64_t low = matrix->offsets[row];
-    const int64_t end = matrix->offsets[row + 1];
-    for (int64_t high = end; low < high;) {
-        const int64_t middle = low + (high - low) / 2;
-        if (matrix->columns[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < end && matrix->columns[low] == column ? low : -1;
+    int64_t entry = matrix->offsets[row];
+    const int64_t length = matrix->offsets[row + 1] - entry;
+    for (int64_t n = length; n > 1; n -= n / 2) /* a binary search whose steps the CPU need not predict */
+        entry += matrix->columns[entry + n / 2] <= column ? n / 2 : 0;
+    return length > 0 && matrix->columns[entry] == column ? entry : -1;
 }
 
 double rs_csr_typical_size(const rs_csr *matrix)

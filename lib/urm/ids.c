@@ -30,19 +30,35 @@ struct rs_ids {
     uint64_t seed; /* an address, so that no file can be made to collide; no result depends on it */
 };
 
-recsys_status rs_ids_new(rs_ids **out)
+static uint32_t mask_for(int32_t count, uint32_t mask)
+{
+    while ((uint32_t)count > (mask < SPARSE_SLOTS ? mask / 4 : mask / 3 * 2))
+        mask = 2 * mask + 1;
+    return mask;
+}
+
+/* An empty table with room for `count` ids in `size` bytes. */
+static recsys_status make_room(int32_t count, int64_t size, rs_ids **out)
 {
     rs_ids *ids = NULL;
     RS_TRY(RS_CALLOC(ids, 1));
-    ids->mask = FIRST_SLOTS - 1;
+    ids->mask = mask_for(count, FIRST_SLOTS - 1);
     ids->seed = (uintptr_t)ids;
-    ids->bytes_capacity = ids->starts_capacity = 1;
-    if (RS_CALLOC(ids->slots, FIRST_SLOTS) || RS_CALLOC(ids->starts, 1) || RS_CALLOC(ids->bytes, 1)) {
+    ids->bytes_capacity = size;
+    ids->starts_capacity = (int64_t)count + 1;
+    if (RS_ALLOC(ids->bytes, size) || RS_ALLOC(ids->starts, ids->starts_capacity) ||
+        RS_CALLOC(ids->slots, (int64_t)ids->mask + 1)) {
         rs_ids_release(ids);
         return RECSYS_ERROR_MEMORY;
     }
+    ids->starts[0] = 0;
     *out = ids;
     return RECSYS_OK;
+}
+
+recsys_status rs_ids_new(rs_ids **out)
+{
+    return make_room(0, 0, out);
 }
 
 recsys_status rs_ids_copy(const rs_ids *ids, rs_ids **out)
@@ -222,11 +238,9 @@ const char *rs_id_fault(rs_span id)
     return NULL;
 }
 
-static recsys_status reserve_slots(rs_ids *ids, int32_t count)
+static recsys_status reserve_slots(rs_ids *ids)
 {
-    uint32_t mask = ids->mask;
-    while ((uint32_t)count > (mask < SPARSE_SLOTS ? mask / 4 : mask / 3 * 2))
-        mask = 2 * mask + 1;
+    const uint32_t mask = mask_for(ids->count, ids->mask);
     if (mask == ids->mask)
         return RECSYS_OK;
     slot *slots = NULL;
@@ -272,7 +286,7 @@ static inline slot slot_for(const rs_ids *ids, const rs_id_query *query, int32_t
 
 recsys_status rs_ids_add(rs_ids *ids, rs_span id, int32_t *index)
 {
-    RS_TRY(reserve_slots(ids, ids->count));
+    RS_TRY(reserve_slots(ids));
     const rs_id_query query = ask(ids, id);
     slot *found = locate(ids, &query, probe(ids, query.hash, query.hash));
     if (!found->place) {
@@ -291,65 +305,55 @@ recsys_status rs_ids_add_new(rs_ids *ids, rs_span id)
     return index == next ? RECSYS_OK : rs_fail(RECSYS_ERROR_DATA, "the id " RS_SPAN " is given twice", RS_SHOW(id));
 }
 
-/* Takes the stored form whole, and finds where each id starts. */
-static recsys_status split_stored(rs_ids *ids, const char *bytes, size_t size, int32_t count)
+/* Finds where id `index` of the stored form ends, and asks for its slot. */
+static inline recsys_status ask_stored(rs_ids *ids, int32_t index, rs_id_query *query)
 {
-    if (count < 0 || (size_t)count > size / 2 || (size > 0 && bytes[size - 1] != '\0') || size >> 40)
-        return rs_fail(RECSYS_ERROR_FORMAT, "%zu stored bytes are not %d ids", size, count);
-    if (size > 0 && (memchr(bytes, '\n', size) || memchr(bytes, '\r', size)))
-        return rs_fail(RECSYS_ERROR_FORMAT, "a stored id holds a line break");
-    RS_TRY(rs_reserve(&ids->bytes, &ids->bytes_capacity, (int64_t)size, 1));
-    RS_TRY(rs_reserve(&ids->starts, &ids->starts_capacity, (int64_t)count + 2, sizeof *ids->starts));
-    if (size > 0)
-        memcpy(ids->bytes, bytes, size);
-
-    int64_t *starts = ids->starts;
-    int64_t n_found = 0;
-    for (size_t at = 0; at < size && n_found <= count;) {
-        at += strlen(bytes + at) + 1;
-        starts[++n_found] = (int64_t)at;
-    }
-    if (n_found != count)
-        return rs_fail(RECSYS_ERROR_FORMAT, "%s ids are stored than the %d there should be",
-                       n_found > count ? "more" : "fewer", count);
-    ids->count = count;
+    const int64_t start = ids->starts[index];
+    if (start == ids->bytes_capacity)
+        return rs_fail(RECSYS_ERROR_FORMAT, "fewer ids are stored than there should be: only %d", index);
+    const rs_span id = {ids->bytes + start, strlen(ids->bytes + start)};
+    if (id.length == 0 || id.length > RS_MAX_ID_LENGTH)
+        return rs_fail(id.length ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_FORMAT, "a stored id %s", rs_id_fault(id));
+    *query = ask(ids, id);
+    __builtin_prefetch(ids->slots + ((query->hash + 1) & ids->mask)); /* which may lie in the next cache line */
+    ids->starts[index + 1] = start + (int64_t)id.length + 1;
     return RECSYS_OK;
 }
 
-/* Gives slots to `n` stored ids from `first` on. */
-static recsys_status index_stored(rs_ids *ids, int32_t first, int32_t n)
+static inline recsys_status place_stored(rs_ids *ids, const rs_id_query *query)
+{
+    slot *found = locate(ids, query, probe(ids, query->hash, query->hash));
+    if (found->place)
+        return rs_fail(RECSYS_ERROR_FORMAT, "the id " RS_SPAN " is given twice", RS_SHOW(query->id));
+    *found = slot_for(ids, query, ids->count++);
+    return RECSYS_OK;
+}
+
+/* Each id is placed a batch after it was asked for, when its slot has arrived from memory. */
+static recsys_status index_stored(rs_ids *ids, int32_t count)
 {
     rs_id_query queries[BATCH];
-    const int64_t *starts = ids->starts + first;
-    for (int32_t k = 0; k < n; k++) {
-        const rs_span id = {ids->bytes + starts[k], (size_t)(starts[k + 1] - starts[k] - 1)};
-        if (id.length == 0 || id.length > RS_MAX_ID_LENGTH)
-            return rs_fail(id.length ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_FORMAT, "a stored id %s", rs_id_fault(id));
-        queries[k] = ask(ids, id);
+    for (int64_t index = 0; index < (int64_t)count + BATCH; index++) {
+        if (index >= BATCH)
+            RS_TRY(place_stored(ids, &queries[index % BATCH]));
+        if (index < count)
+            RS_TRY(ask_stored(ids, (int32_t)index, &queries[index % BATCH]));
     }
-    for (int32_t k = 0; k < n; k++) {
-        slot *found = locate(ids, &queries[k], probe(ids, queries[k].hash, queries[k].hash));
-        if (found->place)
-            return rs_fail(RECSYS_ERROR_FORMAT, "the id " RS_SPAN " is given twice", RS_SHOW(queries[k].id));
-        *found = slot_for(ids, &queries[k], first + k);
-    }
-    return RECSYS_OK;
-}
-
-static recsys_status add_stored(rs_ids *ids, const char *bytes, size_t size, int32_t count)
-{
-    RS_TRY(split_stored(ids, bytes, size, count));
-    RS_TRY(reserve_slots(ids, count));
-    for (int64_t first = 0; first < count; first += BATCH)
-        RS_TRY(index_stored(ids, (int32_t)first, (int32_t)rs_min(BATCH, count - first)));
+    if (ids->starts[count] < ids->bytes_capacity)
+        return rs_fail(RECSYS_ERROR_FORMAT, "more ids are stored than the %d there should be", count);
     return RECSYS_OK;
 }
 
 recsys_status rs_ids_from_bytes(const char *bytes, size_t size, int32_t count, rs_ids **out)
 {
+    if (count < 0 || (size_t)count > size / 2 || (size > 0 && bytes[size - 1] != '\0') || size >> 40)
+        return rs_fail(RECSYS_ERROR_FORMAT, "%zu stored bytes are not %d ids", size, count);
+    if (memchr(bytes, '\n', size) || memchr(bytes, '\r', size))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a stored id holds a line break");
     rs_ids *ids = NULL;
-    RS_TRY(rs_ids_new(&ids));
-    const recsys_status status = add_stored(ids, bytes, size, count);
+    RS_TRY(make_room(count, (int64_t)size, &ids));
+    memcpy(ids->bytes, bytes, size);
+    const recsys_status status = index_stored(ids, count);
     if (status == RECSYS_OK)
         *out = ids;
     else
