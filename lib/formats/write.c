@@ -6,8 +6,6 @@
 #include "store/replace.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 
 enum { FORMAT_AUTO, FORMAT_CSV, FORMAT_MATRIX_MARKET };
 enum { FIELD_SIZE = 2 * RS_MAX_ID_LENGTH + 4, LINE_SIZE = 2 * FIELD_SIZE + 2 * RS_NUMBER_SIZE + 4 };
@@ -31,38 +29,6 @@ const recsys_option_table *recsys_urm_write_options(void)
     return &table;
 }
 
-/* Each put_ function writes at `at`, and returns the end of what it wrote. */
-
-/* Writes digits / 10^decimals. */
-static char *put_decimal(char *at, int64_t digits, int decimals)
-{
-    char reversed[RS_NUMBER_SIZE];
-    int length = 0;
-    for (int64_t rest = llabs(digits); rest > 0 || length <= decimals; rest /= 10)
-        reversed[length++] = (char)('0' + rest % 10);
-    if (digits < 0)
-        *at++ = '-';
-    while (length > 0) {
-        if (length == decimals)
-            *at++ = '.';
-        *at++ = reversed[--length];
-    }
-    return at;
-}
-
-/* Few digits, but enough to read back the same. Most numbers have three decimals at most, and need no printf. */
-static char *put_number(char *at, double number, bool is_float)
-{
-    static const double scales[] = {1, 10, 100, 1000};
-    for (int decimals = 0; decimals < RS_COUNT(scales) && fabs(number) < 1e11; decimals++) {
-        const int64_t digits = llrint(number * scales[decimals]);
-        const double back = (double)digits / scales[decimals];
-        if (is_float ? (float)back == number : back == number)
-            return put_decimal(at, digits, decimals);
-    }
-    return at + rs_format(at, RS_NUMBER_SIZE, "%.*g", is_float ? 9 : 17, number);
-}
-
 /* Quotes also keep an id from being read as a comment, a byte-order mark or the header. */
 static bool needs_quotes(rs_span id)
 {
@@ -70,10 +36,11 @@ static bool needs_quotes(rs_span id)
            strcmp(id.bytes, "user") == 0;
 }
 
+/* Writes at `at`, and returns the end of what it wrote. */
 static char *put_id(char *at, const writer *output, const rs_ids *ids, int32_t index)
 {
     if (output->format == FORMAT_MATRIX_MARKET || !ids)
-        return put_decimal(at, (int64_t)index + (output->format == FORMAT_MATRIX_MARKET), 0);
+        return rs_print_integer(at, (int64_t)index + (output->format == FORMAT_MATRIX_MARKET));
     const rs_span id = rs_span_of(rs_ids_name(ids, index));
     int64_t ignored = 0;
     const bool is_negative = id.bytes[0] == '-' && rs_read_count((rs_span){id.bytes + 1, id.length - 1}, &ignored);
@@ -103,10 +70,10 @@ static void write_user(FILE *stream, const writer *output, int32_t user)
     for (int64_t k = urm->ratings.offsets[user]; k < urm->ratings.offsets[user + 1]; k++) {
         char *at = put_id(after_user, output, urm->item_ids, urm->ratings.columns[k]);
         *at++ = separator;
-        at = put_number(at, rs_csr_value(&urm->ratings, k), true);
+        at = rs_print_float(at, rs_csr_value(&urm->ratings, k));
         if (is_csv && urm->times) {
             *at++ = separator;
-            at = put_number(at, urm->times[k], false);
+            at = rs_print_double(at, urm->times[k]);
         }
         *at++ = '\n';
         fwrite_unlocked(line, 1, (size_t)(at - line), stream);

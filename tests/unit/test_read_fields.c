@@ -91,6 +91,20 @@ TEST(numbers_agree_with_strtod)
     }
 }
 
+TEST(written_numbers_read_back_the_same)
+{
+    rs_random random = rs_random_stream(2, 0);
+    for (int k = 0; k < 20000; k++) {
+        const double drawn = (rs_random_unit(&random) - 0.5) * pow(10, k % 37 - 18);
+        const double number = k % 2 ? drawn : round(drawn * 1e6) / 1e6;
+        char text[RS_NUMBER_SIZE];
+        *rs_print_double(text, number) = '\0';
+        assert_near(rs_strtod(text, NULL), number, 0);
+        *rs_print_float(text, (float)number) = '\0';
+        assert_near((float)rs_strtod(text, NULL), (float)number, 0);
+    }
+}
+
 TEST(other_values_settle_a_thousands_mark)
 {
     assert_reads("a,x,1.234\n", "", "a:x=1.234");
@@ -175,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_bad_row_gives_its_line_or_is_counted),
         cmocka_unit_test(numbers_show_their_own_marks),
         cmocka_unit_test(numbers_agree_with_strtod),
+        cmocka_unit_test(written_numbers_read_back_the_same),
         cmocka_unit_test(other_values_settle_a_thousands_mark),
         cmocka_unit_test(true_and_false_are_values),
         cmocka_unit_test(one_moment_has_many_spellings),

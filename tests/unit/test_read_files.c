@@ -177,10 +177,10 @@ TEST(the_locale_changes_nothing)
 {
     if (!setlocale(LC_ALL, "tr_TR.UTF-8") && !setlocale(LC_ALL, "de_DE.UTF-8"))
         skip();
-    recsys_urm *urm = urm_from_text("USER,ITEM,RATING\na,x,-1.25e-9\n", "");
+    recsys_urm *urm = urm_from_text("USER,ITEM,RATING\na,x,-1.25e-19\n", "");
     assert_ok(recsys_urm_write(urm, "out.csv", NULL));
     setlocale(LC_ALL, "C");
-    assert_holds("out.csv", "user,item,value\na,x,-1.24999999e-09\n");
+    assert_holds("out.csv", "user,item,value\na,x,-1.25000006e-19\n");
     recsys_urm_free(urm);
 }
 
