@@ -22,12 +22,6 @@ int64_t rs_count_line_ends(const char *from, const char *to)
 /* Reads `size` bytes, or fewer at the end of the input. */
 static recsys_status read_bytes(rs_input *input, char *target, size_t size, size_t *count)
 {
-    if (!input->file) {
-        *count = size < input->memory.length ? size : input->memory.length;
-        memcpy(target, input->memory.bytes, *count);
-        input->memory = (rs_span){input->memory.bytes + *count, input->memory.length - *count};
-        return RECSYS_OK;
-    }
     *count = (size_t)rs_max(gzread(input->file, target, (unsigned)size), 0);
     int code = Z_OK;
     gzerror(input->file, &code);
@@ -126,7 +120,7 @@ double rs_input_share_read(const rs_input *input)
 
 recsys_status rs_input_refill(rs_input *input)
 {
-    if (input->file && input->buffer)
+    if (input->buffer)
         RS_TRY(rs_run_report(input->run, rs_min(gzoffset(input->file), input->file_size), input->file_size, NAN, NULL));
     do {
         RS_TRY(make_room(input));
@@ -168,11 +162,10 @@ static recsys_status open_converter(rs_input *input, const char *encoding)
     return RECSYS_OK;
 }
 
-recsys_status rs_input_open(rs_input *input, const char *path, rs_span memory, const char *encoding, const rs_run *run)
+recsys_status rs_input_open(rs_input *input, const char *path, const char *encoding, const rs_run *run)
 {
-    *input = (rs_input){.line = 1, .run = run, .memory = memory};
-    if (path)
-        RS_TRY(open_file(input, path));
+    *input = (rs_input){.line = 1, .run = run};
+    RS_TRY(open_file(input, path));
     RS_TRY(RS_ALLOC(input->raw, RAW_SIZE));
     RS_TRY(read_bytes(input, input->raw, 2, &input->n_raw));
     const rs_span start = {input->raw, input->n_raw};

@@ -20,17 +20,16 @@ typedef struct {
     int64_t filled, capacity;
     int64_t n_used; /* the bytes before the buffer */
     const rs_run *run;
-    gzFile file; /* or NULL, for `memory` */
+    gzFile file;
     int64_t file_size;
-    rs_span memory;
     iconv_t converter; /* or NULL */
     char *raw;         /* bytes read but not yet converted */
     size_t n_raw;
 } rs_input;
 
-/* Opens `path`, or `memory` if that is NULL, and fills the first window. `encoding` is an iconv name or NULL. The
- * input starts zeroed, and is closed whether or not this fails. */
-recsys_status rs_input_open(rs_input *input, const char *path, rs_span memory, const char *encoding, const rs_run *run);
+/* Opens `path` and fills the first window. `encoding` is an iconv name or NULL. The caller closes the input whether or
+ * not this fails. */
+recsys_status rs_input_open(rs_input *input, const char *path, const char *encoding, const rs_run *run);
 void rs_input_close(rs_input *input);
 
 /* Drops what is before `next` and reads on. Pointers into the window go stale. */

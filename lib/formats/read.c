@@ -69,10 +69,10 @@ static recsys_status skip_lines(rs_input *input, int64_t count)
     return RECSYS_OK;
 }
 
-static recsys_status read_entries(rs_reader *reader, const char *path, rs_span memory, const recsys_options *options)
+static recsys_status read_entries(rs_reader *reader, const char *path, const recsys_options *options)
 {
     const rs_read_settings *settings = &reader->settings;
-    RS_TRY(rs_input_open(&reader->input, path, memory, settings->encoding, &settings->build.run));
+    RS_TRY(rs_input_open(&reader->input, path, settings->encoding, &settings->build.run));
     RS_TRY(skip_lines(&reader->input, settings->skip_lines));
 
     int32_t format = settings->format;
@@ -87,27 +87,17 @@ static recsys_status read_entries(rs_reader *reader, const char *path, rs_span m
     return RECSYS_OK;
 }
 
-static recsys_status read_urm(const char *path, rs_span memory, const recsys_options *options, recsys_urm **out)
+recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)
 {
+    RS_REQUIRE(path);
     RS_REQUIRE(out);
     rs_reader reader = {0};
     RS_TRY(read_settings(options, &reader.settings));
     RS_TRY(rs_urm_new(&reader.urm));
-    recsys_status status = read_entries(&reader, path, memory, options);
+    recsys_status status = read_entries(&reader, path, options);
     rs_input_close(&reader.input);
     if (status == RECSYS_OK)
         status = rs_urm_assemble(reader.urm, &reader.triplets, &reader.settings.build);
     rs_triplets_free(&reader.triplets);
-    return rs_urm_finish(reader.urm, path ? rs_in_file(path, status) : status, out);
-}
-
-recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)
-{
-    RS_REQUIRE(path);
-    return read_urm(path, rs_span_of(NULL), options, out);
-}
-
-recsys_status rs_urm_read_memory(const void *bytes, size_t size, const recsys_options *options, recsys_urm **out)
-{
-    return read_urm(NULL, size > 0 ? (rs_span){bytes, size} : rs_span_of(NULL), options, out);
+    return rs_urm_finish(reader.urm, rs_in_file(path, status), out);
 }

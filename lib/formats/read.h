@@ -5,9 +5,6 @@
 #include "formats/input.h"
 #include "urm/build.h"
 
-/* As recsys_urm_read, from bytes that are not gzipped. */
-recsys_status rs_urm_read_memory(const void *bytes, size_t size, const recsys_options *options, recsys_urm **out);
-
 typedef enum { RS_USER, RS_ITEM, RS_VALUE, RS_TIME, RS_N_ROLES } rs_role;
 
 typedef enum { RS_HEADER_AUTO, RS_HEADER_TRUE, RS_HEADER_FALSE } rs_header_choice;
@@ -64,7 +61,7 @@ static inline bool rs_says(const char *text, const char *word)
 /* Whether `path` ends in `suffix`, in any case. */
 static inline bool rs_has_suffix(const char *path, const char *suffix)
 {
-    return path && strlen(path) >= strlen(suffix) && rs_says(path + strlen(path) - strlen(suffix), suffix);
+    return strlen(path) >= strlen(suffix) && rs_says(path + strlen(path) - strlen(suffix), suffix);
 }
 
 #endif

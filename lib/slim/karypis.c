@@ -58,7 +58,7 @@ static recsys_status read_map(const char *path, rs_model_info *info)
 {
     const rs_run run = {.threads = 1};
     rs_input input = {0};
-    recsys_status status = rs_input_open(&input, path, (rs_span){0}, NULL, &run);
+    recsys_status status = rs_input_open(&input, path, NULL, &run);
     if (status == RECSYS_OK)
         status = add_ids(&input, info);
     rs_input_close(&input);

@@ -1,11 +1,21 @@
 #include "support/entries.h"
 
 #include "core/text.h"
-#include "formats/read.h"
+#include "urm/urm.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static recsys_status read_text(const char *text, const char *options, recsys_urm **out)
 {
-    return rs_urm_read_memory(text, strlen(text), with("%s", options), out);
+    const int file = memfd_create("text", 0);
+    assert_int_equal(write(file, text, strlen(text)), strlen(text));
+    char path[32];
+    rs_format(path, sizeof path, "/proc/self/fd/%d", file);
+    const recsys_status status = recsys_urm_read(path, with("%s", options), out);
+    close(file);
+    return status;
 }
 
 recsys_urm *urm_from_text(const char *text, const char *options)
