@@ -4,8 +4,13 @@
 #include "core/budget.h"
 #include "core/parallel.h"
 #include "core/text.h"
+#include "ease/elimination.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"
+
+#include <math.h>
+
+enum { ROWS_PER_REPORT = 16 };
 
 typedef struct {
     const rs_ease_problem *problem;
@@ -25,12 +30,18 @@ static bool keeps_all(const closed_form *fit)
 static recsys_status check_memory(const closed_form *fit)
 {
     const double cells = (double)fit->n * fit->n;
-    const double inverting = (rs_inverse_needs_doubles(fit->problem) ? 12 : 4) * cells;
+    const double inverting = (rs_inverse_needs_doubles(fit->problem) ? 12 : 4) * cells + rs_elimination_bytes(fit->n);
     const double keeping = keeps_all(fit) ? 8 * cells : 4 * cells + 16.0 * fit->n * fit->problem->top_k;
     char work[64];
     rs_format(work, sizeof work, "solver=cholesky on %d items", fit->n);
     return rs_require_memory(inverting > keeping ? inverting : keeping, rs_memory_budget(fit->problem->memory_limit),
                              work, "use solver=sparse_cholesky");
+}
+
+/* Every target is solved by now, so a stop changes nothing. */
+static recsys_status report_row(const closed_form *fit, int64_t row)
+{
+    return row % ROWS_PER_REPORT == 0 ? rs_run_report(fit->run, fit->n, fit->n, NAN, &(bool){false}) : RECSYS_OK;
 }
 
 /* The inverse becomes the model's values, in place. */
@@ -42,6 +53,7 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
     fit->inverse = NULL;
     int64_t count = 0;
     for (int64_t row = 0; row < n; row++) {
+        RS_TRY(report_row(fit, row));
         values[row * n + row] = 0;
         for (int32_t column = 0; column < n; column++) {
             const float weight = values[row * n + column] * fit->scales[column];
@@ -57,6 +69,8 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
 static recsys_status prune_target(void *context, int64_t target, int32_t worker)
 {
     const closed_form *fit = context;
+    if (worker == 0)
+        RS_TRY(report_row(fit, target));
     int32_t *items = fit->items + (int64_t)worker * fit->n;
     float *weights = fit->inverse + target * fit->n;
     for (int32_t item = 0; item < fit->n; item++) {
@@ -75,7 +89,7 @@ static recsys_status keep_top_k(closed_form *fit, rs_csr *out)
     RS_TRY(RS_ALLOC(fit->items, (int64_t)n_workers * fit->n));
     RS_TRY(rs_collector_new(fit->n, n_workers, &fit->collector));
     RS_TRY(rs_parallel_for(n_workers, fit->n, prune_target, fit));
-    return rs_collector_finish(fit->collector, out);
+    return rs_collector_finish_watched(fit->collector, &(rs_checkpoint){fit->run, fit->n, fit->n, &(bool){false}}, out);
 }
 
 static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *report)
@@ -85,17 +99,20 @@ static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *
     RS_TRY(RS_ALLOC(fit->scales, fit->n));
     *report = (rs_ease_report){0};
     RS_TRY(rs_invert_gram(fit->problem, fit->run, fit->inverse, &report->objective));
-    RS_TRY(rs_run_report(fit->run, fit->n, fit->n, report->objective, &(bool){false}));
     for (int64_t item = 0; item < fit->n; item++)
         fit->scales[item] = -1 / fit->inverse[item * fit->n + item];
-    return keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights);
+    RS_TRY(keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights));
+    return rs_run_report(fit->run, fit->n, fit->n, report->objective, &(bool){false});
 }
 
 recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                 rs_ease_report *report)
 {
     closed_form fit = {.problem = problem, .run = run, .n = problem->ratings.by_item->n_rows};
+    *weights = (rs_csr){0};
     const recsys_status status = run_fit(&fit, weights, report);
+    if (status != RECSYS_OK)
+        rs_csr_free(weights);
     rs_free(fit.inverse);
     rs_free(fit.scales);
     rs_free(fit.items);

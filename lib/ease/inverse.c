@@ -1,9 +1,8 @@
-/* Rows here hold the lower triangle, which LAPACK, reading by columns, calls the upper. */
 #include "ease/inverse.h"
 
 #include "core/parallel.h"
+#include "ease/elimination.h"
 
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -59,22 +58,16 @@ static recsys_status singular(const inversion *job, int32_t item)
                    item, job->problem->l2);
 }
 
-static recsys_status invert(const inversion *job)
+static rs_matrix working_matrix(const inversion *job)
 {
-    const int32_t n = job->n;
-    lapack_int info = job->doubles ? LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, job->doubles, n)
-                                   : LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'U', n, job->singles, n);
-    if (info != 0)
-        return singular(job, info - 1);
-    RS_TRY(rs_run_report(job->run, n / 3, n, NAN, NULL));
-    info = job->doubles ? LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', n, job->doubles, n)
-                        : LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'U', n, job->singles, n);
-    return info != 0 ? singular(job, info - 1) : RECSYS_OK;
+    return job->doubles ? (rs_matrix){job->doubles, job->n, true} : (rs_matrix){job->singles, job->n, false};
 }
 
-static double element(const inversion *job, int64_t row, int64_t column)
+static recsys_status invert(const inversion *job)
 {
-    return job->doubles ? job->doubles[row * job->n + column] : job->singles[row * job->n + column];
+    int32_t dependent = 0;
+    const recsys_status status = rs_eliminate(working_matrix(job), job->n, job->run, &dependent);
+    return status == RECSYS_ERROR_NUMERIC ? singular(job, dependent) : status;
 }
 
 static recsys_status add_minima(const inversion *job, double *objective)
@@ -83,7 +76,7 @@ static recsys_status add_minima(const inversion *job, double *objective)
     *objective = 0;
     for (int32_t item = 0; item < job->n; item++) {
         const double square = rs_gram_diagonal(job->problem->ratings.by_item, item);
-        const double inverse = element(job, item, item);
+        const double inverse = -rs_matrix_get(working_matrix(job), item, item);
         if (square > 0 && !((square + l2) * inverse < max_double_growth && isnormal((float)inverse)))
             return singular(job, item);
         *objective += fmin(square, fmax(0, 1 / inverse - l2)) / 2;
@@ -94,14 +87,15 @@ static recsys_status add_minima(const inversion *job, double *objective)
 /* Copies a band of the lower triangle to both triangles of the result. */
 static recsys_status mirror_rows(void *context, int64_t tile, int32_t worker)
 {
-    (void)worker;
     const inversion *job = context;
+    const rs_matrix negated = working_matrix(job);
     const int64_t n = job->n;
     const int64_t end = rs_min(n, (tile + 1) * TILE);
     for (int64_t column = 0; column < end; column++)
         for (int64_t row = rs_max(column, tile * TILE); row < end; row++)
-            job->singles[column * n + row] = job->singles[row * n + column] = (float)element(job, row, column);
-    return RECSYS_OK;
+            job->singles[column * n + row] = job->singles[row * n + column] =
+                (float)-rs_matrix_get(negated, row, column);
+    return worker == 0 ? rs_run_report(job->run, n, n, NAN, &(bool){false}) : RECSYS_OK;
 }
 
 static recsys_status run_inversion(inversion *job, double *objective)

@@ -1,4 +1,4 @@
-/* The dense inverse of R'R + l2 I, through LAPACK's Cholesky factorisation. */
+/* The dense inverse of R'R + l2 I. */
 #ifndef RS_EASE_INVERSE_H
 #define RS_EASE_INVERSE_H
 

@@ -160,8 +160,9 @@ static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *r
     RS_TRY(prepare(fit));
     RS_TRY(rs_parallel_for(fit->run.threads, n_groups, fit_next_group, fit));
     *report = add_up(fit);
-    RS_TRY(rs_run_report(&fit->run, fit->n, fit->n, report->objective, &(bool){false}));
-    return rs_collector_finish(fit->collector, weights);
+    const rs_checkpoint end = {&fit->run, fit->n, fit->n, &(bool){false}};
+    RS_TRY(rs_run_report(end.run, end.done, end.total, report->objective, end.stop));
+    return rs_collector_finish_watched(fit->collector, &end, weights);
 }
 
 recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,

@@ -1,5 +1,6 @@
 /* EASE, dense and sparse, against the optimality conditions and against coordinate descent. */
 #include "core/cpu.h"
+#include "ease/elimination.h"
 #include "slim/slim.h"
 #include "sparse/cholesky.h"
 #include "support/check.h"
@@ -81,6 +82,84 @@ TEST(copies_of_an_item_with_large_values_share_their_weight)
     assert_near(weight_of(model, 1, 2), 0.25, 1e-5);
     recsys_slim_free(model);
     assert_fails(recsys_slim_fit(urm, with("solver=cholesky l2=0"), &model), RECSYS_ERROR_NUMERIC, "raise l2");
+    recsys_urm_free(urm);
+}
+
+/* Three blocks and two bands, the last of each ragged. */
+enum { ORDER = 301 };
+
+/* x_i x_j + [i = j] / scale_i^2 has the inverse [i = j] scale_i^2 - y_i y_j / (1 + x . y), with y_i = scale_i^2 x_i. */
+static double x_of(int64_t i)
+{
+    return 0.1 * sin((double)i);
+}
+
+static double squared_scale(int64_t i)
+{
+    return 1 + (double)(i % 7);
+}
+
+static rs_matrix known_matrix(bool is_double)
+{
+    static double cells[ORDER * ORDER];
+    const rs_matrix matrix = {cells, ORDER, is_double};
+    for (int64_t i = 0; i < ORDER; i++)
+        for (int64_t j = 0; j < ORDER; j++)
+            rs_matrix_set(matrix, i, j, j > i ? NAN : x_of(i) * x_of(j) + (i == j) / squared_scale(i));
+    return matrix;
+}
+
+static void assert_known_inverse(rs_matrix negated, double margin)
+{
+    double denominator = 1;
+    for (int64_t i = 0; i < ORDER; i++)
+        denominator += squared_scale(i) * x_of(i) * x_of(i);
+    for (int64_t i = 0; i < ORDER; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            const double product = squared_scale(i) * x_of(i) * squared_scale(j) * x_of(j);
+            assert_near(-rs_matrix_get(negated, i, j), (i == j) * squared_scale(i) - product / denominator, margin);
+        }
+}
+
+TEST(elimination_inverts_by_blocks_in_either_precision)
+{
+    int32_t dependent = -1;
+    for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
+        for (int is_double = 0; is_double <= 1; is_double++) {
+            const rs_matrix matrix = known_matrix(is_double);
+            assert_ok(rs_eliminate(matrix, ORDER, &(rs_run){3, simd}, &dependent));
+            assert_known_inverse(matrix, is_double ? 1e-13 : 2e-5);
+        }
+    const rs_matrix matrix = known_matrix(false);
+    rs_matrix_set(matrix, 200, 200, 0);
+    assert_fails(rs_eliminate(matrix, ORDER, &(rs_run){1, rs_best_simd()}, &dependent), RECSYS_ERROR_NUMERIC, "200");
+    assert_int_equal(dependent, 200);
+}
+
+/* Cancels once `done` reaches the number in `context`, and leaves `done` there. */
+static int32_t cancel_from(void *context, int64_t done, int64_t total, double objective)
+{
+    (void)total, (void)objective;
+    if (done < *(int64_t *)context)
+        return RECSYS_CONTINUE;
+    *(int64_t *)context = done;
+    return RECSYS_CANCEL;
+}
+
+TEST(the_closed_form_is_the_same_on_any_threads_and_may_be_cancelled_midway)
+{
+    recsys_urm *urm = urm_taking(random_csr(400, 500, 0.05, VALUES_STARS, 9));
+    recsys_slim *one = fit_item_model(urm, with("solver=cholesky threads=1"));
+    recsys_slim *many = fit_item_model(urm, with("solver=cholesky threads=3"));
+    assert_csr_equal(&one->weights, &many->weights);
+    recsys_slim_free(one);
+    recsys_slim_free(many);
+
+    int64_t done = 300;
+    recsys_options *options = with("solver=cholesky threads=1");
+    assert_ok(recsys_options_set_progress(options, cancel_from, &done));
+    assert_fails(recsys_slim_fit(urm, options, &one), RECSYS_ERROR_CANCELLED, "of 500");
+    assert_in_range(done, 300, 499);
     recsys_urm_free(urm);
 }
 
@@ -170,6 +249,8 @@ int main(void)
         cmocka_unit_test(both_solvers_reach_the_optimum),
         cmocka_unit_test(signed_coordinate_descent_agrees),
         cmocka_unit_test(copies_of_an_item_with_large_values_share_their_weight),
+        cmocka_unit_test(elimination_inverts_by_blocks_in_either_precision),
+        cmocka_unit_test(the_closed_form_is_the_same_on_any_threads_and_may_be_cancelled_midway),
         cmocka_unit_test(a_catalogue_too_large_is_refused_with_its_size),
         cmocka_unit_test(a_memory_limit_thins_the_sparse_model_and_refuses_the_dense),
         cmocka_unit_test(the_factor_does_the_work_where_the_gram_matrix_is_sparse),

@@ -1,0 +1,169 @@
+/* Gauss-Jordan elimination by blocks, in its symmetric form. A step takes a block k of rows, and with A_kk = L L':
+ *
+ *     P = the rows k of A, but with -I in the columns k        W = L^-1 P
+ *     A = A with zeros in the rows and columns k, less W'W
+ *
+ * After the last step A holds minus its inverse. That takes n^3 operations, as inverting through a whole Cholesky
+ * factor does, but here they are all in W'W, whose bands of rows are independent. */
+#include "ease/elimination.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/parallel.h"
+#include "kernels/dense.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+enum { BLOCK = 128, BAND = 192 };
+
+typedef struct {
+    const rs_run *run;
+    int32_t n;
+    rs_matrix matrix;
+    int32_t first, size; /* the rows k */
+    double *factor;      /* L */
+    rs_matrix solver;    /* the transpose of its inverse */
+    rs_matrix pivots;    /* P */
+    rs_matrix solved;    /* W */
+} elimination;
+
+static size_t cell_size(rs_matrix matrix)
+{
+    return matrix.is_double ? sizeof(double) : sizeof(float);
+}
+
+static rs_matrix part_from(rs_matrix matrix, int64_t row, int64_t column)
+{
+    matrix.cells = (char *)matrix.cells + (size_t)(row * matrix.stride + column) * cell_size(matrix);
+    return matrix;
+}
+
+/* out = left' right, or out -= left' right. BLAS takes its number of threads from the process, so it has only the
+ * doubles, for which there is no kernel. */
+static void multiply(const elimination *job, rs_matrix left, rs_matrix right, int32_t n_rows, int32_t n_columns,
+                     bool subtracts, rs_matrix out)
+{
+    const float scale = subtracts ? -1 : 1;
+    if (out.is_double)
+        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, n_rows, n_columns, job->size, scale, left.cells,
+                    (int)left.stride, right.cells, (int)right.stride, subtracts, out.cells, (int)out.stride);
+    else
+        rs_dense_kernels_for(job->run->simd)
+            ->multiply(&(rs_product){n_rows, n_columns, job->size, .left = {left.cells, 1, left.stride},
+                                     .right = {right.cells, right.stride, 1}, scale, out.cells, out.stride, subtracts});
+}
+
+/* Our lower triangle is the upper one to LAPACK, which reads by columns. Its unblocked factorisation starts no threads.
+ */
+static recsys_status factorise_block(const elimination *job, int32_t *dependent)
+{
+    const lapack_int size = job->size;
+    for (int64_t row = 0; row < size; row++)
+        for (int64_t column = 0; column <= row; column++)
+            job->factor[row * size + column] = rs_matrix_get(job->matrix, job->first + row, job->first + column);
+    lapack_int info = 0;
+    LAPACK_dpotf2("U", &size, job->factor, &size, &info);
+    if (info != 0) {
+        *dependent = job->first + info - 1;
+        return rs_fail(RECSYS_ERROR_NUMERIC, "the matrix is not positive definite at row %d", *dependent);
+    }
+    return RECSYS_OK;
+}
+
+/* A column at a time, since the routines for whole matrices would start threads. */
+static void invert_factor(const elimination *job)
+{
+    const int32_t size = job->size;
+    for (int64_t k = 0; k < size; k++) {
+        double column[BLOCK] = {0};
+        column[k] = 1;
+        cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, size - (int)k, job->factor + k * size + k,
+                    size, column + k, 1);
+        for (int64_t row = 0; row < size; row++)
+            rs_matrix_set(job->solver, k, row, column[row]);
+    }
+}
+
+static double take(rs_matrix matrix, int64_t row, int64_t column)
+{
+    const double value = rs_matrix_get(matrix, row, column);
+    rs_matrix_set(matrix, row, column, 0);
+    return value;
+}
+
+/* Moves some columns of the rows k out of A, and finds those columns of W. */
+static recsys_status solve_band(void *context, int64_t band, int32_t worker)
+{
+    (void)worker;
+    const elimination job = *(elimination *)context;
+    const int64_t begin = band * BAND, end = rs_min(begin + BAND, job.n);
+    const int64_t after = job.first + job.size;
+    for (int64_t k = 0; k < job.size; k++) {
+        for (int64_t column = begin; column < rs_min(end, job.first); column++)
+            rs_matrix_set(job.pivots, k, column, take(job.matrix, job.first + k, column));
+        for (int64_t column = rs_max(begin, job.first); column < rs_min(end, after); column++) {
+            rs_matrix_set(job.pivots, k, column, -(column == job.first + k));
+            rs_matrix_set(job.matrix, job.first + k, column, 0);
+        }
+    }
+    for (int64_t column = rs_max(begin, after); column < end; column++)
+        for (int64_t k = 0; k < job.size; k++)
+            rs_matrix_set(job.pivots, k, column, take(job.matrix, column, job.first + k));
+    multiply(&job, job.solver, part_from(job.pivots, 0, begin), job.size, (int32_t)(end - begin), false,
+             part_from(job.solved, 0, begin));
+    return RECSYS_OK;
+}
+
+/* The longest bands go first. */
+static recsys_status update_band(void *context, int64_t task, int32_t worker)
+{
+    const elimination *job = context;
+    const int64_t begin = (rs_blocks(job->n, BAND) - 1 - task) * BAND, end = rs_min(begin + BAND, job->n);
+    multiply(job, part_from(job->solved, 0, begin), job->solved, (int32_t)(end - begin), (int32_t)end, true,
+             part_from(job->matrix, begin, 0));
+    return worker == 0 ? rs_run_report(job->run, job->first, job->n, NAN, NULL) : RECSYS_OK;
+}
+
+/* An odd number of cache lines, so that a column spreads over the whole cache. */
+static recsys_status alloc_rows(const elimination *job, int32_t n_columns, rs_matrix *out)
+{
+    const int64_t line = RS_CACHE_LINE / sizeof(float);
+    *out = (rs_matrix){NULL, (rs_blocks(n_columns, line) | 1) * line, job->matrix.is_double};
+    out->cells = rs_alloc(job->size * out->stride, cell_size(*out));
+    return out->cells ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+}
+
+static recsys_status take_steps(elimination *job, int32_t *dependent)
+{
+    RS_TRY(RS_ALLOC(job->factor, (int64_t)job->size * job->size));
+    RS_TRY(alloc_rows(job, job->size, &job->solver));
+    RS_TRY(alloc_rows(job, job->n, &job->pivots));
+    RS_TRY(alloc_rows(job, job->n, &job->solved));
+    const int32_t threads = job->matrix.is_double ? 1 : job->run->threads;
+    for (; job->first < job->n; job->first += job->size) {
+        job->size = (int32_t)rs_min(BLOCK, job->n - job->first);
+        RS_TRY(factorise_block(job, dependent));
+        invert_factor(job);
+        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, BAND), solve_band, job));
+        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, BAND), update_band, job));
+    }
+    return RECSYS_OK;
+}
+
+recsys_status rs_eliminate(rs_matrix matrix, int32_t n, const rs_run *run, int32_t *dependent)
+{
+    elimination job = {run, n, matrix, .size = (int32_t)rs_min(BLOCK, n)};
+    const recsys_status status = take_steps(&job, dependent);
+    rs_free(job.factor);
+    rs_free(job.solver.cells);
+    rs_free(job.pivots.cells);
+    rs_free(job.solved.cells);
+    return status;
+}
+
+double rs_elimination_bytes(int32_t n)
+{
+    return sizeof(double) * 2 * fmin(BLOCK, n) * (n + 2.0 * BLOCK);
+}
