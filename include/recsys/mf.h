@@ -53,7 +53,7 @@ RECSYS_API recsys_status recsys_options_set_mf_warm_start(recsys_options *option
 /** Makes a model from the caller's factors, such as another library's, or features to solve the other side against.
  *
  *  Arrays are row-major with no padding, and NULL stands for zeros. The options state the objective that later solves
- *  and fold-ins minimise; `feedback` is required.
+ *  and fold-ins minimise. `feedback` is required, and `biases` defaults to whether a mean or any biases are given.
  *  @param n_users The number of users; may be 0.
  *  @param n_items The number of items; may be 0.
  *  @param n_factors The length of each vector.
