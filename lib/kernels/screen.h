@@ -21,9 +21,10 @@ typedef struct {
     int32_t n_factors;
     int64_t stride;
     const uint8_t *codes;
+    const float *weights, *biases; /* by row, like `codes`; NULL biases are 0 */
     const int32_t *rows;
-    const float *weights, *biases; /* one for each of `rows` */
-    uint32_t *panel;               /* scratch for the block's padded codes */
+    const int32_t *next_rows; /* the next block's, to prefetch; NULL if `rows` are consecutive */
+    uint32_t *panel;          /* scratch for the block's padded codes */
 } rs_screen_block;
 
 /* Row r survives unless (code . code_r + slack) * scale * weight_r + bias_r < cutoff. `scale` is at least 2^-110. */

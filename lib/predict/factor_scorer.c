@@ -160,7 +160,7 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     scratch->model = model;
     scratch->index = &scorer->index;
     RS_TRY(rs_exact_new(&model->loss, &model->items, scorer->simd, &scratch->solver));
-    RS_TRY(rs_item_search_new(scratch->index, TILE, scorer->simd, &scratch->search));
+    RS_TRY(rs_item_search_new(scratch->index, TILE, &scratch->search));
     return RS_ALLOC(scratch->vectors, (int64_t)TILE * model->items.n_factors);
 }
 

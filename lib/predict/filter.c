@@ -35,8 +35,8 @@ recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out)
 
     recsys_filter *filter = NULL;
     RS_TRY(RS_CALLOC(filter, 1));
-    const int64_t n_words = rs_bits_words(n_items);
-    if (RS_ALLOC(filter->allowed, 2 * n_words) != RECSYS_OK) {
+    const int64_t n_words = rs_bits_room(n_items);
+    if (RS_CALLOC(filter->allowed, 2 * n_words) != RECSYS_OK) {
         rs_free(filter);
         return RECSYS_ERROR_MEMORY;
     }

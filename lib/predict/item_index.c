@@ -87,7 +87,7 @@ static recsys_status allocate(rs_item_index *index)
     RS_TRY(RS_CALLOC(index->best_biases, room));
     RS_TRY(RS_CALLOC(index->scales, room));
     RS_TRY(RS_CALLOC(index->unit_scales, room));
-    return RS_CALLOC(index->codes, room * index->code_stride);
+    return RS_CALLOC(index->codes, room * index->code_stride + RS_CODE_PADDING);
 }
 
 /* Items without evidence get the norm -1, which puts them last. */
@@ -137,17 +137,40 @@ static void copy_biases(rs_item_index *index)
     index->max_bias_size = largest_size(index->n_ranked, index->biases);
 }
 
+static recsys_status bundle_items(rs_item_index *index)
+{
+    const int64_t n_windows = rs_blocks(index->factors->n_rows, RS_WINDOW_BITS);
+    struct {
+        int32_t bundle, n_items;
+    } *filling = NULL; /* by window */
+    RS_TRY(RS_CALLOC(index->bundles, n_windows * (RS_WINDOW_BITS / RS_BUNDLE_SIZE)));
+    RS_TRY(RS_CALLOC(filling, n_windows));
+    for (int32_t rank = 0; rank < index->n_ranked; rank++) {
+        const int32_t window = index->items[rank] / RS_WINDOW_BITS, k = filling[window].n_items++ % RS_BUNDLE_SIZE;
+        if (k == 0)
+            filling[window].bundle = index->n_bundles++;
+        rs_bundle *bundle = &index->bundles[filling[window].bundle];
+        bundle->window = window;
+        bundle->used |= 1U << k;
+        bundle->places[k] = index->items[rank] % RS_WINDOW_BITS;
+        bundle->labels[k] = rank;
+    }
+    rs_free(filling);
+    return RECSYS_OK;
+}
+
 recsys_status rs_item_index_build(const rs_factors *factors, int32_t simd, rs_item_index *index)
 {
     index->factors = factors;
     index->dense = rs_dense_kernels_for(simd);
     index->kernels = rs_screen_kernels_for(simd);
+    index->bits = rs_bits_kernels_for(simd);
     index->code_stride = rs_round_up(factors->n_factors, 16);
     RS_TRY(allocate(index));
     RS_TRY(rank_items(index));
     encode_items(index);
     copy_biases(index);
-    return RECSYS_OK;
+    return bundle_items(index);
 }
 
 void rs_item_index_free(rs_item_index *index)
@@ -160,4 +183,5 @@ void rs_item_index_free(rs_item_index *index)
     rs_free(index->scales);
     rs_free(index->unit_scales);
     rs_free(index->codes);
+    rs_free(index->bundles);
 }

@@ -4,6 +4,7 @@
 #define RS_PREDICT_ITEM_INDEX_H
 
 #include "als/factors.h"
+#include "kernels/bits.h"
 #include "kernels/dense.h"
 #include "kernels/screen.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const rs_factors *factors; /* borrowed */
     const rs_dense_kernels *dense;
     const rs_screen_kernels *kernels;
+    const rs_bits_kernels *bits;
     int32_t n_ranked;    /* the items with factors or a bias; the others are no evidence */
     int32_t *items;      /* by rank, and then the others */
     int32_t *ranks;      /* by item; -1 for no evidence */
@@ -24,6 +26,11 @@ typedef struct {
     int64_t code_stride; /* in bytes */
     float max_error;     /* of any error's norm */
     float max_bias_size;
+
+    /* For walking a filter, which is by item, nearly by rank: the items of each window in order of rank, labelled with
+     * it and cut into bundles. These come in the order of their first ranks. */
+    rs_bundle *bundles;
+    int32_t n_bundles;
 } rs_item_index;
 
 /* O(items x factors). *index starts zeroed, and is to be freed even after a failure. */

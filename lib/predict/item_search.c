@@ -1,16 +1,15 @@
 /* The items go by in blocks. The kernel bounds each score from above, and only an item whose bound reaches a list's
- * threshold is scored. Where the blocks come by falling norm, a list is closed once |x| |y| + b falls short of it. */
+ * threshold is scored. The blocks come by falling norm, or nearly, and a list is closed once |x| |y| + b falls short of
+ * it. */
 #include "predict/item_search.h"
-
-#include "predict/ranked_set.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    MAX_PAIRS = 256, /* scored together */
-    LISTED_WORDS = 8 /* of a filter, listed together */
+    MAX_PAIRS = 256,                   /* scored together */
+    PICKED_RANKS = 8 * RS_SCREEN_BLOCK /* out of a filter, at a time */
 };
 
 /* One taste's search. The probe comes first, so that the kernel's list of probes is also the list of these. */
@@ -34,12 +33,10 @@ struct rs_item_search {
     seeker *seekers;
     int8_t *codes;
     uint32_t *panel;
-    rs_ranked_set allowed;
 
     rs_measure measure;
     rs_probe **open; /* of the seekers whose lists may still change */
     int32_t n_open;
-    float weights[RS_SCREEN_BLOCK], biases[RS_SCREEN_BLOCK];
     pair_queue queue;
 };
 
@@ -48,7 +45,7 @@ static int64_t code_length(const rs_item_index *index)
     return rs_round_up(index->factors->n_factors, RS_CODE_PADDING);
 }
 
-recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, int32_t simd, rs_item_search **out)
+recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, rs_item_search **out)
 {
     RS_TRY(RS_CALLOC(*out, 1));
     rs_item_search *search = *out;
@@ -56,7 +53,6 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, i
     RS_TRY(RS_ALLOC(search->seekers, capacity));
     RS_TRY(RS_CALLOC(search->codes, capacity * code_length(index)));
     RS_TRY(RS_ALLOC(search->panel, RS_SCREEN_BLOCK * code_length(index) / 4));
-    RS_TRY(rs_ranked_set_init(&search->allowed, index, simd));
     search->open = rs_alloc(capacity, sizeof(rs_probe *));
     return search->open ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }
@@ -68,7 +64,6 @@ void rs_item_search_free(rs_item_search *search)
     rs_free(search->seekers);
     rs_free(search->codes);
     rs_free(search->panel);
-    rs_ranked_set_free(&search->allowed);
     rs_free((void *)search->open);
     rs_free(search);
 }
@@ -145,32 +140,6 @@ static void queue_survivors(rs_item_search *search, seeker *each, const int32_t 
     queue->count = count;
 }
 
-/* A block's values out of an array by rank: in place, if the ranks are consecutive. */
-static const float *gather(const float *by_rank, const int32_t *ranks, int32_t count, float *restrict room)
-{
-    if (ranks[count - 1] - ranks[0] == count - 1)
-        return by_rank + ranks[0];
-    for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++)
-        room[k] = by_rank[ranks[k]];
-    return room;
-}
-
-static rs_screen_block gather_block(rs_item_search *search, const int32_t *ranks, int32_t count)
-{
-    static const float no_biases[RS_SCREEN_BLOCK];
-    const rs_item_index *index = search->index;
-    const bool by_score = search->measure == RS_BY_SCORE;
-    return (rs_screen_block){
-        .n_factors = index->factors->n_factors,
-        .stride = index->code_stride,
-        .codes = index->codes,
-        .rows = ranks,
-        .weights = gather(by_score ? index->scales : index->unit_scales, ranks, count, search->weights),
-        .biases = by_score && index->factors->biases ? gather(index->biases, ranks, count, search->biases) : no_biases,
-        .panel = search->panel,
-    };
-}
-
 /* Closes the lists that no item from `rank` on can enter. The factor covers the rounding of norms and products. */
 static void close_lists(rs_item_search *search, int32_t rank)
 {
@@ -186,14 +155,22 @@ static void close_lists(rs_item_search *search, int32_t rank)
     search->n_open = n_kept;
 }
 
-/* Offers `count` ascending ranks, at most a block, to every open list. It pads `ranks` to a whole block. */
-static void search_block(rs_item_search *search, int32_t *ranks, int32_t count)
+/* Offers the first `count` of a block of ranks to every open list. `next_ranks` is as in rs_screen_block. */
+static void search_block(rs_item_search *search, const int32_t *ranks, int32_t count, const int32_t *next_ranks)
 {
-    const int32_t last = ranks[count - 1];
-    for (int32_t k = count; k < RS_SCREEN_BLOCK; k++)
-        ranks[k] = last;
-    const rs_screen_block block = gather_block(search, ranks, count);
-    search->index->kernels->screen(&block, search->n_open, search->open);
+    const rs_item_index *index = search->index;
+    const bool by_score = search->measure == RS_BY_SCORE;
+    const rs_screen_block block = {
+        .n_factors = index->factors->n_factors,
+        .stride = index->code_stride,
+        .codes = index->codes,
+        .weights = by_score ? index->scales : index->unit_scales,
+        .biases = by_score && index->factors->biases ? index->biases : NULL,
+        .rows = ranks,
+        .next_rows = next_ranks,
+        .panel = search->panel,
+    };
+    index->kernels->screen(&block, search->n_open, search->open);
 
     const uint64_t in_block = UINT64_MAX >> (RS_SCREEN_BLOCK - count);
     for (int32_t k = 0; k < search->n_open; k++)
@@ -201,7 +178,6 @@ static void search_block(rs_item_search *search, int32_t *ranks, int32_t count)
             queue_survivors(search, (seeker *)search->open[k], ranks, search->open[k]->survivors & in_block);
     if (search->queue.count > 0)
         offer_queue(search);
-    close_lists(search, last);
 }
 
 static void search_every_rank(rs_item_search *search)
@@ -210,40 +186,38 @@ static void search_every_rank(rs_item_search *search)
     for (int64_t first = 0; first < n_ranked && search->n_open > 0; first += RS_SCREEN_BLOCK) {
         const int32_t count = (int32_t)rs_min(RS_SCREEN_BLOCK, n_ranked - first);
         int32_t ranks[RS_SCREEN_BLOCK];
-        for (int32_t k = 0; k < count; k++)
+        for (int32_t k = 0; k < RS_SCREEN_BLOCK; k++)
             ranks[k] = (int32_t)first + k;
-        search_block(search, ranks, count);
+        search_block(search, ranks, count, NULL);
+        close_lists(search, ranks[count - 1]);
     }
 }
 
-static void search_allowed_ranks(rs_item_search *search)
+/* The places in `ranks` past those picked are screened or prefetched too, so they always hold some rank. */
+static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed)
 {
-    const int64_t n_words = rs_bits_words(search->index->n_ranked);
-    int32_t ranks[RS_SCREEN_BLOCK + 64 * LISTED_WORDS + RS_LIST_BITS_SLACK], count = 0;
-    for (int64_t word = 0; word < n_words && search->n_open > 0; word += LISTED_WORDS) {
-        count += rs_ranked_set_list(&search->allowed, word, rs_min(word + LISTED_WORDS, n_words), ranks + count);
-        int32_t first = 0;
-        for (; first + RS_SCREEN_BLOCK <= count; first += RS_SCREEN_BLOCK)
-            search_block(search, ranks + first, RS_SCREEN_BLOCK);
-        count -= first;
-        if (first > 0)
-            memcpy(ranks, ranks + first, count * sizeof *ranks);
+    const rs_item_index *index = search->index;
+    const rs_bundle *next = index->bundles, *end = next + index->n_bundles;
+    int32_t ranks[PICKED_RANKS + RS_SCREEN_BLOCK] = {0};
+    while (next < end && search->n_open > 0) {
+        const int32_t count = index->bits->pick(allowed, &next, end, PICKED_RANKS, ranks);
+        for (int32_t first = 0; first < count; first += RS_SCREEN_BLOCK)
+            search_block(search, ranks + first, (int32_t)rs_min(count - first, RS_SCREEN_BLOCK),
+                         ranks + first + RS_SCREEN_BLOCK);
+        if (next < end)
+            close_lists(search, next->labels[0]);
     }
-    if (count > 0)
-        search_block(search, ranks, count);
 }
 
 /* For one taste and a wide filter, it is cheaper to screen the denied items too than to pick out the others. */
 static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
 {
     const int32_t n_items = search->index->factors->n_rows;
-    const int32_t n_allowed = allowed ? search->allowed.kernels->count(allowed, rs_bits_words(n_items)) : n_items;
-    if ((int64_t)(n_items - n_allowed) * search->n_open <= n_items / 2) {
+    const int64_t n_denied = allowed ? n_items - search->index->bits->count(allowed, rs_bits_words(n_items)) : 0;
+    if (n_denied * search->n_open <= n_items / 2)
         search_every_rank(search);
-        return;
-    }
-    rs_ranked_set_assign(&search->allowed, allowed, n_allowed);
-    search_allowed_ranks(search);
+    else
+        search_allowed_ranks(search, allowed);
 }
 
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,

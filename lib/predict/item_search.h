@@ -23,7 +23,7 @@ typedef enum { RS_BY_SCORE, RS_BY_COSINE /* of a unit vector, without biases or 
 typedef struct rs_item_search rs_item_search;
 
 /* For up to `capacity` tastes at once. *out is to be freed even after a failure. */
-recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, int32_t simd, rs_item_search **out);
+recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, rs_item_search **out);
 void rs_item_search_free(rs_item_search *search);
 
 /* Fills each taste's selection as offering it every item with evidence would. The selections share their allowed set.

@@ -31,7 +31,7 @@ static recsys_status fill_workspace(rs_workspace *workspace)
     RS_TRY(RS_ALLOC(workspace->queries, scorer->tile));
     RS_TRY(RS_ALLOC(workspace->keys, workspace->n_keys));
     RS_TRY(RS_CALLOC(workspace->marks, rs_bits_words(serving->n_items)));
-    RS_TRY(RS_CALLOC(workspace->candidates, rs_bits_words(serving->n_items)));
+    RS_TRY(RS_CALLOC(workspace->candidates, rs_bits_room(serving->n_items)));
     RS_TRY(RS_ALLOC(workspace->places, n_items + RS_LIST_BITS_SLACK));
     RS_TRY(RS_ALLOC(workspace->per_item, n_items));
     RS_TRY(RS_ALLOC(workspace->history_items, n_items));

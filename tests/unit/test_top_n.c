@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { N_USERS = 25, N_ITEMS = 701, MAX_N = N_ITEMS + 3, N_CANDIDATES = 60 };
+enum { N_USERS = 25, N_ITEMS = 1301, MAX_N = N_ITEMS + 3, N_CANDIDATES = 60 };
 
 typedef struct {
     const served *model;

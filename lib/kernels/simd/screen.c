@@ -52,46 +52,90 @@ RS_INLINE halves zero_correction(const rs_probe *probe)
     return (halves)(((uint32_t)-probe->code_sum * RS_CODE_ZERO << 16) + (lanes){0});
 }
 
+/* What the bounds of one vector of rows need besides their codes. */
+typedef struct {
+    rs_vector weights, biases;
+} row_terms;
+
+RS_INLINE rs_vector load_by_row(const rs_screen_block *block, const float *values, int64_t first)
+{
+    if (!block->next_rows)
+        return rs_load(values + block->rows[first]);
+    float gathered[RS_LANES];
+    RS_UNROLL
+    for (int lane = 0; lane < RS_LANES; lane++)
+        gathered[lane] = values[block->rows[first + lane]];
+    return rs_load(gathered);
+}
+
+RS_INLINE row_terms load_terms(const rs_screen_block *block, int64_t first)
+{
+    return (row_terms){load_by_row(block, block->weights, first),
+                       block->biases ? load_by_row(block, block->biases, first) : rs_splat(0)};
+}
+
 /* The survivors among the rows of one vector of corrected sums, at their places in the block. The two halves are added
  * in the upper one; what stays in the lower can only raise a bound, and by less than 1. */
-RS_INLINE uint64_t find_survivors(const rs_screen_block *block, const rs_probe *probe, int64_t first, halves sums)
+RS_INLINE uint64_t find_survivors(row_terms terms, const rs_probe *probe, int64_t first, halves sums)
 {
     const rs_vector products = __builtin_convertvector((rs_mask)((lanes)sums + ((lanes)sums << 16)), rs_vector);
     const rs_vector scaled = products * (probe->scale * 0x1p-16F) + probe->slack * probe->scale;
-    const rs_vector bounds = scaled * rs_load(block->weights + first) + rs_load(block->biases + first);
+    const rs_vector bounds = scaled * terms.weights + terms.biases;
     return (uint64_t)rs_mask_bits(~(bounds < probe->cutoff)) << first;
 }
 
-/* The sums of four rows, each taken along its length. */
-RS_INLINE void sum_four_rows(const rs_screen_block *block, const int32_t *rows, const int8_t *code, uint32_t *out)
+/* Group g of the result is the sum of the groups of four lanes in vectors[g]. */
+RS_INLINE halves add_groups(const halves *vectors)
 {
-    typedef uint16_t group __attribute__((vector_size(16)));
-    halves sums[4] = {0};
-    for (int64_t k = 0; k < block->n_factors; k += VECTOR_BYTES) {
+#if defined(__AVX512F__)
+    halves tree[7] = {vectors[0], vectors[1], vectors[2], vectors[3]};
+    RS_UNROLL
+    for (int64_t k = 0; k < 3; k++) {
+        const __m512i a = (__m512i)tree[2 * k], b = (__m512i)tree[2 * k + 1];
+        tree[4 + k] = (halves)_mm512_shuffle_i32x4(a, b, 0x88) + (halves)_mm512_shuffle_i32x4(a, b, 0xdd);
+    }
+    return tree[6];
+#elif defined(__AVX2__)
+    const __m256i a = (__m256i)vectors[0], b = (__m256i)vectors[1];
+    return (halves)_mm256_permute2x128_si256(a, b, 0x20) + (halves)_mm256_permute2x128_si256(a, b, 0x31);
+#else
+    return vectors[0];
+#endif
+}
+
+/* Four rows from `first` on, each taken along its length. Each group of four lanes has a part of their sums. */
+RS_INLINE halves sum_four_rows(const rs_screen_block *block, int64_t first, const int8_t *code)
+{
+    const uint8_t *rows[4];
+    halves sums[4];
+    RS_UNROLL
+    for (int r = 0; r < 4; r++) {
+        rows[r] = block->codes + block->rows[first + r] * block->stride;
+        sums[r] = multiply_codes(load_halves(rows[r]), load_halves(code));
+    }
+    for (int64_t k = VECTOR_BYTES; k < block->n_factors; k += VECTOR_BYTES) {
         RS_UNROLL
         for (int r = 0; r < 4; r++)
-            sums[r] += multiply_codes(load_halves(block->codes + rows[r] * block->stride + k), load_halves(code + k));
+            sums[r] += multiply_codes(load_halves(rows[r] + k), load_halves(code + k));
     }
-    const union {
-        halves whole;
-        group groups[RS_LANES / 4];
-    } parts = {add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]))};
-    group total = parts.groups[0];
-    RS_UNROLL
-    for (int g = 1; g < RS_LANES / 4; g++)
-        total += parts.groups[g];
-    memcpy(out, &total, sizeof total);
+    if (block->next_rows) {
+        RS_UNROLL
+        for (int r = 0; r < 4; r++)
+            __builtin_prefetch(block->codes + block->next_rows[first + r] * block->stride);
+    }
+    return add_neighbours(add_neighbours(sums[0], sums[1]), add_neighbours(sums[2], sums[3]));
 }
 
 static uint64_t screen_rows(const rs_screen_block *block, const rs_probe *probe)
 {
-    uint32_t sums[RS_SCREEN_BLOCK];
-    for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += 4)
-        sum_four_rows(block, block->rows + first, probe->code, sums + first);
     uint64_t survivors = 0;
-    RS_UNROLL
-    for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += RS_LANES)
-        survivors |= find_survivors(block, probe, first, load_halves(sums + first) + zero_correction(probe));
+    for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += RS_LANES) {
+        halves sums[RS_LANES / 4];
+        RS_UNROLL
+        for (int64_t g = 0; g < RS_LANES / 4; g++)
+            sums[g] = sum_four_rows(block, first + 4 * g, probe->code);
+        survivors |= find_survivors(load_terms(block, first), probe, first, add_groups(sums) + zero_correction(probe));
+    }
     return survivors;
 }
 
@@ -110,7 +154,8 @@ static void pack_panel(const rs_screen_block *block)
     }
 }
 
-RS_INLINE void screen_strip(const rs_screen_block *block, int64_t first, rs_probe *const *group, uint64_t *survivors)
+RS_INLINE void screen_strip(const rs_screen_block *block, const row_terms *terms, int64_t first, rs_probe *const *group,
+                            uint64_t *survivors)
 {
     halves sums[GROUP_PROBES][STRIP_VECTORS];
     RS_UNROLL
@@ -131,15 +176,15 @@ RS_INLINE void screen_strip(const rs_screen_block *block, int64_t first, rs_prob
     for (int p = 0; p < GROUP_PROBES; p++) {
         RS_UNROLL
         for (int64_t v = 0; v < STRIP_VECTORS; v++)
-            survivors[p] |= find_survivors(block, group[p], first + v * RS_LANES, sums[p][v]);
+            survivors[p] |= find_survivors(terms[first / RS_LANES + v], group[p], first + v * RS_LANES, sums[p][v]);
     }
 }
 
-static void screen_panel(const rs_screen_block *block, rs_probe *const *group)
+static void screen_panel(const rs_screen_block *block, const row_terms *terms, rs_probe *const *group)
 {
     uint64_t survivors[GROUP_PROBES] = {0};
     for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += (int64_t)STRIP_VECTORS * RS_LANES)
-        screen_strip(block, first, group, survivors);
+        screen_strip(block, terms, first, group, survivors);
     RS_UNROLL
     for (int p = 0; p < GROUP_PROBES; p++)
         group[p]->survivors = survivors[p];
@@ -149,9 +194,12 @@ static void screen(const rs_screen_block *block, int32_t n_probes, rs_probe *con
 {
     int32_t k = 0;
     if (n_probes >= MIN_PROBES_TO_PACK) {
+        row_terms terms[RS_SCREEN_BLOCK / RS_LANES];
+        for (int64_t first = 0; first < RS_SCREEN_BLOCK; first += RS_LANES)
+            terms[first / RS_LANES] = load_terms(block, first);
         pack_panel(block);
         for (; k + GROUP_PROBES <= n_probes; k += GROUP_PROBES)
-            screen_panel(block, probes + k);
+            screen_panel(block, terms, probes + k);
     }
     for (; k < n_probes; k++)
         probes[k]->survivors = screen_rows(block, probes[k]);
