@@ -220,11 +220,34 @@ static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
         search_allowed_ranks(search, allowed);
 }
 
+/* So few that scoring them all costs less than picking them out of the catalogue. */
+static bool has_few_listed(const rs_item_index *index, const rs_selection *selection)
+{
+    return selection->listed && selection->n_listed <= MAX_PAIRS + index->n_ranked / 64;
+}
+
+static void offer_listed(const rs_item_index *index, const rs_taste *taste, rs_selection *selection)
+{
+    for (int32_t first = 0; first < selection->n_listed; first += MAX_PAIRS) {
+        const int32_t count = (int32_t)rs_min(MAX_PAIRS, selection->n_listed - first),
+                      *items = selection->listed + first;
+        float scores[MAX_PAIRS];
+        rs_score_items(index, taste, count, items, scores);
+        for (int32_t k = 0; k < count; k++)
+            if (index->ranks[items[k]] >= 0)
+                rs_selection_offer(selection, items[k], scores[k]);
+    }
+}
+
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
                         rs_selection *const *selections)
 {
     if (n_tastes == 0)
         return;
+    if (n_tastes == 1 && measure == RS_BY_SCORE && has_few_listed(search->index, selections[0])) {
+        offer_listed(search->index, tastes, selections[0]);
+        return;
+    }
     search->measure = measure;
     search->n_open = n_tastes;
     for (int32_t k = 0; k < n_tastes; k++) {

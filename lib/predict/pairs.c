@@ -95,7 +95,8 @@ static bool is_scattered(const pairs *job)
 /* Regrouping pays only where users are scored from their histories. */
 static recsys_status score_pairs(pairs *job)
 {
-    const bool regroups = !job->predictor->serving->model_users && is_scattered(job);
+    const rs_serving *serving = job->predictor->serving;
+    const bool regroups = !serving->model_users && !serving->scorer->ignores_histories && is_scattered(job);
     const int64_t n_blocks = rs_blocks(job->n_pairs, PAIRS_PER_TASK);
     while (regroups && job->n_classes < rs_min(n_blocks, MAX_CLASSES))
         job->n_classes *= 2;

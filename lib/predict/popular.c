@@ -23,17 +23,24 @@ static bool walk_order(const rs_popular *popular, rs_selection *selection, int32
     return top->count == top->capacity || n_steps == popular->n_items;
 }
 
+static void offer_each(const rs_popular *popular, rs_selection *selection, int32_t n, const int32_t *items)
+{
+    for (int32_t k = 0; k < n; k++)
+        rs_selection_offer(selection, items[k], popular->popularity[items[k]]);
+}
+
 /* The walk is given up once it has cost as much as looking at every allowed item would. */
 void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32_t *places)
 {
+    if (selection->listed) {
+        offer_each(popular, selection, selection->n_listed, selection->listed);
+        return;
+    }
     const int64_t n_words = rs_bits_words(popular->n_items);
     const rs_top_k empty = selection->top;
     if (walk_order(popular, selection,
                    selection->allowed ? popular->kernels->count(selection->allowed, n_words) : popular->n_items))
         return;
-
     selection->top = empty;
-    const int32_t n_allowed = popular->kernels->list(selection->allowed, 0, n_words, places);
-    for (int32_t k = 0; k < n_allowed; k++)
-        rs_selection_offer(selection, places[k], popular->popularity[places[k]]);
+    offer_each(popular, selection, popular->kernels->list(selection->allowed, 0, n_words, places), places);
 }

@@ -16,7 +16,8 @@ typedef struct {
 recsys_status rs_popular_init(rs_popular *popular, int32_t n_items, const float *popularity, int32_t simd);
 void rs_popular_free(rs_popular *popular);
 
-/* Fills an empty selection by popularity. `places` is scratch for n_items + RS_LIST_BITS_SLACK indices. */
+/* Fills an empty selection by popularity. `places` is scratch for n_items + RS_LIST_BITS_SLACK indices, unless
+ * the selection lists its items. */
 void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32_t *places);
 
 #endif

@@ -95,7 +95,8 @@ recsys_status rs_popularity_scorer_new(const recsys_urm *training, const rs_info
     popularity_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
-    scorer->base = (rs_scorer){&methods, .min_score = -INFINITY, .max_score = INFINITY, .tile = 1};
+    scorer->base =
+        (rs_scorer){&methods, .min_score = -INFINITY, .max_score = INFINITY, .ignores_histories = true, .tile = 1};
     RS_TRY(rs_model_info_from_urm(training, settings, NULL, &scorer->info));
     scorer->base.items = rs_model_items(&scorer->info);
     scorer->base.popularity = scorer->info.popularity;

@@ -36,7 +36,7 @@ typedef struct {
     int64_t n_keys;       /* at least RS_MIN_KEYS, and enough for any one list */
     uint64_t *marks;      /* a set of items, empty between uses */
     uint64_t *candidates; /* likewise */
-    int32_t *places;      /* for rs_popular_select */
+    int32_t *places;      /* the candidates as a list, or else for rs_popular_select */
     float *per_item;      /* a value for each item */
     int32_t *history_items, *list_items;
     float *history_values, *list_scores;

@@ -59,7 +59,8 @@ struct rs_scorer {
     rs_axis items;
     const float *popularity;
     float min_score, max_score; /* the range of a predicted rating; infinite where scores are not ratings */
-    int32_t tile;               /* how many queries it gains from taking together */
+    bool ignores_histories;
+    int32_t tile; /* how many queries it gains from taking together */
 };
 
 /* These, like new_scratch, may set their output and then fail: the caller frees it either way. */

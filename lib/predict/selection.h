@@ -8,9 +8,16 @@
 typedef struct {
     rs_top_k top;
     const uint64_t *allowed; /* NULL: every item */
+    int32_t n_listed;
+    const int32_t *listed; /* the members of `allowed` in any order, where they are known; else NULL */
     int32_t n_excluded;
     const int32_t *excluded; /* ascending: what the user has seen */
 } rs_selection;
+
+static inline bool rs_selection_allows(const rs_selection *selection, int32_t item)
+{
+    return !selection->allowed || rs_bits_has(selection->allowed, item);
+}
 
 /* A binary search whose steps the CPU need not predict. */
 static inline bool rs_selection_excludes(const rs_selection *selection, int32_t item)
@@ -23,7 +30,7 @@ static inline bool rs_selection_excludes(const rs_selection *selection, int32_t 
 
 static inline bool rs_selection_admits(const rs_selection *selection, int32_t item)
 {
-    return (!selection->allowed || rs_bits_has(selection->allowed, item)) && !rs_selection_excludes(selection, item);
+    return rs_selection_allows(selection, item) && !rs_selection_excludes(selection, item);
 }
 
 static inline void rs_selection_offer(rs_selection *selection, int32_t item, float score)

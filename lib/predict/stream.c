@@ -42,17 +42,19 @@ static void set_candidates(rs_workspace *workspace, const rs_batch *batch, int32
 {
     for (int64_t k = batch->candidate_offsets[row]; k < batch->candidate_offsets[row + 1]; k++) {
         const int32_t item = batch->candidates[k];
-        if (item >= 0 && (!selection->allowed || rs_bits_has(selection->allowed, item)))
-            rs_bits_add(workspace->candidates, item);
+        if (item < 0 || rs_bits_has(workspace->candidates, item) || !rs_selection_allows(selection, item))
+            continue;
+        rs_bits_add(workspace->candidates, item);
+        workspace->places[selection->n_listed++] = item;
     }
     selection->allowed = workspace->candidates;
+    selection->listed = workspace->places;
 }
 
-static void clear_candidates(rs_workspace *workspace, const rs_batch *batch, int32_t row)
+static void clear_candidates(rs_workspace *workspace, const rs_selection *selection)
 {
-    for (int64_t k = batch->candidate_offsets[row]; k < batch->candidate_offsets[row + 1]; k++)
-        if (batch->candidates[k] >= 0)
-            rs_bits_remove(workspace->candidates, batch->candidates[k]);
+    for (int32_t k = 0; k < selection->n_listed; k++)
+        rs_bits_remove(workspace->candidates, selection->listed[k]);
 }
 
 /* Puts every item's score in per_item, with NaN for those that are not eligible, and selects from these. */
@@ -64,7 +66,7 @@ static recsys_status select_from_all(rs_workspace *workspace, rs_query *query)
     for (int32_t k = 0; k < selection->n_excluded; k++)
         scores[selection->excluded[k]] = NAN;
     for (int32_t item = 0; item < workspace->serving->n_items; item++) {
-        if (selection->allowed && !rs_bits_has(selection->allowed, item))
+        if (!rs_selection_allows(selection, item))
             scores[item] = NAN;
         rs_top_k_offer(&selection->top, item, scores[item]);
     }
@@ -102,7 +104,7 @@ static recsys_status rank_tile(const stream *job, int32_t worker, int32_t first_
 
     set_candidates(workspace, batch, first_row, &workspace->queries->selection);
     const recsys_status status = select_and_visit(job, worker, first_row, n_rows);
-    clear_candidates(workspace, batch, first_row);
+    clear_candidates(workspace, &workspace->queries->selection);
     return status;
 }
 

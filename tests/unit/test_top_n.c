@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { N_USERS = 25, N_ITEMS = 1301, MAX_N = N_ITEMS + 3, N_CANDIDATES = 60 };
+enum { N_USERS = 25, N_ITEMS = 1301, MAX_N = N_ITEMS + 3, N_CANDIDATES = 900 };
 
 typedef struct {
     const served *model;
@@ -90,7 +90,7 @@ static void check_rerank(const request *asked, const int32_t *users, rs_random *
     int64_t offsets[N_USERS + 1] = {0};
     int32_t candidates[N_USERS * N_CANDIDATES];
     for (int32_t user = 0; user < N_USERS; user++)
-        offsets[user + 1] = offsets[user] + rs_random_below(random, N_CANDIDATES);
+        offsets[user + 1] = offsets[user] + rs_random_below(random, user % 3 ? 60 : N_CANDIDATES);
     for (int64_t k = 0; k < offsets[N_USERS]; k++)
         candidates[k] = k % 17 == 0 ? -1 : (int32_t)rs_random_below(random, N_ITEMS);
 
