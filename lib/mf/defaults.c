@@ -24,13 +24,16 @@ static double explicit_l2(const rs_rating_summary *ratings, double exponent)
 }
 
 /* The same, with the entries weighted by their confidence. The factors can trade size between the two sides, so what
- * counts is the geometric mean of a user's and an item's penalty. */
+ * counts is the geometric mean of a user's and an item's penalty. A tiny matrix has no singular value that stands
+ * above the noise, and would lose every factor: so the penalty is at most half of what the largest is sure to reach. */
 static double implicit_l2(const rs_rating_summary *ratings, double alpha, double exponent)
 {
     const double weight = alpha * ratings->mean_size, total = weight * ratings->n_entries;
     const double per_user = ratings->n_items + total / ratings->n_rated_users;
     const double per_item = ratings->n_users + total / ratings->n_rated_items;
-    return 2.6 * sqrt(entries_per_row(ratings) * (1 + weight)) / pow(per_user * per_item, exponent / 2);
+    const double noise = 2.6 * sqrt(entries_per_row(ratings) * (1 + weight));
+    const double largest = (1 + weight) * ratings->n_entries / sqrt(ratings->n_rated_users * ratings->n_rated_items);
+    return fmin(noise, largest / 2) / pow(per_user * per_item, exponent / 2);
 }
 
 void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)

@@ -93,6 +93,26 @@ static recsys_mf *fit_scaled(const char *feedback, float scale, float first_valu
     return model;
 }
 
+/* Even users have three of the even items, and odd users three of the odd ones. */
+TEST(the_defaults_find_the_clusters_of_a_toy_matrix)
+{
+    float cells[10][8] = {0};
+    for (int32_t user = 0; user < 10; user++)
+        for (int32_t item = user % 2; item < 8; item += 2)
+            cells[user][item] = item / 2 != user / 2 % 4;
+    recsys_urm *urm = urm_taking(csr_from_dense(10, 8, cells[0]));
+    recsys_mf *model = fit_factors(urm, NULL);
+    for (int32_t user = 0; user < 10; user++)
+        for (int32_t item = 0; item < 8; item++) {
+            double score = 0;
+            for (int32_t k = 0; k < recsys_mf_n_factors(model); k++)
+                score += rs_factors_row(&model->users, user)[k] * rs_factors_row(&model->items, item)[k];
+            assert_true(user % 2 == item % 2 ? score > 0.2 : fabs(score) < 0.05);
+        }
+    recsys_mf_free(model);
+    recsys_urm_free(urm);
+}
+
 TEST(the_defaults_follow_the_scale_of_the_values_but_not_one_huge_count)
 {
     const char *const kinds[] = {"feedback=implicit", "feedback=explicit biases=false"};
@@ -212,6 +232,7 @@ int main(void)
         cmocka_unit_test(data_with_nothing_to_learn_is_refused),
         cmocka_unit_test(the_options_used_give_the_same_model_and_another_seed_does_not),
         cmocka_unit_test(rows_without_ratings_are_zero_and_a_stored_zero_is_a_rating),
+        cmocka_unit_test(the_defaults_find_the_clusters_of_a_toy_matrix),
         cmocka_unit_test(the_defaults_follow_the_scale_of_the_values_but_not_one_huge_count),
         cmocka_unit_test(stop_keeps_that_iteration_and_cancel_keeps_nothing),
         cmocka_unit_test(als_stops_at_the_first_fall_under_the_tolerance),
