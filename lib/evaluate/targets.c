@@ -109,6 +109,9 @@ static recsys_status sift(sifter *pass, const recsys_urm *test)
 recsys_status rs_targets_find(const rs_known *known, const recsys_urm *test, const rs_evaluation_settings *settings,
                               rs_targets *targets)
 {
+    if (known->users.count == 0 && !known->histories)
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "the predictor was made without histories, so it has no users to evaluate");
     sifter pass = {known, &test->ratings, settings, .targets = targets};
     const recsys_status status = sift(&pass, test);
     rs_free(pass.user_map);

@@ -178,6 +178,18 @@ TEST(rating_errors_are_means_over_entries)
                  "cutoff");
 }
 
+TEST(an_item_model_without_histories_says_so)
+{
+    recsys_slim *slim = NULL;
+    recsys_predictor *bare = NULL;
+    recsys_evaluation *evaluation = NULL;
+    assert_ok(recsys_slim_fit(test, with("solver=knn"), &slim));
+    assert_ok(recsys_predictor_from_slim(slim, NULL, NULL, &bare));
+    assert_fails(recsys_evaluate(bare, test, NULL, NULL, &evaluation), RECSYS_ERROR_ARGUMENT, "without histories");
+    recsys_predictor_free(bare);
+    recsys_slim_free(slim);
+}
+
 TEST(held_out_users_are_cold_until_they_have_a_history)
 {
     recsys_urm *others = NULL, *held_out = NULL;
@@ -324,6 +336,7 @@ int main(void)
         cmocka_unit_test(ranks_match_brute_force_in_the_catalogue_and_among_candidates),
         cmocka_unit_test(auc_counts_ties_as_half_and_puts_what_cannot_be_served_last),
         cmocka_unit_test(rating_errors_are_means_over_entries),
+        cmocka_unit_test(an_item_model_without_histories_says_so),
         cmocka_unit_test(held_out_users_are_cold_until_they_have_a_history),
         cmocka_unit_test(the_interval_of_rmse_agrees_with_the_jackknife),
         cmocka_unit_test(test_entries_are_matched_by_id),
