@@ -1,6 +1,7 @@
 /* The text models of Karypis's SLIM: S by rows, in the layout that recsys_urm_read calls csr, and a map of ids. */
 #include "core/text.h"
 #include "formats/input.h"
+#include "formats/numbers.h"
 #include "slim/shard.h"
 #include "store/replace.h"
 #include "store/system_error.h"
@@ -73,14 +74,15 @@ recsys_status recsys_slim_import_karypis(const char *path, const char *map_path,
     return rs_slim_finish(model, map_path ? read_map(map_path, &model->info) : RECSYS_OK, out);
 }
 
-/* Nine digits give back the same float. */
 static void write_weights(FILE *stream, const rs_csr *weights)
 {
     for (int32_t row = 0; row < weights->n_rows && !ferror(stream); row++) {
         for (int64_t k = weights->offsets[row]; k < weights->offsets[row + 1]; k++) {
-            char pair[2 * RS_NUMBER_SIZE];
-            rs_format(pair, sizeof pair, " %d %.9g", weights->columns[k], weights->values[k]);
-            fputs(pair, stream);
+            char pair[2 * RS_NUMBER_SIZE + 2] = " ";
+            char *end = rs_print_integer(pair + 1, weights->columns[k]);
+            *end++ = ' ';
+            end = rs_print_float(end, weights->values[k]);
+            fwrite_unlocked(pair, 1, (size_t)(end - pair), stream);
         }
         fputc('\n', stream);
     }

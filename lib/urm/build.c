@@ -87,6 +87,9 @@ static recsys_status check_offsets(const int64_t *offsets, int32_t n)
         if (offsets[k + 1] < offsets[k])
             return rs_fail(RECSYS_ERROR_ARGUMENT, "offsets[%d] is %" PRId64 ", less than the %" PRId64 " before it",
                            k + 1, offsets[k + 1], offsets[k]);
+    for (int32_t k = 0; k < n; k++)
+        if (offsets[k + 1] - offsets[k] > INT32_MAX)
+            return rs_fail(RECSYS_ERROR_LIMIT, "offsets[%d] is over %d more than the one before it", k + 1, INT32_MAX);
     return RECSYS_OK;
 }
 
@@ -187,14 +190,13 @@ recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, const int64_
 
 static recsys_status take_columns(builder *build, const int64_t *offsets, const int32_t *users, const float *values)
 {
-    const rs_csr *shape = &build->urm->ratings;
-    RS_TRY(check_offsets(offsets, shape->n_columns));
-    RS_TRY(check_indices(users, offsets[shape->n_columns], shape->n_rows, "users"));
-    RS_TRY(take_entries(&build->triplets, offsets[shape->n_columns], users, NULL, values, NULL));
-    for (int32_t item = 0; item < shape->n_columns; item++)
-        for (int64_t k = offsets[item]; k < offsets[item + 1]; k++)
-            build->triplets.columns[k] = item;
-    return RECSYS_OK;
+    rs_csr *ratings = &build->urm->ratings;
+    RS_TRY(check_offsets(offsets, ratings->n_columns));
+    RS_TRY(check_indices(users, offsets[ratings->n_columns], ratings->n_rows, "users"));
+    RS_TRY(check_finite(values, NULL, offsets[ratings->n_columns]));
+    const rs_csr by_item = {ratings->n_columns, ratings->n_rows, (int64_t *)offsets, (int32_t *)users, (float *)values};
+    RS_TRY(rs_csr_transpose(&by_item, build->settings.run.threads, ratings));
+    return rs_urm_tidy(build->urm, &build->settings);
 }
 
 recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_t *offsets, const int32_t *users,
@@ -203,7 +205,7 @@ recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_
     RS_REQUIRE(out);
     builder build = {0};
     RS_TRY(begin(&build, n_users, n_items, options, RS_DUPLICATES_ERROR));
-    return end(&build, take_columns(&build, offsets, users, values), out);
+    return rs_urm_finish(build.urm, take_columns(&build, offsets, users, values), out);
 }
 
 recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_items, int64_t n_entries, const int32_t *users,
