@@ -20,4 +20,13 @@ int32_t rs_workers(int32_t threads, int64_t n_tasks);
  * failed. With one worker it allocates nothing. */
 recsys_status rs_parallel_for(int32_t threads, int64_t n_tasks, rs_task_fn function, void *context);
 
+/* What the calling thread does ten times a second once it is out of tasks, until the others are done or this fails. */
+typedef struct {
+    recsys_status (*function)(void *context); /* may be NULL */
+    void *context;
+} rs_idler;
+
+recsys_status rs_parallel_for_idling(int32_t threads, int64_t n_tasks, rs_task_fn function, void *context,
+                                     rs_idler idler);
+
 #endif

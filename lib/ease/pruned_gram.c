@@ -3,7 +3,7 @@
  * to keep the matrix positive definite. Where it does not, or the factor fills in, the pairs are shrunk further. */
 #include "ease/pruned_gram.h"
 
-#include "core/parallel.h"
+#include "core/watch.h"
 #include "kernels/prune.h"
 #include "sparse/cholesky.h"
 #include "sparse/collector.h"
@@ -24,6 +24,7 @@ typedef struct {
     float *thresholds;
     rs_gram_column *columns; /* one for each worker */
     rs_collector *collector;
+    rs_watch watch;
     rs_csr links; /* the pruned matrix, without its diagonal */
 } pruning;
 
@@ -34,7 +35,7 @@ int64_t rs_pruned_factor_limit(const rs_csr *ratings)
 
 static recsys_status link_item(void *context, int64_t item, int32_t worker)
 {
-    const pruning *job = context;
+    pruning *job = context;
     rs_gram_column column = job->columns[worker];
     rs_gram_column_of(&job->problem->ratings, (int32_t)item, &column);
     for (int32_t k = 0; k < column.count; k++)
@@ -48,7 +49,7 @@ static recsys_status link_item(void *context, int64_t item, int32_t worker)
         column.values[k] /= job->scales[column.items[k]] * job->scales[item];
     }
     RS_TRY(rs_collector_put(job->collector, worker, (int32_t)item, count, column.items, column.values));
-    return worker == 0 && item % 64 == 0 ? rs_run_report(job->run, 0, job->n, NAN, NULL) : RECSYS_OK;
+    return rs_watch_work(&job->watch, worker, column.work);
 }
 
 /* Takes each pair's higher threshold off its correlation, and drops the pairs that reach zero. */
@@ -90,14 +91,15 @@ static recsys_status prepare(pruning *job)
 static recsys_status prune_and_factorise(pruning *job, rs_csr *factor)
 {
     RS_TRY(prepare(job));
-    RS_TRY(rs_parallel_for(job->n_workers, job->n, link_item, job));
-    RS_TRY(rs_collector_finish(job->collector, &job->links));
+    RS_TRY(rs_watched_for(&job->watch, job->n_workers, job->n, link_item, job));
+    RS_TRY(rs_collector_finish_watched(job->collector, &(rs_checkpoint){job->run, 0, job->n}, &job->links));
 
     /* This ends: no correlation is above 1, and the diagonal alone factorises. */
     const rs_cholesky_problem pruned = {&job->links, job->diagonal, job->min_pivots,
                                         rs_pruned_factor_limit(job->problem->ratings.by_user)};
     *factor = (rs_csr){0};
     for (int32_t attempt = 0; !factor->offsets; attempt++) {
+        RS_TRY(rs_run_report(job->run, 0, job->n, NAN, NULL));
         shrink_links(job);
         RS_TRY(rs_sparse_cholesky(&pruned, factor));
         for (int32_t item = 0; item < job->n; item++)
@@ -110,6 +112,7 @@ recsys_status rs_factorise_pruned_gram(const rs_ease_problem *problem, const rs_
 {
     pruning job = {.problem = problem, .run = run, .n = problem->ratings.by_item->n_rows};
     job.scales = scales;
+    job.watch = (rs_watch){run, job.n};
     job.n_workers = rs_workers(run->threads, job.n);
     const recsys_status status = prune_and_factorise(&job, factor);
     for (int32_t worker = 0; job.columns && worker < job.n_workers; worker++)

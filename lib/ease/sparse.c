@@ -4,7 +4,6 @@
 #include "ease/neighbourhood.h"
 
 #include "core/budget.h"
-#include "core/parallel.h"
 #include "core/text.h"
 #include "ease/pruned_gram.h"
 #include "kernels/prune.h"
@@ -39,6 +38,7 @@ typedef struct {
     workspace *workspaces;
     double *gains; /* of each panel, under its first target */
     rs_collector *collector;
+    rs_watch watch;
 } sparse_fit;
 
 int32_t rs_ease_sparse_top_k(int32_t n_items, int64_t memory_limit)
@@ -85,7 +85,7 @@ static recsys_status keep_column(const sparse_fit *fit, int32_t worker, int32_t 
     return rs_collector_put(fit->collector, worker, target, count, space->items, weights);
 }
 
-static recsys_status fit_panel(const sparse_fit *fit, int32_t worker, const int32_t *targets, int32_t count)
+static recsys_status fit_panel(sparse_fit *fit, int32_t worker, const int32_t *targets, int32_t count)
 {
     const rs_ease_problem *problem = fit->problem;
     workspace *space = &fit->workspaces[worker];
@@ -96,10 +96,10 @@ static recsys_status fit_panel(const sparse_fit *fit, int32_t worker, const int3
                                     .l2 = (float)problem->l2,
                                     .tolerance = (float)problem->tolerance,
                                     .max_steps = problem->max_iterations};
-    rs_ridge_panel panel = {count, targets, .scores = space->scores, .work = space->work};
+    rs_ridge_panel panel = {count, targets, .scores = space->scores, .work = space->work, &fit->watch, worker};
     for (int32_t lane = 0; lane < count; lane++)
         panel.places[lane] = space->near.place_of[targets[lane]];
-    fit->kernels->solve(&system, &panel);
+    RS_TRY(fit->kernels->solve(&system, &panel));
 
     fit->gains[targets[0]] = panel.gain;
     space->steps = (int32_t)rs_max(space->steps, panel.steps);
@@ -111,13 +111,14 @@ static recsys_status fit_panel(const sparse_fit *fit, int32_t worker, const int3
 
 static recsys_status fit_next_group(void *context, int64_t task, int32_t worker)
 {
-    const sparse_fit *fit = context;
+    (void)task;
+    sparse_fit *fit = context;
     const int32_t lanes = fit->kernels->lanes;
     const rs_group targets = rs_grouping_next(fit->grouping);
     RS_TRY(rs_neighbourhood_find(&fit->workspaces[worker].near, &fit->catalogue, &targets));
     for (int32_t first = 0; first < targets.count; first += lanes)
         RS_TRY(fit_panel(fit, worker, targets.items + first, (int32_t)rs_min(lanes, targets.count - first)));
-    return worker == 0 ? rs_run_report(&fit->run, task * RS_GROUP_SIZE, fit->n, NAN, NULL) : RECSYS_OK;
+    return rs_watch_done(&fit->watch, worker, targets.count);
 }
 
 static recsys_status prepare(sparse_fit *fit)
@@ -158,7 +159,8 @@ static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *r
     fit->run.threads = rs_workers(fit->run.threads, n_groups);
     RS_TRY(plan_memory(fit));
     RS_TRY(prepare(fit));
-    RS_TRY(rs_parallel_for(fit->run.threads, n_groups, fit_next_group, fit));
+    fit->watch = (rs_watch){&fit->run, fit->n};
+    RS_TRY(rs_watched_for(&fit->watch, fit->run.threads, n_groups, fit_next_group, fit));
     *report = add_up(fit);
     const rs_checkpoint end = {&fit->run, fit->n, fit->n, &(bool){false}};
     RS_TRY(rs_run_report(end.run, end.done, end.total, report->objective, end.stop));

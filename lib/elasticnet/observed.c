@@ -1,7 +1,8 @@
 /* Each target alternates between a check of all its features and a round of work on the active ones. */
 #include "elasticnet/observed.h"
 
-#include "core/parallel.h"
+#include "core/watch.h"
+#include "elasticnet/observed_memory.h"
 #include "elasticnet/sgd.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"
@@ -34,15 +35,19 @@ typedef struct {
 typedef struct {
     const rs_elasticnet_problem *problem;
     rs_observed_method method;
-    const rs_run *run;
+    rs_run run; /* with no more threads than there is work and memory for */
     rs_csr by_item;
     rs_csr start; /* row j is target j's starting weights */
-    int32_t n_workers;
     workspace *workspaces;
     int32_t n_points;
     point *points;
-    atomic_bool is_stopped;
+    rs_watch watch;
 } observed_fit;
+
+static bool is_target(const rs_elasticnet_problem *problem, int64_t item)
+{
+    return !problem->is_target || problem->is_target[item];
+}
 
 static bool is_feasible(const rs_elasticnet_problem *problem, float weight)
 {
@@ -59,12 +64,37 @@ static void set_starting_weights(const observed_fit *fit, const rs_regression *r
     }
 }
 
-static int32_t descend(rs_regression *regression, double goal, int32_t max_sweeps)
+/* One round's limit, and what it did. */
+typedef struct {
+    int32_t max_sweeps, sweeps;
+    double worst_loss; /* of its epochs */
+} work_round;
+
+static bool goes_on(const observed_fit *fit, const work_round *round)
 {
-    int32_t sweeps = 1;
-    while (rs_regression_sweep(regression) > goal && sweeps < max_sweeps)
-        sweeps++;
-    return sweeps;
+    return round->sweeps < round->max_sweeps && !fit->watch.is_stopped;
+}
+
+/* Sweeps until no gain is above `goal`. */
+static recsys_status run_sweeps(observed_fit *fit, int32_t worker, double goal, work_round *round)
+{
+    rs_regression *regression = &fit->workspaces[worker].regression;
+    for (double gain = INFINITY; gain > goal && goes_on(fit, round); round->sweeps++) {
+        gain = rs_regression_sweep(regression);
+        RS_TRY(rs_watch_work(&fit->watch, worker, regression->n_entries));
+    }
+    return RECSYS_OK;
+}
+
+static recsys_status run_epochs(observed_fit *fit, int32_t worker, work_round *round)
+{
+    workspace *space = &fit->workspaces[worker];
+    RS_TRY(rs_sgd_begin(&space->sgd, &space->regression, fit->method.learning_rate));
+    for (; goes_on(fit, round); round->sweeps++) {
+        RS_TRY(rs_watch_work(&fit->watch, worker, space->regression.n_entries));
+        round->worst_loss = fmax(round->worst_loss, rs_sgd_epoch(&space->sgd, &space->regression));
+    }
+    return RECSYS_OK;
 }
 
 static recsys_status diverged(const observed_fit *fit, int32_t target)
@@ -75,34 +105,34 @@ static recsys_status diverged(const observed_fit *fit, int32_t target)
     return rs_fail(RECSYS_ERROR_NUMERIC, "the fit of item %d diverged: rescale the ratings, or raise l2", target);
 }
 
-static recsys_status solve(const observed_fit *fit, workspace *space, rs_elasticnet_report *report)
+static recsys_status solve(observed_fit *fit, int32_t worker, rs_elasticnet_report *report)
 {
     const rs_elasticnet_problem *problem = fit->problem;
-    rs_regression *regression = &space->regression;
+    rs_regression *regression = &fit->workspaces[worker].regression;
     rs_regression_state state = rs_regression_check(regression);
     const double empty = rs_gram_diagonal(&fit->by_item, regression->target) / 2; /* the objective with no weights */
     const double ceiling = fmax(empty, state.objective);
 
     for (;;) {
+        RS_TRY(rs_watch_work(&fit->watch, worker, regression->n_entries));
         /* The floor lets a target that can be fitted exactly converge too. */
         const double goal = problem->tolerance * problem->tolerance * (state.objective + 1e-4 * empty);
-        const int32_t left = problem->max_iterations - report->sweeps;
+        work_round round = {problem->max_iterations - report->sweeps};
         report->objective = state.objective;
         report->n_unconverged = state.best_gain > goal;
-        if (!report->n_unconverged || left == 0)
+        if (!report->n_unconverged || !goes_on(fit, &round))
             return RECSYS_OK;
 
-        double worst_loss = 0;
         if (fit->method.is_stochastic) {
-            const int32_t n_epochs = (int32_t)rs_min(left, rs_min(EPOCHS_PER_ROUND, report->sweeps + 1));
-            RS_TRY(rs_sgd_run(&space->sgd, regression, fit->method.learning_rate, n_epochs, &worst_loss));
-            report->sweeps += n_epochs;
+            round.max_sweeps = (int32_t)rs_min(round.max_sweeps, rs_min(EPOCHS_PER_ROUND, report->sweeps + 1));
+            RS_TRY(run_epochs(fit, worker, &round));
         } else {
-            report->sweeps += descend(regression, fmax(goal / 2, round_reduction * state.best_gain), left);
+            RS_TRY(run_sweeps(fit, worker, fmax(goal / 2, round_reduction * state.best_gain), &round));
         }
+        report->sweeps += round.sweeps;
         state = rs_regression_check(regression);
         const bool is_last = report->sweeps == problem->max_iterations;
-        if (!(worst_loss <= divergence_factor * ceiling &&
+        if (!(round.worst_loss <= divergence_factor * ceiling &&
               state.objective <= (is_last ? 1.001 : divergence_factor) * ceiling))
             return diverged(fit, regression->target);
     }
@@ -112,23 +142,23 @@ static recsys_status keep_column(const observed_fit *fit, const point *at, int32
                                  int32_t count)
 {
     const workspace *space = &fit->workspaces[worker];
-    const rs_prune_kernels *prune = rs_prune_kernels_for(fit->run->simd);
+    const rs_prune_kernels *prune = rs_prune_kernels_for(fit->run.simd);
     count = prune->keep_largest(space->items, space->weights, count, fit->problem->top_k);
     return rs_collector_put(at->collector, worker, target, count, space->items, space->weights);
 }
 
-static recsys_status fit_target(const observed_fit *fit, int32_t worker, int32_t target)
+static recsys_status fit_target(observed_fit *fit, int32_t worker, int32_t target)
 {
     workspace *space = &fit->workspaces[worker];
     rs_regression *regression = &space->regression;
     RS_TRY(rs_regression_load(regression, &fit->by_item, target));
-    regression->random = rs_random_stream(fit->run->seed, target);
+    regression->random = rs_random_stream(fit->run.seed, target);
     if (fit->problem->start)
         set_starting_weights(fit, regression);
 
     for (const point *at = fit->points; at < fit->points + fit->n_points; at++) {
         regression->penalty = at->penalty;
-        RS_TRY(solve(fit, space, &at->reports[target]));
+        RS_TRY(solve(fit, worker, &at->reports[target]));
         for (int32_t k = 0; k < regression->n_features; k++) {
             space->items[k] = regression->features[k].item;
             space->weights[k] = regression->features[k].weight;
@@ -157,32 +187,28 @@ static recsys_status skip_target(const observed_fit *fit, int32_t worker, int32_
 static recsys_status visit_target(void *context, int64_t target, int32_t worker)
 {
     observed_fit *fit = context;
-    if (fit->problem->is_target && !fit->problem->is_target[target])
+    if (!is_target(fit->problem, target))
         return RECSYS_OK;
-    if (fit->is_stopped)
+    if (fit->watch.is_stopped)
         return skip_target(fit, worker, (int32_t)target);
     RS_TRY(fit_target(fit, worker, (int32_t)target));
-
-    bool stop = false;
-    if (worker == 0)
-        RS_TRY(rs_run_report(fit->run, target, fit->by_item.n_rows, NAN, &stop));
-    if (stop)
-        fit->is_stopped = true;
-    return RECSYS_OK;
+    return rs_watch_done(&fit->watch, worker, 1);
 }
 
 static recsys_status prepare(observed_fit *fit, const rs_penalty *penalties)
 {
     const rs_elasticnet_problem *problem = fit->problem;
     const int32_t n_items = problem->ratings->n_columns;
+    if (problem->memory_limit)
+        RS_TRY(rs_observed_fit_in_memory(problem, fit->method, fit->n_points, &fit->run.threads));
     bool stop = false;
-    RS_TRY(rs_csr_transpose_watched(problem->ratings, &(rs_checkpoint){fit->run, 0, n_items, &stop}, &fit->by_item));
-    fit->is_stopped = stop;
+    RS_TRY(rs_csr_transpose_watched(problem->ratings, &(rs_checkpoint){&fit->run, 0, n_items, &stop}, &fit->by_item));
+    fit->watch = (rs_watch){&fit->run, n_items, .may_stop = true, .is_stopped = stop};
     if (problem->start)
-        RS_TRY(rs_csr_transpose(problem->start, fit->run->threads, &fit->start));
-    RS_TRY(RS_CALLOC(fit->workspaces, fit->n_workers));
-    for (workspace *space = fit->workspaces; space < fit->workspaces + fit->n_workers; space++) {
-        RS_TRY(rs_regression_init(&space->regression, problem, fit->run->simd));
+        RS_TRY(rs_csr_transpose(problem->start, fit->run.threads, &fit->start));
+    RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
+    for (workspace *space = fit->workspaces; space < fit->workspaces + fit->run.threads; space++) {
+        RS_TRY(rs_regression_init(&space->regression, problem, fit->run.simd));
         RS_TRY(RS_ALLOC(space->items, n_items));
         RS_TRY(RS_ALLOC(space->weights, n_items));
     }
@@ -190,7 +216,7 @@ static recsys_status prepare(observed_fit *fit, const rs_penalty *penalties)
     for (int32_t k = 0; k < fit->n_points; k++) {
         fit->points[k].penalty = penalties[k];
         RS_TRY(RS_CALLOC(fit->points[k].reports, n_items));
-        RS_TRY(rs_collector_new(n_items, fit->n_workers, &fit->points[k].collector));
+        RS_TRY(rs_collector_new(n_items, fit->run.threads, &fit->points[k].collector));
     }
     return RECSYS_OK;
 }
@@ -209,7 +235,7 @@ static rs_elasticnet_report add_up(const rs_elasticnet_report *reports, int32_t 
 static void list_objectives(const rs_elasticnet_problem *problem, const rs_elasticnet_report *reports)
 {
     for (int32_t item = 0; item < problem->ratings->n_columns; item++)
-        problem->objectives[item] = !problem->is_target || problem->is_target[item] ? reports[item].objective : NAN;
+        problem->objectives[item] = is_target(problem, item) ? reports[item].objective : NAN;
 }
 
 static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_csr *weights,
@@ -217,8 +243,8 @@ static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_
 {
     const int32_t n_items = fit->problem->ratings->n_columns;
     RS_TRY(prepare(fit, penalties));
-    RS_TRY(rs_parallel_for(fit->n_workers, n_items, visit_target, fit));
-    const rs_checkpoint end = {fit->run, n_items, n_items, &(bool){false}};
+    RS_TRY(rs_watched_for(&fit->watch, fit->run.threads, n_items, visit_target, fit));
+    const rs_checkpoint end = {&fit->run, n_items, n_items, &(bool){false}};
     for (int32_t k = 0; k < fit->n_points; k++) {
         reports[k] = add_up(fit->points[k].reports, n_items);
         RS_TRY(rs_collector_finish_watched(fit->points[k].collector, &end, &weights[k]));
@@ -226,12 +252,12 @@ static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_
     if (fit->problem->objectives)
         list_objectives(fit->problem, fit->points[fit->n_points - 1].reports);
     const double objective = reports[fit->n_points - 1].objective;
-    return fit->is_stopped ? RECSYS_OK : rs_run_report(fit->run, n_items, n_items, objective, &(bool){false});
+    return fit->watch.is_stopped ? RECSYS_OK : rs_run_report(&fit->run, n_items, n_items, objective, &(bool){false});
 }
 
 static void free_fit(observed_fit *fit)
 {
-    for (int32_t worker = 0; fit->workspaces && worker < fit->n_workers; worker++) {
+    for (int32_t worker = 0; fit->workspaces && worker < fit->run.threads; worker++) {
         rs_regression_free(&fit->workspaces[worker].regression);
         rs_sgd_free(&fit->workspaces[worker].sgd);
         rs_free(fit->workspaces[worker].items);
@@ -251,9 +277,9 @@ recsys_status rs_observed_path(const rs_elasticnet_problem *problem, rs_observed
                                const rs_penalty *penalties, const rs_run *run, rs_csr *weights,
                                rs_elasticnet_report *reports)
 {
-    observed_fit fit = {.problem = problem, .method = method, .run = run, .n_points = n_points};
+    observed_fit fit = {.problem = problem, .method = method, .run = *run, .n_points = n_points};
     const int64_t n_shares = rs_blocks(rs_csr_n_entries(problem->ratings), RATINGS_PER_THREAD);
-    fit.n_workers = rs_workers(run->threads, rs_min(n_shares, problem->ratings->n_columns));
+    fit.run.threads = rs_workers(run->threads, rs_min(n_shares, problem->ratings->n_columns));
     for (int32_t k = 0; k < n_points; k++)
         weights[k] = (rs_csr){0};
     const recsys_status status = run_fit(&fit, penalties, weights, reports);

@@ -3,9 +3,6 @@
 #include <float.h>
 #include <string.h>
 
-/* A feature that one sample in this many has rated is stored with its zeros: vector arithmetic then beats indexing. */
-enum { DENSE_RATIO = 8 };
-
 recsys_status rs_regression_init(rs_regression *self, const rs_elasticnet_problem *problem, int32_t simd)
 {
     const int32_t n_items = problem->ratings->n_columns;
@@ -27,6 +24,12 @@ void rs_regression_free(rs_regression *self)
     rs_free(self->feature_of);
     rs_free(self->samples);
     rs_free(self->values);
+}
+
+double rs_regression_bytes(const rs_csr *ratings, double n_entries)
+{
+    return sizeof(float) * (double)ratings->n_rows + (sizeof(rs_feature) + 2.0 * sizeof(int32_t)) * ratings->n_columns +
+           (sizeof(int32_t) + sizeof(float)) * n_entries;
 }
 
 static void add_feature(rs_regression *self, int32_t item)
@@ -65,10 +68,11 @@ static recsys_status lay_out_features(rs_regression *self)
     int64_t n_entries = 0;
     for (rs_feature *feature = self->features; feature < self->features + self->n_features; feature++) {
         feature->first = n_entries;
-        feature->is_dense = (int64_t)feature->count * DENSE_RATIO >= self->n_samples;
+        feature->is_dense = (int64_t)feature->count * RS_DENSE_RATIO >= self->n_samples;
         n_entries += feature->is_dense ? self->n_samples : feature->count;
         feature->count = 0;
     }
+    self->n_entries = n_entries;
     RS_TRY(rs_reserve(&self->samples, &self->samples_capacity, n_entries + 1, sizeof *self->samples));
     RS_TRY(rs_reserve(&self->values, &self->values_capacity, n_entries + 1, sizeof *self->values));
     memset(self->values, 0, (size_t)n_entries * sizeof *self->values);

@@ -9,6 +9,9 @@
 
 #include <math.h>
 
+/* A feature that one sample in this many has rated is stored with its zeros: vector arithmetic then beats indexing. */
+enum { RS_DENSE_RATIO = 8 };
+
 typedef struct {
     int64_t first; /* of its entries; a dense feature has one for every sample, in order */
     int32_t item;
@@ -34,7 +37,8 @@ typedef struct {
     int32_t n_features;
     rs_feature *features;
     int32_t *feature_of; /* each item's feature, or -1 */
-    int32_t *samples;    /* of each entry */
+    int64_t n_entries;
+    int32_t *samples; /* of each entry */
     float *values;
     int64_t samples_capacity, values_capacity;
 
@@ -51,6 +55,9 @@ typedef struct {
 /* Fills in a zeroed regression, which must be freed even if this fails. */
 recsys_status rs_regression_init(rs_regression *self, const rs_elasticnet_problem *problem, int32_t simd);
 void rs_regression_free(rs_regression *self);
+
+/* The memory of a regression whose features have this many entries in all. */
+double rs_regression_bytes(const rs_csr *ratings, double n_entries);
 
 /* Sets up one target, with all weights zero. O(the ratings of its users). */
 recsys_status rs_regression_load(rs_regression *self, const rs_csr *by_item, int32_t target);

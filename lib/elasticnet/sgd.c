@@ -129,24 +129,29 @@ static double step(const rs_sgd *sgd, const rs_regression *regression, int32_t s
     return error;
 }
 
-recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning_rate, int32_t n_epochs,
-                         double *worst_loss)
+recsys_status rs_sgd_begin(rs_sgd *sgd, const rs_regression *regression, double learning_rate)
 {
     RS_TRY(make_room(sgd, regression));
     gather_samples(sgd, regression);
     gather_weights(sgd, regression, learning_rate);
+    return RECSYS_OK;
+}
 
-    *worst_loss = 0;
-    for (int32_t epoch = 0; epoch < n_epochs; epoch++) {
-        rs_shuffle(&regression->random, sgd->order, regression->n_samples);
-        double loss = 0;
-        for (int32_t k = 0; k < regression->n_samples; k++) {
-            const double error = step(sgd, regression, sgd->order[k]);
-            loss += error * error / 2;
-        }
-        *worst_loss = fmax(*worst_loss, isnan(loss) ? INFINITY : loss);
+double rs_sgd_epoch(const rs_sgd *sgd, rs_regression *regression)
+{
+    rs_shuffle(&regression->random, sgd->order, regression->n_samples);
+    double loss = 0;
+    for (int32_t k = 0; k < regression->n_samples; k++) {
+        const double error = step(sgd, regression, sgd->order[k]);
+        loss += error * error / 2;
     }
     for (int32_t place = 0; place < regression->n_active; place++)
         regression->features[regression->active[place]].weight = (float)sgd->weights[place].value;
-    return RECSYS_OK;
+    return isnan(loss) ? INFINITY : loss;
+}
+
+double rs_sgd_bytes(double n_samples, double n_features, double n_entries)
+{
+    return (sizeof(int64_t) + sizeof(int32_t)) * n_samples + (sizeof(sgd_weight) + sizeof(int32_t)) * n_features +
+           sizeof(sgd_entry) * n_entries;
 }

@@ -14,10 +14,15 @@ typedef struct {
     int64_t weights_capacity, entries_capacity, offsets_capacity, order_capacity, places_capacity;
 } rs_sgd;
 
-/* Runs epochs on the active features of a regression that has just been checked. A NaN `learning_rate` is chosen from
- * the data. *worst_loss is the highest half sum of squared errors that an epoch met. */
-recsys_status rs_sgd_run(rs_sgd *sgd, rs_regression *regression, double learning_rate, int32_t n_epochs,
-                         double *worst_loss);
+/* Prepares for epochs on the active features of a regression that has just been checked. A NaN `learning_rate` is
+ * chosen from the data. */
+recsys_status rs_sgd_begin(rs_sgd *sgd, const rs_regression *regression, double learning_rate);
+
+/* Moves the regression's weights. Returns half the sum of the squared errors that it met, or infinity for NaN. */
+double rs_sgd_epoch(const rs_sgd *sgd, rs_regression *regression);
+
+/* The most memory for a regression of this size, whose samples have `n_entries` in all. */
+double rs_sgd_bytes(double n_samples, double n_features, double n_entries);
 
 void rs_sgd_free(rs_sgd *sgd);
 

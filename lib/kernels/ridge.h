@@ -3,6 +3,7 @@
 #ifndef RS_KERNELS_RIDGE_H
 #define RS_KERNELS_RIDGE_H
 
+#include "core/watch.h"
 #include "kernels/dispatch.h"
 #include "kernels/rows.h"
 
@@ -23,7 +24,9 @@ typedef struct {
     const int32_t *targets;
     int32_t places[RS_RIDGE_MAX_LANES]; /* of the targets among the columns of X, or -1 */
     float *scores;                      /* users x lanes: zero before and after */
-    float *work; /* RS_RIDGE_ARRAYS x columns x lanes; at the end it starts with the weights, lanes x columns */
+    float *work;     /* RS_RIDGE_ARRAYS x columns x lanes; at the end it starts with the weights, lanes x columns */
+    rs_watch *watch; /* may cancel between two steps */
+    int32_t worker;
 
     int32_t steps, n_unconverged;
     double gain; /* how far the targets' objectives fell, in all */
@@ -31,7 +34,7 @@ typedef struct {
 
 typedef struct {
     int32_t lanes;
-    void (*solve)(const rs_ridge_system *system, rs_ridge_panel *panel);
+    recsys_status (*solve)(const rs_ridge_system *system, rs_ridge_panel *panel);
 } rs_ridge_kernels;
 
 RS_DECLARE_KERNELS(ridge)

@@ -60,7 +60,9 @@ static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *
     rs_mf_settings settings;
     RS_TRY(rs_summarise_ratings(&ratings->ratings, &summary));
     RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
-    RS_TRY(rs_mf_require_memory(&ratings->ratings, &settings));
+    const rs_csr_size size = rs_csr_size_of(&ratings->ratings);
+    RS_TRY(rs_mf_require_memory(size.n_rows, size.n_columns, rs_csr_transpose_bytes(size, settings.run.threads),
+                                &settings));
     RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
 
     rs_convergence convergence;

@@ -4,7 +4,9 @@
 
 #include "mf/settings.h"
 
-/* Fails, with what the fit would need besides the ratings, if that is over the settings' memory_limit. */
-recsys_status rs_mf_require_memory(const rs_csr *ratings, const rs_mf_settings *settings);
+/* Fails, with what a fit on this many users and items would need, if that is over the settings' memory_limit.
+ * `for_ratings` is the bytes of its own copies of the ratings. */
+recsys_status rs_mf_require_memory(int32_t n_users, int32_t n_items, double for_ratings,
+                                   const rs_mf_settings *settings);
 
 #endif

@@ -1,6 +1,9 @@
 /* Making a worker from its share of the ratings. */
 #include "mf/worker.h"
 
+#include "core/budget.h"
+
+#include <math.h>
 #include <string.h>
 
 static int32_t count_own(const recsys_als_worker *worker, int32_t count)
@@ -8,12 +11,25 @@ static int32_t count_own(const recsys_als_worker *worker, int32_t count)
     return count / worker->n_workers + (worker->index < count % worker->n_workers);
 }
 
-static recsys_status copy_own_rows(const recsys_als_worker *worker, const rs_csr *matrix, rs_csr *own)
+static rs_csr_size size_of_own_rows(const recsys_als_worker *worker, const rs_csr *matrix)
 {
-    int64_t n_entries = 0;
+    rs_csr_size size = {count_own(worker, matrix->n_rows), matrix->n_columns, 0, matrix->values};
     for (int64_t row = worker->index; row < matrix->n_rows; row += worker->n_workers)
-        n_entries += rs_csr_row_length(matrix, (int32_t)row);
-    RS_TRY(rs_csr_alloc(count_own(worker, matrix->n_rows), matrix->n_columns, n_entries, matrix->values, own));
+        size.n_entries += rs_csr_row_length(matrix, (int32_t)row);
+    return size;
+}
+
+static rs_csr_size size_of_own_columns(const recsys_als_worker *worker, const rs_csr *matrix)
+{
+    rs_csr_size size = {matrix->n_rows, count_own(worker, matrix->n_columns), 0, matrix->values};
+    for (int64_t k = 0; k < rs_csr_n_entries(matrix); k++)
+        size.n_entries += matrix->columns[k] % worker->n_workers == worker->index;
+    return size;
+}
+
+static recsys_status copy_own_rows(const recsys_als_worker *worker, const rs_csr *matrix, rs_csr_size size, rs_csr *own)
+{
+    RS_TRY(rs_csr_alloc(size.n_rows, size.n_columns, size.n_entries, size.has_values, own));
     for (int32_t row = 0; row < own->n_rows; row++) {
         const rs_entries entries = rs_row_entries(matrix, row * worker->n_workers + worker->index);
         own->offsets[row + 1] = own->offsets[row] + entries.count;
@@ -25,13 +41,11 @@ static recsys_status copy_own_rows(const recsys_als_worker *worker, const rs_csr
 }
 
 /* Without a branch, which would often be mispredicted: every entry is written, and another's is then written over. */
-static recsys_status copy_own_columns(const recsys_als_worker *worker, const rs_csr *matrix, rs_csr *own)
+static recsys_status copy_own_columns(const recsys_als_worker *worker, const rs_csr *matrix, rs_csr_size size,
+                                      rs_csr *own)
 {
     const int32_t n_workers = worker->n_workers, index = worker->index;
-    int64_t n_entries = 0;
-    for (int64_t k = 0; k < rs_csr_n_entries(matrix); k++)
-        n_entries += matrix->columns[k] % n_workers == index;
-    RS_TRY(rs_csr_alloc(matrix->n_rows, count_own(worker, matrix->n_columns), n_entries + 1, matrix->values, own));
+    RS_TRY(rs_csr_alloc(size.n_rows, size.n_columns, size.n_entries + 1, size.has_values, own));
     int64_t next = 0;
     for (int32_t row = 0; row < matrix->n_rows; row++) {
         for (int64_t k = matrix->offsets[row]; k < matrix->offsets[row + 1]; k++) {
@@ -62,12 +76,19 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
     *users = (rs_worker_side){matrix->n_rows, (int32_t)rs_blocks(matrix->n_rows, worker->n_workers)};
     *items = (rs_worker_side){matrix->n_columns, (int32_t)rs_blocks(matrix->n_columns, worker->n_workers)};
 
-    rs_csr columns = {0};
-    RS_TRY(copy_own_columns(worker, matrix, &columns));
-    const recsys_status status = rs_csr_transpose(&columns, worker->settings.run.threads, &items->ratings);
-    rs_csr_free(&columns);
+    /* The columns are copied, transposed and freed before the rows are copied. */
+    const rs_csr_size rows = size_of_own_rows(worker, matrix), columns = size_of_own_columns(worker, matrix);
+    const int32_t threads = worker->settings.run.threads;
+    worker->ratings_bytes = rs_csr_transpose_bytes(columns, threads) + fmax(rs_csr_bytes(rows), rs_csr_bytes(columns));
+    RS_TRY(rs_require_memory(worker->ratings_bytes, rs_memory_budget(worker->settings.memory_limit),
+                             "before any factors, this worker's share of the ratings",
+                             "take more workers, or raise memory_limit"));
+    rs_csr by_user = {0};
+    RS_TRY(copy_own_columns(worker, matrix, columns, &by_user));
+    const recsys_status status = rs_csr_transpose(&by_user, threads, &items->ratings);
+    rs_csr_free(&by_user);
     RS_TRY(status);
-    RS_TRY(copy_own_rows(worker, matrix, &users->ratings));
+    RS_TRY(copy_own_rows(worker, matrix, rows, &users->ratings));
     point_at_places(worker, &users->ratings, items);
     point_at_places(worker, &items->ratings, users);
     return RECSYS_OK;
@@ -77,7 +98,7 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
 static recsys_status read_options(recsys_als_worker *worker, const recsys_options *options)
 {
     RS_TRY(rs_options_read(options, recsys_mf_fit_options(), &worker->settings));
-    RS_TRY(rs_options_refuse(options, "warm_start|memory_limit", "a fit on many workers"));
+    RS_TRY(rs_options_refuse(options, "warm_start", "a fit on many workers"));
     if (worker->settings.solver != RS_MF_ALS)
         return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s moves all rows at once: many workers need als",
                        recsys_options_get(options, "solver"));
@@ -94,7 +115,6 @@ static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, 
 }
 
 recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
-
                                        const recsys_options *options, recsys_als_worker **out)
 {
     RS_REQUIRE(ratings);

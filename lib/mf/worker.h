@@ -25,6 +25,7 @@ struct recsys_als_worker {
     rs_worker_step next;
     recsys_options *options;
     rs_worker_side sides[2]; /* by RS_USERS and RS_ITEMS */
+    double ratings_bytes;    /* the most that copying and holding those takes */
     recsys_mf *model;        /* all but its factors and report */
     double *sums;            /* lent to the caller: at first the summary, then each partial Gram matrix */
 

@@ -1,6 +1,8 @@
 /* The steps of als/als.h, on a worker's blocks and with pauses for the caller to exchange numbers. */
 #include "mf/worker.h"
 
+#include "mf/memory.h"
+
 #include <string.h>
 
 /* These come before the basis's own sums. */
@@ -49,6 +51,8 @@ recsys_status recsys_als_start(recsys_als_worker *worker)
     RS_TRY(begin(worker, RS_START));
     rs_rating_summary summary;
     RS_TRY(rs_worker_settle(worker, &summary));
+    RS_TRY(rs_mf_require_memory(worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count, worker->ratings_bytes,
+                                &worker->settings));
     rs_mf_begin_fit(&worker->settings, &summary, &worker->convergence, &worker->fit);
     RS_TRY(start_side(worker, &worker->sides[RS_USERS], &worker->fit.users));
     RS_TRY(start_side(worker, &worker->sides[RS_ITEMS], &worker->fit.items));

@@ -66,10 +66,10 @@ recsys_status rs_measure_init(rs_measure *self, const rs_neighbour_problem *prob
 
 double rs_measure_bytes(const rs_neighbour_problem *problem, int32_t threads)
 {
-    const rs_csr *ratings = problem->ratings;
-    const int64_t n_floats = ratings->n_columns + (needs_own_values(problem) ? rs_csr_n_entries(ratings) : 0);
-    return sizeof(float) * (double)n_floats +
-           rs_csr_transpose_bytes(ratings, ratings->values || needs_own_values(problem), threads);
+    rs_csr_size size = rs_csr_size_of(problem->ratings);
+    size.has_values |= needs_own_values(problem);
+    const int64_t n_floats = size.n_columns + (needs_own_values(problem) ? size.n_entries : 0);
+    return sizeof(float) * (double)n_floats + rs_csr_transpose_bytes(size, threads);
 }
 
 void rs_measure_free(rs_measure *self)

@@ -4,7 +4,7 @@
 #include "similarity/measure.h"
 
 #include "core/budget.h"
-#include "core/parallel.h"
+#include "core/watch.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"
 #include "sparse/gram.h"
@@ -14,9 +14,6 @@
 
 /* A panel with more floats than CACHED_FLOATS leaves the cache, and its pass slows by about UNCACHED_COST. */
 enum { CACHED_FLOATS = 1 << 18, UNCACHED_COST = 4 };
-
-/* A group with much work breaks off after about so many entries, so that a cancel is heard soon. */
-enum { WORK_BETWEEN_BREAKS = 1 << 24 };
 
 typedef struct {
     rs_gram_column column;
@@ -37,8 +34,7 @@ typedef struct {
     int32_t n_workers;
     workspace *workspaces;
     rs_collector *collector;
-    int32_t n_reported;
-    atomic_bool is_cancelled;
+    rs_watch watch;
 } search;
 
 static uint32_t bits_of(float value)
@@ -55,16 +51,6 @@ static bool has_short_values(const rs_csr *ratings)
     for (int64_t k = 0, end = ratings->values ? rs_csr_n_entries(ratings) : 0; k < end; k++)
         used |= bits_of(ratings->values[k]);
     return (used & UINT16_MAX) == 0;
-}
-
-/* An item's reach is the total length of its users' rows. */
-static void count_reach(const rs_csr *ratings, int64_t *reach)
-{
-    for (int32_t user = 0; user < ratings->n_rows; user++) {
-        const int64_t begin = ratings->offsets[user], end = ratings->offsets[user + 1];
-        for (int64_t k = begin; k < end; k++)
-            reach[ratings->columns[k]] += end - begin;
-    }
 }
 
 static bool is_target(const search *job, int32_t item)
@@ -121,17 +107,6 @@ static recsys_status list_targets(search *job)
     return RECSYS_OK;
 }
 
-/* Worker 0 reports, and the others learn whether it was told to end. */
-static recsys_status take_break(search *job, int32_t worker)
-{
-    if (worker != 0)
-        return job->is_cancelled ? rs_fail(RECSYS_ERROR_CANCELLED, "cancelled by the progress callback") : RECSYS_OK;
-    const recsys_status status = rs_run_report(&job->run, job->n_reported, job->n_targets, NAN, NULL);
-    if (status != RECSYS_OK)
-        job->is_cancelled = true;
-    return status;
-}
-
 static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, int32_t count, int32_t *items,
                                   float *dots)
 {
@@ -145,13 +120,9 @@ static recsys_status search_singly(search *job, int32_t worker, const int32_t *t
 {
     const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
     rs_gram_column column = job->workspaces[worker].column;
-    int64_t work = 0;
     for (int32_t k = 0; k < count; k++) {
-        if ((work += job->reach[targets[k]]) > WORK_BETWEEN_BREAKS) {
-            RS_TRY(take_break(job, worker));
-            work = 0;
-        }
         rs_gram_column_of(&gram, targets[k], &column);
+        RS_TRY(rs_watch_work(&job->watch, worker, column.work));
         RS_TRY(keep_nearest(job, worker, targets[k], column.count, column.items, column.values));
     }
     return RECSYS_OK;
@@ -162,13 +133,12 @@ static recsys_status correlate_panel(search *job, int32_t worker)
     const rs_csr *by_item = &job->measure.by_item;
     const workspace *space = &job->workspaces[worker];
     for (int32_t first = 0, end = 0; first < by_item->n_rows; first = end) {
-        if (first > 0)
-            RS_TRY(take_break(job, worker));
-        end = rs_csr_row_from(by_item, by_item->offsets[first] + WORK_BETWEEN_BREAKS);
+        end = rs_csr_row_from(by_item, by_item->offsets[first] + RS_WORK_BETWEEN_REPORTS);
         if (job->width > job->kernels->lanes)
             job->kernels->correlate_pairs(&RS_ROWS_OF(by_item), first, end, space->panel, space->dots);
         else
             job->kernels->correlate(&RS_ROWS_OF(by_item), first, end, space->panel, space->dots);
+        RS_TRY(rs_watch_work(&job->watch, worker, by_item->offsets[end] - by_item->offsets[first]));
     }
     return RECSYS_OK;
 }
@@ -204,10 +174,7 @@ static recsys_status search_group(void *context, int64_t group, int32_t worker)
     const int32_t count = (int32_t)rs_min(job->width, job->n_targets - first);
     RS_TRY(first < job->n_in_panels ? search_panel(job, worker, job->targets + first)
                                     : search_singly(job, worker, job->targets + first, count));
-    if (worker != 0)
-        return RECSYS_OK;
-    job->n_reported = first;
-    return take_break(job, worker);
+    return rs_watch_done(&job->watch, worker, count);
 }
 
 static recsys_status prepare_search(search *job)
@@ -216,7 +183,7 @@ static recsys_status prepare_search(search *job)
     for (int32_t item = 0; item < ratings->n_columns; item++)
         job->n_targets += is_target(job, item);
     RS_TRY(RS_CALLOC(job->reach, ratings->n_columns));
-    count_reach(ratings, job->reach);
+    rs_gram_add_reach(ratings, job->reach);
     if (job->problem->memory_limit)
         RS_TRY(fit_in_memory(job));
     RS_TRY(rs_measure_init(&job->measure, job->problem, &(rs_checkpoint){&job->run, 0, job->n_targets}));
@@ -240,7 +207,8 @@ static recsys_status run_search(search *job, rs_csr *out)
     }
     RS_TRY(rs_collector_new(n_items, job->n_workers, &job->collector));
 
-    RS_TRY(rs_parallel_for(job->n_workers, n_groups, search_group, job));
+    job->watch = (rs_watch){&job->run, job->n_targets};
+    RS_TRY(rs_watched_for(&job->watch, job->n_workers, n_groups, search_group, job));
     const rs_checkpoint end = {&job->run, job->n_targets, job->n_targets, &(bool){false}};
     RS_TRY(rs_run_report(end.run, end.done, end.total, NAN, end.stop));
     return rs_collector_finish_watched(job->collector, &end, out);

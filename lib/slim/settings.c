@@ -40,7 +40,7 @@ static const rs_option rows[] = {
     {"tversky_beta", RS_REAL, FIELD(similarity.beta), "0.5", "Weight of the users who have only the target",
      .maximum = 100},
     {"memory_limit", RS_INT64, FIELD(memory_limit), "auto",
-     "Bytes that the fit may use besides the ratings; auto is what the machine has left, or for cd no limit",
+     "Bytes that the fit may use besides the ratings; auto is what the machine has left, or for cd and sgd no limit",
      .maximum = (double)INT64_MAX, .is_transient = true},
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model whose weights cd or sgd starts from",
      .choices = "recsys_slim"},
@@ -63,7 +63,7 @@ typedef struct {
 
 static const unused_options unused_by_solver[] = {
     [RS_SLIM_CD] = {"solver=cd", "learning_rate"},
-    [RS_SLIM_SGD] = {"solver=sgd", "memory_limit"},
+    [RS_SLIM_SGD] = {"solver=sgd", ""},
     [RS_SLIM_CHOLESKY] = {"solver=cholesky",
                           "tolerance|max_iterations|learning_rate|neighbours|warm_start|" SIMILARITY_OPTIONS},
     [RS_SLIM_SPARSE_CHOLESKY] = {"solver=sparse_cholesky", "learning_rate|neighbours|warm_start|" SIMILARITY_OPTIONS},
@@ -108,8 +108,6 @@ static recsys_status apply_solver(rs_slim_settings *settings, const recsys_optio
     const unused_options unused[] = {unused_by_solver[settings->solver], unused_by_similarity(settings)};
     for (int32_t k = 0; k < RS_COUNT(unused); k++)
         RS_TRY(rs_options_refuse(options, unused[k].names, unused[k].choice));
-    if (settings->loss == RS_LOSS_OBSERVED)
-        RS_TRY(rs_options_refuse(options, "memory_limit", "loss=observed"));
 
     if (settings->solver == RS_SLIM_SGD) {
         RS_TRY(imply(settings, options, "loss", "observed", settings->loss == RS_LOSS_OBSERVED));

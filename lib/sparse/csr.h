@@ -66,7 +66,24 @@ recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *ou
 /* The same on the checkpoint's threads, for a fit that may be cancelled meanwhile. */
 recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out);
 
-/* The most memory that transposing this pattern takes, the result included. */
-double rs_csr_transpose_bytes(const rs_csr *matrix, bool has_values, int32_t threads);
+/* All that a matrix's memory depends on. */
+typedef struct {
+    int32_t n_rows, n_columns;
+    int64_t n_entries;
+    bool has_values;
+} rs_csr_size;
+
+static inline rs_csr_size rs_csr_size_of(const rs_csr *matrix)
+{
+    return (rs_csr_size){matrix->n_rows, matrix->n_columns, rs_csr_n_entries(matrix), matrix->values};
+}
+
+static inline double rs_csr_bytes(rs_csr_size size)
+{
+    return (size.has_values ? 8.0 : 4.0) * (double)size.n_entries + 8.0 * size.n_rows;
+}
+
+/* The most memory that transposing takes, the result included. */
+double rs_csr_transpose_bytes(rs_csr_size size, int32_t threads);
 
 #endif

@@ -117,6 +117,7 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
             memcpy(items + n_listed, by_user->columns + begin, (size_t)(end - begin) * sizeof *items);
         n_listed += end - begin;
     }
+    column->work = n_listed;
     if (n_listed < most_listed) {
         take_sums(items, (int32_t)n_listed, column->sums, column->values);
         drop_zeros(true, column->values, (int32_t)n_listed, column);
@@ -154,6 +155,15 @@ void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double 
         const int64_t last = rs_csr_find(by_user, user, target);
         for (int64_t entry = by_user->offsets[user]; entry <= last; entry++)
             sums[by_user->columns[entry]] += weight * rs_csr_value(by_user, entry);
+    }
+}
+
+void rs_gram_add_reach(const rs_csr *by_user, int64_t *reach)
+{
+    for (int32_t user = 0; user < by_user->n_rows; user++) {
+        const int64_t begin = by_user->offsets[user], end = by_user->offsets[user + 1];
+        for (int64_t k = begin; k < end; k++)
+            reach[by_user->columns[k]] += end - begin;
     }
 }
 

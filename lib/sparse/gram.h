@@ -12,6 +12,7 @@ typedef struct {
 /* The non-zero entries of one column, in an order that depends on the data alone. Each thread needs its own. */
 typedef struct {
     int32_t count;
+    int64_t work; /* the ratings that were read to find it */
     int32_t *items;
     float *values;
     float *sums; /* scratch, one for each item: all zero between calls */
@@ -30,6 +31,9 @@ void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *colu
 /* Adds r_i . r_target to sums[i] for each i <= target: half the work, for callers that use the symmetry. */
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
+
+/* Adds to reach[i] the total length of the rows that hold item i: the work of its column. */
+void rs_gram_add_reach(const rs_csr *by_user, int64_t *reach);
 
 /* r_item . r_item. */
 double rs_gram_diagonal(const rs_csr *by_item, int32_t item);

@@ -103,16 +103,21 @@ static recsys_status fill_result(transposition *job)
     return rs_run_rounds(&job->rounds, transpose_piece, job);
 }
 
-static transposition plan(const rs_csr *matrix, int32_t threads, const rs_checkpoint *checkpoint)
+static int64_t band_entries(rs_csr_size size)
 {
-    const int64_t n_entries = rs_csr_n_entries(matrix);
-    const int64_t band_entries = rs_min(MAX_BAND, rs_max(MIN_BAND, (int64_t)ENTRIES_PER_COLUMN * matrix->n_columns));
-    const int32_t n_shares = rs_workers(threads, rs_min(MAX_SHARES, n_entries / band_entries));
-    return (transposition){matrix, band_entries, rs_plan_rounds(n_shares, n_entries, checkpoint)};
+    return rs_min(MAX_BAND, rs_max(MIN_BAND, (int64_t)ENTRIES_PER_COLUMN * size.n_columns));
 }
 
-static recsys_status transpose(transposition job, rs_csr *out)
+static int32_t count_shares(rs_csr_size size, int32_t threads)
 {
+    return rs_workers(threads, rs_min(MAX_SHARES, size.n_entries / band_entries(size)));
+}
+
+static recsys_status transpose(const rs_csr *matrix, int32_t threads, const rs_checkpoint *checkpoint, rs_csr *out)
+{
+    const rs_csr_size size = rs_csr_size_of(matrix);
+    transposition job = {matrix, band_entries(size),
+                         rs_plan_rounds(count_shares(size, threads), size.n_entries, checkpoint)};
     const recsys_status status = fill_result(&job);
     rs_free(job.cursors);
     if (status == RECSYS_OK)
@@ -124,19 +129,19 @@ static recsys_status transpose(transposition job, rs_csr *out)
 
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out)
 {
-    return transpose(plan(matrix, threads, NULL), out);
+    return transpose(matrix, threads, NULL, out);
 }
 
 recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out)
 {
-    return transpose(plan(matrix, checkpoint->run->threads, checkpoint), out);
+    return transpose(matrix, checkpoint->run->threads, checkpoint, out);
 }
 
-double rs_csr_transpose_bytes(const rs_csr *matrix, bool has_values, int32_t threads)
+double rs_csr_transpose_bytes(rs_csr_size size, int32_t threads)
 {
-    const transposition job = plan(matrix, threads, NULL);
-    const int64_t n_entries = rs_csr_n_entries(matrix), band = rs_min(n_entries, job.band_entries + matrix->n_columns);
+    const rs_csr_size result = {size.n_columns, size.n_rows, size.n_entries, size.has_values};
+    const int64_t band = rs_min(size.n_entries, band_entries(size) + size.n_columns);
     /* A share has its cursors, CXSparse's two counts for each column, and its band both ways round. */
-    const double share = 16.0 * matrix->n_columns + 4.0 * matrix->n_rows + (has_values ? 20.0 : 4.0) * (double)band;
-    return (has_values ? 8.0 : 4.0) * (double)n_entries + 8.0 * matrix->n_columns + job.rounds.n_shares * share;
+    const double share = 16.0 * size.n_columns + 4.0 * size.n_rows + (size.has_values ? 20.0 : 4.0) * (double)band;
+    return rs_csr_bytes(result) + count_shares(size, threads) * share;
 }

@@ -269,6 +269,19 @@ TEST(impossible_workers_are_refused)
     assert_fails(recsys_als_worker_create(ratings, 0, 2, with("solver=lbfgs"), &worker), RECSYS_ERROR_OPTION, "lbfgs");
 }
 
+TEST(a_memory_limit_refuses_the_ratings_and_then_the_factors)
+{
+    recsys_als_worker *worker = NULL;
+    assert_fails(recsys_als_worker_create(ratings, 0, 2, with("memory_limit=1000"), &worker), RECSYS_ERROR_MEMORY,
+                 "share of the ratings needs");
+    const char *format = "feedback=implicit factors=256 max_iterations=1 memory_limit=%d";
+    team all = hired(2, ratings, with(format, (N_USERS + N_ITEMS) * 256 * 4));
+    add_up(&all, recsys_als_partial_summary);
+    assert_fails(recsys_als_start(all.workers[0]), RECSYS_ERROR_MEMORY, "fewer factors");
+    dismiss(&all);
+    recsys_mf_free(train(hired(2, ratings, with(format, 100000000))));
+}
+
 static int make_ratings(void **state)
 {
     (void)state;
@@ -294,6 +307,7 @@ int main(void)
         cmocka_unit_test(workers_that_disagree_all_fail),
         cmocka_unit_test(skipped_steps_are_errors),
         cmocka_unit_test(impossible_workers_are_refused),
+        cmocka_unit_test(a_memory_limit_refuses_the_ratings_and_then_the_factors),
     };
     return cmocka_run_group_tests(tests, make_ratings, free_ratings);
 }

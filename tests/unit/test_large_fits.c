@@ -1,4 +1,5 @@
 /* What large fits need: a limit on their memory, and a prompt answer to a cancel. */
+#include "core/watch.h"
 #include "descent/descent.h"
 #include "slim/slim.h"
 #include "sparse/collector.h"
@@ -6,6 +7,7 @@
 #include "support/factor_models.h"
 #include "support/item_models.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,8 +60,25 @@ TEST(coordinate_descent_is_refused_with_a_size_that_is_then_enough)
     recsys_slim *model = NULL;
     assert_fails(recsys_slim_fit(urm, with("memory_limit=1000"), &model), RECSYS_ERROR_MEMORY, "raise memory_limit");
     recsys_slim_free(fit_item_model(urm, with("memory_limit=%.0f", bytes_asked())));
-    assert_fails(recsys_slim_fit(urm, with("loss=observed memory_limit=1e9"), &model), RECSYS_ERROR_OPTION,
-                 "memory_limit");
+    recsys_urm_free(urm);
+}
+
+TEST(a_fit_of_observed_ratings_gives_up_threads_and_then_the_fit)
+{
+    static const char *const solvers[] = {"loss=observed", "solver=sgd"};
+    recsys_urm *urm = urm_taking(random_csr(2000, 20, 0.2, VALUES_STARS, 3));
+    for (int32_t k = 0; k < RS_COUNT(solvers); k++) {
+        const char *format = "%s max_iterations=3 threads=8 memory_limit=%.0f";
+        recsys_slim *limited = NULL, *unlimited = fit_item_model(urm, with("%s max_iterations=3", solvers[k]));
+        assert_fails(recsys_slim_fit(urm, with(format, solvers[k], 1e5), &limited), RECSYS_ERROR_MEMORY, "observed");
+        const double asked = bytes_asked();
+        assert_fails(recsys_slim_fit(urm, with(format, solvers[k], 0.98 * asked), &limited), RECSYS_ERROR_MEMORY,
+                     "needs");
+        limited = fit_item_model(urm, with(format, solvers[k], asked));
+        assert_csr_equal(&limited->weights, &unlimited->weights);
+        recsys_slim_free(limited);
+        recsys_slim_free(unlimited);
+    }
     recsys_urm_free(urm);
 }
 
@@ -81,6 +100,47 @@ TEST(knn_is_cancelled_while_it_searches)
     assert_int_equal(n_left, -1);
     assert_null(model);
     recsys_urm_free(urm);
+}
+
+/* With no tolerance, the first target takes thousands of sweeps. */
+TEST(observed_ratings_are_cancelled_within_a_target)
+{
+    static const char *const solvers[] = {"loss=observed", "solver=sgd"};
+    recsys_urm *urm = urm_taking(random_csr(40, 200, 1, VALUES_STARS, 5));
+    for (int32_t k = 0; k < RS_COUNT(solvers); k++) {
+        recsys_options *options = with("%s l1=0 l2=1e-3 nonnegative=false tolerance=0 threads=1", solvers[k]);
+        recsys_slim *model = NULL;
+        assert_ok(recsys_options_set_progress(options, count_down, &(int32_t){0}));
+        assert_fails(recsys_slim_fit(urm, options, &model), RECSYS_ERROR_CANCELLED, "step 0 of");
+    }
+    recsys_urm_free(urm);
+}
+
+typedef struct {
+    rs_watch watch;
+    atomic_bool has_begun;
+} relay;
+
+/* Worker 0 ends its task once another has begun one that only a cancel ends. */
+static recsys_status outlast_the_caller(void *context, int64_t task, int32_t worker)
+{
+    (void)task;
+    relay *job = context;
+    if (worker != 0)
+        job->has_begun = true;
+    while (worker != 0 || !job->has_begun) {
+        RS_TRY(rs_watch_work(&job->watch, worker, 0));
+        sched_yield();
+    }
+    return RECSYS_OK;
+}
+
+TEST(a_cancel_is_heard_while_the_caller_waits_for_another_thread)
+{
+    int32_t n_left = 1;
+    relay job = {{&(rs_run){.progress = count_down, .progress_context = &n_left}, 2}};
+    assert_fails(rs_watched_for(&job.watch, 2, 2, outlast_the_caller, &job), RECSYS_ERROR_CANCELLED, "step 0 of 2");
+    assert_int_equal(n_left, -1);
 }
 
 /* Cell (row, column) holds row x WIDE + column. */
@@ -153,7 +213,10 @@ int main(void)
         cmocka_unit_test(factors_are_refused_with_a_size_that_is_then_enough),
         cmocka_unit_test(knn_gives_up_threads_and_then_the_fit),
         cmocka_unit_test(coordinate_descent_is_refused_with_a_size_that_is_then_enough),
+        cmocka_unit_test(a_fit_of_observed_ratings_gives_up_threads_and_then_the_fit),
         cmocka_unit_test(knn_is_cancelled_while_it_searches),
+        cmocka_unit_test(observed_ratings_are_cancelled_within_a_target),
+        cmocka_unit_test(a_cancel_is_heard_while_the_caller_waits_for_another_thread),
         cmocka_unit_test(long_passes_report_between_rounds_and_may_be_cancelled),
         cmocka_unit_test(a_cancel_within_any_line_search_ends_the_descent),
     };

@@ -128,7 +128,7 @@ static int32_t advance(const solver *self, rs_vector alpha)
     return __builtin_popcount(rs_mask_bits(moved > self->system->tolerance * self->system->tolerance * length));
 }
 
-static void solve(const rs_ridge_system *system, rs_ridge_panel *panel)
+static recsys_status solve(const rs_ridge_system *system, rs_ridge_panel *panel)
 {
     const int64_t n = system->factor.n_rows;
     rs_vector *work = (rs_vector *)panel->work;
@@ -140,6 +140,7 @@ static void solve(const rs_ridge_system *system, rs_ridge_panel *panel)
     panel->gain = 0;
     panel->steps = 0;
     do {
+        RS_TRY(rs_watch_work(panel->watch, panel->worker, 2 * self.n_entries + n));
         const rs_vector rz = precondition(&self);
         const rs_vector alpha = ratio(rz, turn(&self, ratio(rz, previous)));
         panel->n_unconverged = advance(&self, alpha);
@@ -150,6 +151,7 @@ static void solve(const rs_ridge_system *system, rs_ridge_panel *panel)
     for (int64_t k = 0; k < n; k++)
         for (int64_t lane = 0; lane < RS_LANES; lane++)
             panel->work[lane * n + k] = self.x[k][lane];
+    return RECSYS_OK;
 }
 
 const rs_ridge_kernels RS_KERNEL_TABLE(ridge) = {RS_LANES, solve};
