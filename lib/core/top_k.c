@@ -10,6 +10,8 @@ typedef union {
     uint32_t bits;
 } float_bits;
 
+enum { FEW_KEYS = 32 };
+
 static const uint32_t SIGN = UINT32_C(1) << 31;
 
 /* Floats order as integers once the sign bit of a positive one, and every bit of a negative one, is flipped. */
@@ -70,8 +72,28 @@ void rs_top_k_insert(rs_top_k *top, int32_t index, float score)
     top->threshold = score_of(top->keys[0]);
 }
 
+/* Each key's place is the number of better ones, and of equal ones before it. No branch depends on them. */
+static void sort_few(rs_rank_key *keys, int32_t count)
+{
+    rs_rank_key sorted[FEW_KEYS];
+    uint8_t n_equal[FEW_KEYS] = {0};
+    for (int32_t k = 0; k < count; k++) {
+        int32_t n_better = 0;
+#pragma GCC unroll 4
+        for (int32_t other = 0; other < count; other++)
+            n_better += keys[other] > keys[k];
+        sorted[n_better + n_equal[n_better]++] = keys[k];
+    }
+    for (int32_t k = 0; k < count; k++)
+        keys[k] = sorted[k];
+}
+
 void rs_top_k_sort(rs_top_k *top)
 {
+    if (top->count <= FEW_KEYS) {
+        sort_few(top->keys, top->count);
+        return;
+    }
     if (top->count < top->capacity)
         make_heap(top->keys, top->count);
     for (int32_t last = top->count - 1; last > 0; last--) {

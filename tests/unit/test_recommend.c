@@ -109,6 +109,32 @@ TEST(identical_items_rank_by_index)
     recsys_urm_free(urm);
 }
 
+/* Whether a weight falls in the body or the tail of a kernel's loop must not change how its term is rounded. */
+TEST(equal_weights_give_equal_scores_anywhere_in_a_row)
+{
+    enum { N_HISTORY = 9, N_ITEMS = 32 };
+    float cells[N_ITEMS * N_ITEMS] = {0}, values[N_HISTORY], scores[N_ITEMS];
+    int32_t *history = all_indices(N_HISTORY), items[N_ITEMS], count = 0;
+    for (int32_t row = 0; row < N_HISTORY; row++) {
+        values[row] = (row % 2 ? -1.1F : 1.3F) * (float)(row + 3);
+        for (int32_t item = N_HISTORY; item < N_ITEMS; item++)
+            cells[row * N_ITEMS + item] = 0.7F / (float)(row + 3);
+    }
+    rs_csr weights = csr_from_dense(N_ITEMS, N_ITEMS, cells);
+    recsys_slim *model = NULL;
+    recsys_predictor *predictor = NULL;
+    assert_ok(recsys_slim_from_weights(N_ITEMS, weights.offsets, weights.columns, weights.values, NULL, &model));
+    assert_ok(recsys_predictor_from_slim(model, NULL, NULL, &predictor));
+    assert_ok(
+        recsys_recommend_for_history(predictor, N_HISTORY, history, values, N_ITEMS, NULL, items, scores, &count));
+    assert_int_equal(count, N_ITEMS - N_HISTORY);
+    assert_near(scores[0], scores[count - 1], 0);
+    recsys_predictor_free(predictor);
+    recsys_slim_free(model);
+    rs_csr_free(&weights);
+    rs_free(history);
+}
+
 TEST(histories_skip_unknown_items_and_refuse_bad_ones)
 {
     for (int32_t kind = 0; kind < N_KINDS; kind++) {
@@ -282,6 +308,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_hold_no_seen_denied_or_repeated_item),
         cmocka_unit_test(identical_items_rank_by_index),
+        cmocka_unit_test(equal_weights_give_equal_scores_anywhere_in_a_row),
         cmocka_unit_test(histories_skip_unknown_items_and_refuse_bad_ones),
         cmocka_unit_test(backfill_is_by_popularity_and_marked),
         cmocka_unit_test(events_join_a_stored_history),

@@ -2,9 +2,33 @@
 
 #include "kernels/vector.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first of a pair is the low half of a word");
+
 enum { WORD = 64, WORD_VECTORS = WORD / RS_LANES, LINE = 16 /* floats in a cache line */, FETCH_DISTANCE = 256 };
 
-/* Scalar on purpose: gather and scatter instructions are slower than this. */
+/* The loops over columns wait on the number of loads and stores, so they move neighbours together where they can.
+ * Gather and scatter instructions are slower. */
+RS_INLINE void load_pair(const int32_t *columns, uint32_t *pair)
+{
+    uint64_t both = 0;
+    memcpy(&both, columns, sizeof both);
+    pair[0] = (uint32_t)both;
+    pair[1] = (uint32_t)(both >> 32);
+}
+
+RS_INLINE void add_four(float *scores, const int32_t *columns, const float *weights, float factor)
+{
+    float __attribute__((vector_size(16))) terms;
+    uint32_t places[4];
+    memcpy(&terms, weights, sizeof terms);
+    terms *= factor;
+    load_pair(columns, places);
+    load_pair(columns + 2, places + 2);
+    RS_UNROLL
+    for (int k = 0; k < 4; k++)
+        scores[places[k]] += terms[k];
+}
+
 static void add_sparse(float *scores, int32_t n, const int32_t *columns, const float *weights, float factor)
 {
     int64_t k = 0;
@@ -13,11 +37,13 @@ static void add_sparse(float *scores, int32_t n, const int32_t *columns, const f
         __builtin_prefetch(columns + ahead);
         __builtin_prefetch(weights + ahead);
         RS_UNROLL
-        for (int64_t j = 0; j < LINE; j++)
-            scores[columns[k + j]] += factor * weights[k + j];
+        for (int64_t j = 0; j < LINE; j += 4)
+            add_four(scores, columns + k + j, weights + k + j, factor);
     }
-    for (; k < n; k++)
-        scores[columns[k]] += factor * weights[k];
+    for (; k < n; k++) {
+        const volatile float term = factor * weights[k]; /* rounded like the others, not fused: equal items must tie */
+        scores[columns[k]] += term;
+    }
 }
 
 static void add_dense(float *scores, int32_t n, const float *weights, float factor)
@@ -29,20 +55,29 @@ static void add_dense(float *scores, int32_t n, const float *weights, float fact
         scores[k] += factor * weights[k];
 }
 
-/* The filter picks from an array, because a branch on it would be mispredicted. */
+/* The bits of a score. The filter picks by a mask, because a branch on it would be mispredicted. */
+RS_INLINE uint64_t take_one(float *scores, uint32_t column, const uint64_t *allowed)
+{
+    const uint32_t unscored = UINT32_C(1) << 31;
+    uint32_t score = 0;
+    memcpy(&score, scores + column, sizeof score);
+    memcpy(scores + column, &unscored, sizeof unscored);
+    return allowed ? unscored ^ ((score ^ unscored) & -(uint32_t)(allowed[column / WORD] >> column % WORD & 1)) : score;
+}
+
+/* Backwards, since the last scores to be added are the likeliest to be still in the cache. */
 static void take(float *scores, int32_t n, const int32_t *columns, const uint64_t *allowed, float *taken)
 {
 #pragma GCC unroll 4
-    for (int32_t k = 0; k < n; k++) {
-        const uint32_t column = (uint32_t)columns[k];
-        if (allowed) {
-            const float choices[2] = {RS_UNSCORED, scores[column]};
-            taken[k] = choices[allowed[column / WORD] >> column % WORD & 1];
-        } else {
-            taken[k] = scores[column];
-        }
-        scores[column] = RS_UNSCORED;
+    for (int64_t k = n - 2; k >= 0; k -= 2) {
+        uint32_t pair[2];
+        load_pair(columns + k, pair);
+        const uint64_t first = take_one(scores, pair[0], allowed);
+        const uint64_t both = first | take_one(scores, pair[1], allowed) << 32;
+        memcpy(taken + k, &both, sizeof both);
     }
+    if (n % 2 != 0)
+        memcpy(taken, &(uint32_t){(uint32_t)take_one(scores, (uint32_t)columns[0], allowed)}, sizeof *taken);
 }
 
 /* Deals the scores into 64 groups. If n groups reach a value, so do n scores: so the nth largest of the groups' maxima
@@ -74,10 +109,13 @@ RS_INLINE uint64_t reaching(const float *scores, float threshold)
 {
     uint64_t bits = 0;
     RS_UNROLL
-    for (int64_t v = 0; v < WORD_VECTORS; v++) {
-        const rs_vector vector = rs_load(scores + v * RS_LANES);
-        bits |= (uint64_t)rs_mask_bits((vector >= threshold) & ((rs_mask)vector != INT32_MIN)) << (v * RS_LANES);
-    }
+    for (int64_t v = 0; v < WORD_VECTORS; v++)
+        bits |= (uint64_t)rs_mask_bits(rs_load(scores + v * RS_LANES) >= threshold) << (v * RS_LANES);
+    if (threshold > 0)
+        return bits;
+    RS_UNROLL
+    for (int64_t v = 0; v < WORD_VECTORS; v++)
+        bits &= ~((uint64_t)rs_mask_bits((rs_mask)rs_load(scores + v * RS_LANES) == INT32_MIN) << (v * RS_LANES));
     return bits;
 }
 
