@@ -29,6 +29,11 @@ typedef struct {
 
     /* Turns dot products into similarities, and the target's own into 0. */
     void (*normalise)(const rs_similarity_formula *formula, int32_t count, const int32_t *items, float *values);
+
+    /* Takes dots[i] for the items from `first_item` to before `end_item`, and leaves zeros. Lists those whose
+     * similarity is larger in size than `bar`, and returns how many. The list needs room for all. */
+    int32_t (*sift)(const rs_similarity_formula *formula, int32_t first_item, int32_t end_item, float *dots, float bar,
+                    int32_t *items, float *values);
 } rs_similarity_kernels;
 
 RS_DECLARE_KERNELS(similarity)

@@ -15,6 +15,11 @@
 /* A panel with more floats than CACHED_FLOATS leaves the cache, and its pass slows by about UNCACHED_COST. */
 enum { CACHED_FLOATS = 1 << 18, UNCACHED_COST = 4 };
 
+/* A scan of this many items costs as much as listing one entry. */
+enum { ITEMS_PER_LISTED_ENTRY = 6 };
+
+enum { STRETCH_GROWTH = 8 };
+
 typedef struct {
     rs_gram_column column;
     uint32_t *panel; /* users x lanes: the bits of the targets' values */
@@ -25,6 +30,7 @@ typedef struct {
     const rs_neighbour_problem *problem;
     rs_run run;
     const rs_similarity_kernels *kernels;
+    const rs_prune_kernels *prune;
     int64_t *reach; /* of each item: the cost of finding its dot products singly */
     bool may_use_panels;
     rs_measure measure;
@@ -107,23 +113,56 @@ static recsys_status list_targets(search *job)
     return RECSYS_OK;
 }
 
-static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, int32_t count, int32_t *items,
-                                  float *dots)
+/* For a target that shares users with few items. */
+static recsys_status search_by_list(const search *job, int32_t worker, int32_t target)
+{
+    rs_gram_column found = job->workspaces[worker].column;
+    rs_gram_column_of(&(rs_gram){&job->measure.by_user, &job->measure.by_item}, target, &found);
+    const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
+    job->kernels->normalise(&formula, found.count, found.items, found.values);
+    const int32_t count = job->prune->keep_largest(found.items, found.values, found.count, job->problem->top_k);
+    return rs_collector_put(job->collector, worker, target, count, found.items, found.values);
+}
+
+static float least_size(const float *values, int32_t count)
+{
+    float least = INFINITY;
+    for (int32_t k = 0; k < count; k++)
+        least = fabsf(values[k]) < least ? fabsf(values[k]) : least;
+    return least;
+}
+
+/* `dots` has one for every item, and is left zero. The items are scanned in stretches of growing length, and each must
+ * beat the top_k of the stretches before it, so that few are ever listed. */
+static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, float *dots)
 {
     const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
-    job->kernels->normalise(&formula, count, items, dots);
-    count = rs_prune_kernels_for(job->run.simd)->keep_largest(items, dots, count, job->problem->top_k);
-    return rs_collector_put(job->collector, worker, target, count, items, dots);
+    const int32_t n_items = job->measure.by_item.n_rows, top_k = job->problem->top_k;
+    int32_t *items = job->workspaces[worker].column.items, count = 0;
+    float *values = job->workspaces[worker].column.values;
+    dots[target] = 0;
+    for (int32_t first = 0, end = 0; first < n_items; first = end) {
+        const float bar = top_k > 0 && count == top_k ? least_size(values, count) : 0;
+        end = (int32_t)rs_min(n_items, top_k > 0 ? STRETCH_GROWTH * rs_max(first, top_k) : n_items);
+        count += job->kernels->sift(&formula, first, end, dots, bar, items + count, values + count);
+        count = job->prune->keep_largest(items, values, count, top_k);
+    }
+    return rs_collector_put(job->collector, worker, target, count, items, values);
+}
+
+static recsys_status search_by_scan(const search *job, int32_t worker, int32_t target)
+{
+    float *dots = job->workspaces[worker].column.sums;
+    rs_gram_add_column(&(rs_gram){&job->measure.by_user, &job->measure.by_item}, target, dots);
+    return keep_nearest(job, worker, target, dots);
 }
 
 static recsys_status search_singly(search *job, int32_t worker, const int32_t *targets, int32_t count)
 {
-    const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
-    rs_gram_column column = job->workspaces[worker].column;
-    for (int32_t k = 0; k < count; k++) {
-        rs_gram_column_of(&gram, targets[k], &column);
-        RS_TRY(rs_watch_work(&job->watch, worker, column.work));
-        RS_TRY(keep_nearest(job, worker, targets[k], column.count, column.items, column.values));
+    for (const int32_t *target = targets; target < targets + count; target++) {
+        const bool has_few = job->reach[*target] < job->measure.by_item.n_rows / ITEMS_PER_LISTED_ENTRY;
+        RS_TRY(has_few ? search_by_list(job, worker, *target) : search_by_scan(job, worker, *target));
+        RS_TRY(rs_watch_work(&job->watch, worker, job->reach[*target]));
     }
     return RECSYS_OK;
 }
@@ -156,14 +195,8 @@ static recsys_status search_panel(search *job, int32_t worker, const int32_t *ta
             panel[by_item->columns[k] * lanes + lane] |= bits_of(rs_csr_value(by_item, k)) >> shift;
     }
     RS_TRY(correlate_panel(job, worker));
-
-    const int32_t n_items = by_item->n_rows;
-    int32_t *items = job->workspaces[worker].column.items;
-    for (int64_t place = 0; place < job->width; place++) {
-        for (int32_t item = 0; item < n_items; item++)
-            items[item] = item;
-        RS_TRY(keep_nearest(job, worker, targets[place], n_items, items, dots + place * n_items));
-    }
+    for (int64_t place = 0; place < job->width; place++)
+        RS_TRY(keep_nearest(job, worker, targets[place], dots + place * by_item->n_rows));
     return RECSYS_OK;
 }
 
@@ -216,7 +249,7 @@ static recsys_status run_search(search *job, rs_csr *out)
 
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
 {
-    search job = {problem, *run, rs_similarity_kernels_for(run->simd)};
+    search job = {problem, *run, rs_similarity_kernels_for(run->simd), rs_prune_kernels_for(run->simd)};
     const recsys_status status = run_search(&job, out);
     for (int32_t worker = 0; job.workspaces && worker < job.n_workers; worker++) {
         rs_gram_column_free(&job.workspaces[worker].column);

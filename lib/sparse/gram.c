@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { UNROLL = 4, AHEAD = 3, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 12 * LINE };
+enum { UNROLL = 4, AHEAD = 4, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 128 * LINE };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -58,8 +58,9 @@ static inline void add_row(const rs_csr *matrix, int32_t row, int32_t last, floa
         scatter(matrix->columns + begin, NULL, count, last, weight, sums);
 }
 
-/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. Inlined by force: GCC
- * drops a call of a function that only prefetches. */
+/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. They wait in the
+ * second level of the cache, since in the first they would evict the sums. Inlined by force: GCC drops a call of a
+ * function that only prefetches. */
 __attribute__((always_inline)) static inline void prefetch_rows(const rs_csr *by_user, const int32_t *users,
                                                                 int32_t n_left)
 {
@@ -68,9 +69,9 @@ __attribute__((always_inline)) static inline void prefetch_rows(const rs_csr *by
     if (n_left > AHEAD) {
         const int64_t first = by_user->offsets[users[AHEAD]], end = by_user->offsets[users[AHEAD] + 1];
         for (int64_t k = first; k < rs_min(end + LINE, first + FETCHED_ENTRIES); k += LINE) {
-            __builtin_prefetch(by_user->columns + k);
+            __builtin_prefetch(by_user->columns + k, 0, 2);
             if (by_user->values)
-                __builtin_prefetch(by_user->values + k);
+                __builtin_prefetch(by_user->values + k, 0, 2);
         }
     }
 }
@@ -135,14 +136,24 @@ void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *colu
                     by_item->values ? by_item->values + first : NULL, column);
 }
 
-void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
+static inline void add_column(const rs_gram *gram, int32_t target, int32_t last, float *sums)
 {
     const rs_csr *by_item = gram->by_item;
     const int64_t end = by_item->offsets[target + 1];
     for (int64_t k = by_item->offsets[target]; k < end; k++) {
         prefetch_rows(gram->by_user, by_item->columns + k, (int32_t)(end - k));
-        add_row(gram->by_user, by_item->columns[k], target, rs_csr_value(by_item, k), sums);
+        add_row(gram->by_user, by_item->columns[k], last, rs_csr_value(by_item, k), sums);
     }
+}
+
+void rs_gram_add_column(const rs_gram *gram, int32_t target, float *sums)
+{
+    add_column(gram, target, INT32_MAX, sums);
+}
+
+void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
+{
+    add_column(gram, target, target, sums);
 }
 
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums)

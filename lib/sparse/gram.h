@@ -28,7 +28,10 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
 /* r_i . r_target for each item i, the target included. */
 void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column);
 
-/* Adds r_i . r_target to sums[i] for each i <= target: half the work, for callers that use the symmetry. */
+/* Adds r_i . r_target to sums[i] for each item i. */
+void rs_gram_add_column(const rs_gram *gram, int32_t target, float *sums);
+
+/* The same for each i <= target: half the work, for callers that use the symmetry. */
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
 

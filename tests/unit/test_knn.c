@@ -1,5 +1,6 @@
 /* Item-kNN against its definitions, and fSLIM, which picks its candidates with it. */
 #include "core/cpu.h"
+#include "core/top_k.h"
 #include "slim/slim.h"
 #include "support/check.h"
 #include "support/item_models.h"
@@ -116,6 +117,36 @@ TEST(negative_similarities_are_left_out_by_default)
     recsys_urm_free(urm);
 }
 
+/* Ones give many ties. The sparser matrix has targets that list their dot products, and the denser some in panels. */
+TEST(the_nearest_are_the_largest_of_all_and_ties_go_to_the_first)
+{
+    enum { WIDTH = 700, KEPT = 3 };
+    for (int32_t trial = 0; trial < 4; trial++) {
+        const value_kind kind = trial % 2 ? VALUES_SIGNED : VALUES_ONES;
+        recsys_urm *urm = urm_taking(random_csr(100, WIDTH, trial < 2 ? 0.02 : 0.3, kind, trial));
+        recsys_slim *all = fit_item_model(urm, with("solver=knn nonnegative=false top_k=0"));
+        recsys_slim *nearest = fit_item_model(urm, with("solver=knn nonnegative=false top_k=%d", KEPT));
+        for (int32_t target = 0; target < WIDTH; target++) {
+            rs_rank_key keys[KEPT];
+            rs_top_k best = rs_top_k_start(keys, KEPT);
+            int32_t n_left = 0;
+            for (int32_t item = 0; item < WIDTH; item++) {
+                rs_top_k_offer(&best, item, (float)fabs(weight_of(all, item, target)));
+                n_left += weight_of(nearest, item, target) != 0;
+            }
+            for (int32_t rank = 0; rank < KEPT; rank++) {
+                const int32_t item = rs_top_k_index(&best, rank);
+                assert_near(weight_of(nearest, item, target), weight_of(all, item, target), 0);
+                n_left -= weight_of(all, item, target) != 0;
+            }
+            assert_int_equal(n_left, 0);
+        }
+        recsys_slim_free(all);
+        recsys_slim_free(nearest);
+        recsys_urm_free(urm);
+    }
+}
+
 /* The fit of target 0 when every item but its neighbours has lost its ratings. */
 static recsys_slim *fit_without_strangers(const recsys_urm *urm, const recsys_slim *neighbours, const char *options)
 {
@@ -159,6 +190,7 @@ int main(void)
         cmocka_unit_test(each_similarity_matches_its_definition),
         cmocka_unit_test(stored_zeros_give_no_similarity_and_copies_give_at_most_one),
         cmocka_unit_test(negative_similarities_are_left_out_by_default),
+        cmocka_unit_test(the_nearest_are_the_largest_of_all_and_ties_go_to_the_first),
         cmocka_unit_test(fslim_is_slim_on_the_neighbours_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

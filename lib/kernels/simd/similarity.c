@@ -88,4 +88,40 @@ static void normalise(const rs_similarity_formula *given, int32_t count, const i
     }
 }
 
-const rs_similarity_kernels RS_KERNEL_TABLE(similarity) = {RS_LANES, correlate, correlate_pairs, normalise};
+/* Sifts the `size` items from `first` on, which fit in a vector. */
+RS_INLINE int32_t sift_vector(rs_similarity_formula formula, int32_t first, size_t size, float *dots, float bar,
+                              int32_t *items, float *values)
+{
+    rs_vector sums = {0}, terms = {0};
+    memcpy(&sums, dots + first, size * sizeof *dots);
+    memcpy(&terms, formula.item_terms + first, size * sizeof *dots);
+    memset(dots + first, 0, size * sizeof *dots);
+    const rs_vector found = similarities(formula, sums, terms);
+    uint32_t lanes = rs_mask_bits(rs_magnitude(found) > bar);
+#if defined(__AVX512F__)
+    if (size == RS_LANES) {
+        const rs_mask all = first + (rs_mask){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        _mm512_storeu_si512(items, _mm512_maskz_compress_epi32((__mmask16)lanes, (__m512i)all));
+        rs_store(values, _mm512_maskz_compress_ps((__mmask16)lanes, found));
+        return __builtin_popcount(lanes);
+    }
+#endif
+    int32_t count = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        items[count] = first + __builtin_ctz(lanes);
+        values[count++] = found[__builtin_ctz(lanes)];
+    }
+    return count;
+}
+
+static int32_t sift(const rs_similarity_formula *given, int32_t first_item, int32_t end_item, float *dots, float bar,
+                    int32_t *items, float *values)
+{
+    const rs_similarity_formula formula = *given;
+    int32_t count = 0, first = first_item;
+    for (; first <= end_item - RS_LANES; first += RS_LANES)
+        count += sift_vector(formula, first, RS_LANES, dots, bar, items + count, values + count);
+    return count + sift_vector(formula, first, (size_t)(end_item - first), dots, bar, items + count, values + count);
+}
+
+const rs_similarity_kernels RS_KERNEL_TABLE(similarity) = {RS_LANES, correlate, correlate_pairs, normalise, sift};
