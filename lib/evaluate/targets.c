@@ -15,6 +15,7 @@ typedef struct {
     int32_t *user_map, *item_map; /* from the test matrix's indices */
     int32_t *seen_by;             /* for each known item, 1 + the latest test user whose history holds it */
     bool *is_cold_item;           /* for each test item */
+    bool knows_popularity;
     rs_targets *targets;
 } sifter;
 
@@ -43,7 +44,7 @@ static bool admit_entry(sifter *pass, int32_t test_user, bool is_cold_user, int3
 {
     int64_t *counts = pass->targets->counts;
     const int32_t item = pass->item_map[test_item];
-    const bool is_cold_item = item < 0 || pass->known->popularity[item] == 0;
+    const bool is_cold_item = item < 0 || (pass->knows_popularity && pass->known->popularity[item] == 0);
     counts[RECSYS_COUNT_SEEN_ENTRIES] += item >= 0 && pass->seen_by[item] == test_user + 1;
     if (!is_cold_user && !is_cold_item)
         return true;
@@ -96,6 +97,9 @@ static recsys_status sift(sifter *pass, const recsys_urm *test)
     RS_TRY(RS_ALLOC(targets->test_users, rows->n_rows));
     RS_TRY(rs_csr_alloc(rows->n_rows, n_items, rs_csr_n_entries(rows), rows->values != NULL, &targets->entries));
 
+    /* A model that was made from bare weights or factors has 0 for every item. */
+    for (int32_t item = 0; item < n_items; item++)
+        pass->knows_popularity |= pass->known->popularity[item] != 0;
     targets->entries.n_rows = 0;
     for (int32_t user = 0; user < rows->n_rows; user++)
         if (rs_csr_row_length(rows, user) > 0)

@@ -190,6 +190,20 @@ TEST(an_item_model_without_histories_says_so)
     recsys_slim_free(slim);
 }
 
+TEST(no_item_of_a_model_from_bare_weights_is_cold)
+{
+    recsys_slim *slim = NULL;
+    recsys_predictor *bare = NULL;
+    recsys_evaluation *evaluation = NULL;
+    assert_ok(recsys_slim_from_weights(N_ITEMS, (const int64_t[N_ITEMS + 1]){0}, NULL, NULL, NULL, &slim));
+    assert_ok(recsys_predictor_from_slim(slim, train, NULL, &bare));
+    assert_ok(recsys_evaluate(bare, test, NULL, with("cold_items=exclude"), &evaluation));
+    assert_int_equal(recsys_evaluation_count(evaluation, RECSYS_COUNT_COLD_ITEMS), 0);
+    recsys_evaluation_free(evaluation);
+    recsys_predictor_free(bare);
+    recsys_slim_free(slim);
+}
+
 TEST(held_out_users_are_cold_until_they_have_a_history)
 {
     recsys_urm *others = NULL, *held_out = NULL;
@@ -337,6 +351,7 @@ int main(void)
         cmocka_unit_test(auc_counts_ties_as_half_and_puts_what_cannot_be_served_last),
         cmocka_unit_test(rating_errors_are_means_over_entries),
         cmocka_unit_test(an_item_model_without_histories_says_so),
+        cmocka_unit_test(no_item_of_a_model_from_bare_weights_is_cold),
         cmocka_unit_test(held_out_users_are_cold_until_they_have_a_history),
         cmocka_unit_test(the_interval_of_rmse_agrees_with_the_jackknife),
         cmocka_unit_test(test_entries_are_matched_by_id),
