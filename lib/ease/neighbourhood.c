@@ -9,7 +9,10 @@ recsys_status rs_neighbourhood_init(rs_neighbourhood *self, const rs_catalogue *
     const int32_t n_items = catalogue->factor->n_rows;
     RS_TRY(RS_ALLOC(self->items, catalogue->max_items));
     RS_TRY(RS_ALLOC(self->place_of, n_items));
+    memset(self->place_of, -1, (size_t)n_items * sizeof *self->place_of);
+    RS_TRY(RS_CALLOC(self->is_chosen, n_items));
     RS_TRY(rs_csr_alloc(catalogue->max_items, 0, rs_csr_n_entries(catalogue->factor) + 1, true, &self->factor));
+    self->factor.n_rows = 0;
     return rs_gram_column_alloc(n_items, &self->related);
 }
 
@@ -17,6 +20,7 @@ void rs_neighbourhood_free(rs_neighbourhood *self)
 {
     rs_free(self->items);
     rs_free(self->place_of);
+    rs_free(self->is_chosen);
     rs_csr_free(&self->factor);
     rs_gram_column_free(&self->related);
     rs_free(self->users);
@@ -45,39 +49,46 @@ static recsys_status correlate(rs_neighbourhood *self, const rs_catalogue *catal
     return RECSYS_OK;
 }
 
-/* Sets place_of to 0 for the chosen items, and to -1 for the others. */
 static recsys_status choose_items(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets)
 {
     const int32_t n_items = catalogue->factor->n_rows;
-    memset(self->place_of, catalogue->max_items < n_items ? -1 : 0, (size_t)n_items * sizeof *self->place_of);
-    if (catalogue->max_items == n_items)
+    if (catalogue->max_items == n_items) {
+        memset(self->is_chosen, true, (size_t)n_items);
         return RECSYS_OK;
+    }
     RS_TRY(correlate(self, catalogue, targets));
     const rs_gram_column *related = &self->related;
     const rs_prune_kernels *prune = rs_prune_kernels_for(catalogue->simd);
     const int32_t count = prune->keep_largest(related->items, related->values, related->count, catalogue->max_items);
     for (int32_t k = 0; k < count; k++)
-        self->place_of[related->items[k]] = 0;
+        self->is_chosen[catalogue->row_of[related->items[k]]] = true;
     return RECSYS_OK;
 }
 
-/* Any rows and columns of a triangular factor are again one, so they still make a preconditioner. */
-static void cut_factor(rs_neighbourhood *self, const rs_csr *whole)
+/* Gives the chosen items their places, in the order of elimination. They may be few, so memchr finds them. */
+static void place_items(rs_neighbourhood *self, const rs_csr *whole)
 {
-    int32_t *rows = self->related.items; /* free by now */
+    for (int32_t place = 0; place < self->factor.n_rows; place++)
+        self->place_of[self->items[place]] = -1;
     int32_t n_chosen = 0;
-    for (int32_t row = 0; row < whole->n_rows; row++) {
-        const int32_t item = whole->columns[whole->offsets[row]];
-        if (self->place_of[item] == 0) {
-            self->place_of[item] = n_chosen;
-            self->items[n_chosen] = item;
-            rows[n_chosen++] = row;
-        }
+    const bool *end = self->is_chosen + whole->n_rows;
+    for (bool *at = self->is_chosen; (at = memchr(at, true, (size_t)(end - at))); *at++ = false) {
+        const int32_t item = whole->columns[whole->offsets[at - self->is_chosen]];
+        self->place_of[item] = n_chosen;
+        self->items[n_chosen++] = item;
     }
+    self->factor.n_rows = self->factor.n_columns = n_chosen;
+}
+
+/* Any rows and columns of a triangular factor are again one, so they still make a preconditioner. */
+static void cut_factor(const rs_neighbourhood *self, const rs_catalogue *catalogue)
+{
+    const rs_csr *whole = catalogue->factor;
     const rs_csr part = self->factor;
     int64_t count = 0;
-    for (int32_t place = 0; place < n_chosen; place++) {
-        for (int64_t k = whole->offsets[rows[place]]; k < whole->offsets[rows[place] + 1]; k++) {
+    for (int32_t place = 0; place < part.n_rows; place++) {
+        const int32_t row = catalogue->row_of[self->items[place]];
+        for (int64_t k = whole->offsets[row]; k < whole->offsets[row + 1]; k++) {
             const int32_t column = self->place_of[whole->columns[k]];
             part.columns[count] = column;
             part.values[count] = whole->values[k];
@@ -85,12 +96,12 @@ static void cut_factor(rs_neighbourhood *self, const rs_csr *whole)
         }
         part.offsets[place + 1] = count;
     }
-    self->factor.n_rows = self->factor.n_columns = n_chosen;
 }
 
 recsys_status rs_neighbourhood_find(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets)
 {
     RS_TRY(choose_items(self, catalogue, targets));
-    cut_factor(self, catalogue->factor);
+    place_items(self, catalogue->factor);
+    cut_factor(self, catalogue);
     return RECSYS_OK;
 }

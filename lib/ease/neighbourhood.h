@@ -8,9 +8,10 @@
 /* What all the groups share. */
 typedef struct {
     rs_gram ratings;
-    const rs_csr *factor; /* as rs_sparse_cholesky gives it */
-    const float *scales;  /* 1 / sqrt(r_i . r_i + l2) */
-    int32_t max_items;    /* of a neighbourhood */
+    const rs_csr *factor;  /* as rs_sparse_cholesky gives it */
+    const int32_t *row_of; /* each item's row of the factor */
+    const float *scales;   /* 1 / sqrt(r_i . r_i + l2) */
+    int32_t max_items;     /* of a neighbourhood */
     int32_t simd;
 } rs_catalogue;
 
@@ -19,6 +20,7 @@ typedef struct {
     int32_t *items;    /* in the order of elimination, one for each row of the factor */
     rs_csr factor;     /* the rows and columns of those items, by their places */
     int32_t *place_of; /* each item's place, or -1 */
+    bool *is_chosen;   /* for each row of the whole factor: all false between calls */
 
     rs_gram_column related;
     int32_t *users; /* the targets' ratings, end to end */

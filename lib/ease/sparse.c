@@ -32,6 +32,7 @@ typedef struct {
     const rs_ridge_kernels *kernels;
     int32_t n;
     rs_csr factor;
+    int32_t *row_of;
     float *scales;
     rs_catalogue catalogue;
     rs_grouping *grouping;
@@ -126,7 +127,11 @@ static recsys_status prepare(sparse_fit *fit)
     const rs_gram ratings = fit->problem->ratings;
     RS_TRY(RS_ALLOC(fit->scales, fit->n));
     RS_TRY(rs_factorise_pruned_gram(fit->problem, &fit->run, fit->scales, &fit->factor));
-    fit->catalogue = (rs_catalogue){ratings, &fit->factor, fit->scales, neighbourhood_size(fit), fit->run.simd};
+    RS_TRY(RS_ALLOC(fit->row_of, fit->n));
+    for (int32_t row = 0; row < fit->n; row++)
+        fit->row_of[fit->factor.columns[fit->factor.offsets[row]]] = row;
+    fit->catalogue =
+        (rs_catalogue){ratings, &fit->factor, fit->row_of, fit->scales, neighbourhood_size(fit), fit->run.simd};
     RS_TRY(rs_grouping_new(ratings, NULL, &fit->grouping));
     RS_TRY(RS_CALLOC(fit->gains, fit->n));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
@@ -180,6 +185,7 @@ recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *r
     }
     rs_free(fit.workspaces);
     rs_free(fit.gains);
+    rs_free(fit.row_of);
     rs_free(fit.scales);
     rs_csr_free(&fit.factor);
     rs_grouping_free(fit.grouping);
