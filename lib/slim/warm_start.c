@@ -15,14 +15,6 @@ recsys_status recsys_options_set_slim_warm_start(recsys_options *options, const 
     return rs_options_set_handle(options, "warm_start", handle);
 }
 
-static bool keeps_order(const int32_t *map, int32_t n_from, int32_t n_to)
-{
-    for (int32_t item = 0; item < n_from; item++)
-        if (map[item] != item)
-            return false;
-    return n_from == n_to;
-}
-
 /* Seen as a URM with the items on both axes, the weights are renumbered like any other. */
 static recsys_status solve_renumbered(const recsys_urm *ratings, const rs_slim_settings *settings, const int32_t *map,
                                       rs_slim_request request, recsys_slim **out)
@@ -49,7 +41,7 @@ recsys_status rs_slim_solve_warm(const recsys_urm *ratings, const rs_slim_settin
     int32_t *map = NULL;
     RS_TRY(rs_axis_match(rs_model_items(&model->info), rs_urm_items(ratings), "items of warm_start", &map));
     request.start = &model->weights;
-    const recsys_status status = keeps_order(map, model->info.n_items, ratings->ratings.n_columns)
+    const recsys_status status = rs_map_is_identity(map, model->info.n_items, ratings->ratings.n_columns)
                                      ? rs_slim_solve(ratings, settings, request, out)
                                      : solve_renumbered(ratings, settings, map, request, out);
     rs_free(map);

@@ -66,7 +66,7 @@ recsys_status rs_urm_renumber(const recsys_urm *urm, rs_axis users, const int32_
     return rs_urm_finish(moved, rs_sort_rows(&moved->ratings, moved->times, 1), out);
 }
 
-static bool is_identity(const int32_t *map, int32_t n_from, int32_t n_to)
+bool rs_map_is_identity(const int32_t *map, int32_t n_from, int32_t n_to)
 {
     for (int32_t k = 0; k < n_from; k++)
         if (map[k] != k)
@@ -82,8 +82,8 @@ recsys_status rs_urm_align(const recsys_urm *urm, rs_axis users, rs_axis items, 
     if (status == RECSYS_OK)
         status = rs_axis_match(rs_urm_items(urm), items, "items", &item_map);
     if (status == RECSYS_OK) {
-        if (is_identity(user_map, urm->ratings.n_rows, users.count) &&
-            is_identity(item_map, urm->ratings.n_columns, items.count))
+        if (rs_map_is_identity(user_map, urm->ratings.n_rows, users.count) &&
+            rs_map_is_identity(item_map, urm->ratings.n_columns, items.count))
             *out = rs_urm_retain(urm);
         else
             status = rs_urm_renumber(urm, users, user_map, items, item_map, out);

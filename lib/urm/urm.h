@@ -54,6 +54,9 @@ recsys_status rs_urm_select(const recsys_urm *urm, const uint8_t *keep, recsys_u
 recsys_status rs_urm_renumber(const recsys_urm *urm, rs_axis users, const int32_t *user_map, rs_axis items,
                               const int32_t *item_map, recsys_urm **out);
 
+/* Whether a map from n_from indices to n_to leaves each as it is. */
+bool rs_map_is_identity(const int32_t *map, int32_t n_from, int32_t n_to);
+
 /* `urm` renumbered to `users` and `items` by rs_axis_match, without the entries of those that they lack. Pass
  * rs_urm_users(urm) to leave the users alone. Where no index changes, *out is just a reference to `urm`. */
 recsys_status rs_urm_align(const recsys_urm *urm, rs_axis users, rs_axis items, recsys_urm **out);
