@@ -15,7 +15,8 @@
     {"l2", RS_REAL, FIELD(loss.l2), "auto", "Weight of the penalty; auto follows the data, alpha and l2_exponent",     \
      .maximum = 1e20},                                                                                                 \
     {"l2_exponent", RS_REAL, FIELD(loss.l2_exponent), "auto",                                                          \
-     "A row's penalty grows as its total confidence to this power", .maximum = 2},                                     \
+     "A row's penalty grows as its total confidence to this power; auto is 0.65 for explicit and 1 for implicit",      \
+     .maximum = 2},                                                                                                    \
     {"alpha", RS_REAL, FIELD(loss.alpha), "auto",                                                                      \
      "Implicit feedback: a value r has confidence 1 + alpha |r|; auto follows the data", .maximum = 1e20},             \
     {"biases", RS_BOOLEAN, FIELD(loss.has_biases), "true",                                                             \
@@ -25,8 +26,8 @@
 static const rs_option fit_rows[] = {
     LOSS_OPTIONS,
     {"factors", RS_INT32, FIELD(factors), "auto",
-     "Length of each user's and item's vector; auto is 128 with the bias, or fewer for a small matrix", .minimum = 1,
-     .maximum = RS_MAX_FACTORS},
+     "Length of each user's and item's vector; auto is 128, or 127 with biases, or fewer for a small matrix",
+     .minimum = 1, .maximum = RS_MAX_FACTORS},
     {"solver", RS_CHOICE, FIELD(solver), "als", "als solves for items and users in turn; the others move all at once",
      .choices = "als|gd|nonlinear_cg|lbfgs"},
     {"row_solver", RS_CHOICE, FIELD(row_solver), "auto",

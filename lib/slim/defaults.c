@@ -3,6 +3,8 @@
  * ranking until it is a sizeable part of l2, and below that it only makes the model smaller. */
 #include "slim/defaults.h"
 
+#include "core/memory.h"
+
 #include <math.h>
 
 #define L2_FACTOR 12.0
@@ -17,12 +19,35 @@ static double mean_square_without_outliers(const rs_csr *ratings)
     return sum > 0 ? sum / (double)rs_csr_n_entries(ratings) : 1;
 }
 
-void rs_slim_default_penalties(const rs_csr *ratings, double *l1, double *l2)
+/* A matrix that is indexed by raw ids may be mostly empty columns. */
+static recsys_status count_rated_items(const rs_csr *ratings, int32_t *count)
 {
-    const double ratings_per_item = (double)rs_csr_n_entries(ratings) / ratings->n_columns;
-    const double suitable_l2 = L2_FACTOR * sqrt(ratings_per_item) * mean_square_without_outliers(ratings);
-    if (isnan(*l1))
-        *l1 = L1_OVER_L2 * suitable_l2;
-    if (isnan(*l2))
-        *l2 = suitable_l2;
+    bool *is_rated = NULL;
+    RS_TRY(RS_CALLOC(is_rated, ratings->n_columns));
+    for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
+        is_rated[ratings->columns[k]] = true;
+    *count = 0;
+    for (int32_t item = 0; item < ratings->n_columns; item++)
+        *count += is_rated[item];
+    rs_free(is_rated);
+    return RECSYS_OK;
+}
+
+recsys_status rs_slim_default_penalty(const rs_csr *ratings, rs_penalty *out)
+{
+    int32_t n_rated = 0;
+    RS_TRY(count_rated_items(ratings, &n_rated));
+    const double ratings_per_item = (double)rs_csr_n_entries(ratings) / n_rated;
+    out->l2 = L2_FACTOR * sqrt(ratings_per_item) * mean_square_without_outliers(ratings);
+    out->l1 = L1_OVER_L2 * out->l2;
+    return RECSYS_OK;
+}
+
+rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
+        sum += (double)ratings->values[k] * ratings->values[k];
+    const double mean_square = sum / (double)rs_csr_n_entries(ratings);
+    return (rs_penalty){0.1 * mean_square, 20 * mean_square};
 }

@@ -2,9 +2,12 @@
 #ifndef RS_SLIM_DEFAULTS_H
 #define RS_SLIM_DEFAULTS_H
 
-#include "sparse/csr.h"
+#include "elasticnet/elasticnet.h"
 
-/* Settles whichever of the two is NaN, from the scale of the ratings. */
-void rs_slim_default_penalties(const rs_csr *ratings, double *l1, double *l2);
+/* The penalties that suit the scale of the ratings. */
+recsys_status rs_slim_default_penalty(const rs_csr *ratings, rs_penalty *out);
+
+/* Observed ratings are few beside the weights, so they need a heavy penalty. It follows their mean square. */
+rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings);
 
 #endif

@@ -19,14 +19,15 @@ static const rs_option rows[] = {
     {"l2", RS_REAL, FIELD(l2), "auto", "Weight of the L2 penalty; auto follows the data", .maximum = RS_MAX_PENALTY},
     {"nonnegative", RS_BOOLEAN, FIELD(nonnegative), "true", "Allow no negative weight; EASE implies false"},
     {"top_k", RS_INT32, FIELD(top_k), "auto",
-     "Weights kept for each target, the largest in size; 0 keeps all, as does auto but for knn and sparse_cholesky",
+     "Weights kept for each target, the largest in size; 0 keeps all. auto is 100 for knn, up to 1000 for "
+     "sparse_cholesky, and else 0",
      .maximum = INT32_MAX},
     {"tolerance", RS_REAL, FIELD(tolerance), "auto",
      "How near its optimum each target must come; auto suits the solver", .maximum = 1},
     {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
      "The most sweeps, epochs or steps for each target; auto suits the solver", .minimum = 1, .maximum = INT32_MAX},
     {"learning_rate", RS_REAL, FIELD(learning_rate), "auto",
-     "Step of sgd on half the squared error; auto takes a safe one for each target", .minimum = 1e-30, .maximum = 1e30},
+     "Step of sgd on half the squared error; auto takes a safe one for each weight", .minimum = 1e-30, .maximum = 1e30},
     {"neighbours", RS_INT32, FIELD(neighbours), "0",
      "Fit each target on only this many of its most similar items (fSLIM); 0 is all", .maximum = INT32_MAX},
     {"similarity", RS_CHOICE, FIELD(similarity.kind), "cosine", "How knn and neighbours compare items",
@@ -156,25 +157,21 @@ static void default_stopping_rule(rs_slim_settings *settings, double tolerance, 
         settings->max_iterations = max_iterations;
 }
 
-/* Observed ratings are few beside the weights, so they need a heavy penalty. It follows their mean square. */
-static void default_observed_penalties(rs_slim_settings *settings, const rs_csr *ratings)
+static recsys_status default_penalties(rs_slim_settings *settings, const rs_csr *ratings)
 {
-    double sum = 0;
-    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
-        sum += (double)ratings->values[k] * ratings->values[k];
-    const double mean_square = sum / (double)rs_csr_n_entries(ratings);
+    if (settings->solver == RS_SLIM_KNN || !(isnan(settings->l1) || isnan(settings->l2)))
+        return RECSYS_OK;
+    rs_penalty suitable = {0};
+    if (settings->loss == RS_LOSS_OBSERVED)
+        suitable = rs_slim_default_observed_penalty(ratings);
+    else
+        RS_TRY(rs_slim_default_penalty(ratings, &suitable));
     if (isnan(settings->l1))
-        settings->l1 = 0.1 * mean_square;
+        settings->l1 = suitable.l1;
+    /* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
     if (isnan(settings->l2))
-        settings->l2 = 20 * mean_square;
-}
-
-/* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
-static double default_ease_l2(const rs_csr *ratings)
-{
-    double l1 = 0, l2 = NAN;
-    rs_slim_default_penalties(ratings, &l1, &l2);
-    return 3 * l2;
+        settings->l2 = is_ease(settings) ? 3 * suitable.l2 : suitable.l2;
+    return RECSYS_OK;
 }
 
 static int32_t default_top_k(const rs_slim_settings *settings, int32_t n_items)
@@ -184,22 +181,18 @@ static int32_t default_top_k(const rs_slim_settings *settings, int32_t n_items)
     return settings->solver == RS_SLIM_KNN ? 100 : 0;
 }
 
-static void settle_defaults(rs_slim_settings *settings, const rs_csr *ratings)
+static recsys_status settle_defaults(rs_slim_settings *settings, const rs_csr *ratings)
 {
     if (settings->top_k == RS_AUTO)
         settings->top_k = default_top_k(settings, ratings->n_columns);
 
-    if (settings->loss == RS_LOSS_OBSERVED) {
-        default_observed_penalties(settings, ratings);
+    if (settings->loss == RS_LOSS_OBSERVED)
         default_stopping_rule(settings, fmin(rs_elasticnet_default_tolerance(ratings), 2e-4), 5000);
-    } else if (is_ease(settings)) {
-        settings->l2 = isnan(settings->l2) ? default_ease_l2(ratings) : settings->l2;
+    else if (is_ease(settings))
         default_stopping_rule(settings, 0.25, 100);
-    } else if (settings->solver == RS_SLIM_CD) {
-        if (isnan(settings->l1) || isnan(settings->l2))
-            rs_slim_default_penalties(ratings, &settings->l1, &settings->l2);
+    else if (settings->solver == RS_SLIM_CD)
         default_stopping_rule(settings, rs_elasticnet_default_tolerance(ratings), RS_ELASTICNET_MAX_ITERATIONS);
-    }
+    return default_penalties(settings, ratings);
 }
 
 recsys_status rs_slim_settings_read(const recsys_options *options, const rs_csr *ratings, rs_slim_settings *out)
@@ -209,8 +202,7 @@ recsys_status rs_slim_settings_read(const recsys_options *options, const rs_csr 
     RS_TRY(rs_run_prepare(&out->run, options));
     RS_TRY(apply_solver(out, options));
     RS_TRY(check_ratings(out, ratings));
-    settle_defaults(out, ratings);
-    return RECSYS_OK;
+    return settle_defaults(out, ratings);
 }
 
 recsys_status rs_slim_settings_describe(const rs_slim_settings *settings, char **out)

@@ -128,6 +128,19 @@ TEST(progress_rises_to_the_end_and_is_obeyed)
     recsys_urm_free(urm);
 }
 
+TEST(items_without_ratings_do_not_change_the_default_penalties)
+{
+    recsys_urm *urm = urm_taking(csr_from_dense(B_SIZE, B_SIZE, matrix_b)), *wide = NULL;
+    const rs_csr *rows = &urm->ratings;
+    assert_ok(recsys_urm_from_csr(B_SIZE, 600, rows->offsets, rows->columns, rows->values, NULL, &wide));
+    recsys_slim *narrow_model = fit_item_model(urm, NULL), *wide_model = fit_item_model(wide, NULL);
+    assert_near(recsys_slim_objective(wide_model) / recsys_slim_objective(narrow_model), 1, 1e-5);
+    recsys_slim_free(narrow_model);
+    recsys_slim_free(wide_model);
+    recsys_urm_free(urm);
+    recsys_urm_free(wide);
+}
+
 TEST(too_few_iterations_are_reported)
 {
     static const char *const iterating[] = {"solver=cd", "loss=observed", "solver=sgd", "solver=sparse_cholesky"};
@@ -154,6 +167,7 @@ int main(void)
         cmocka_unit_test(lonely_items_keep_their_place_and_get_no_weight),
         cmocka_unit_test(defaults_follow_the_unit_of_the_ratings),
         cmocka_unit_test(progress_rises_to_the_end_and_is_obeyed),
+        cmocka_unit_test(items_without_ratings_do_not_change_the_default_penalties),
         cmocka_unit_test(too_few_iterations_are_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
