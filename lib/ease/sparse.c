@@ -13,6 +13,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { GROUP_SIZE = 16 };
+
 /* A group's neighbourhood has room for this many items for each weight that a target keeps. */
 enum { DEFAULT_TOP_K = 1000, ITEMS_PER_WEIGHT = 4 };
 
@@ -132,7 +134,7 @@ static recsys_status prepare(sparse_fit *fit)
         fit->row_of[fit->factor.columns[fit->factor.offsets[row]]] = row;
     fit->catalogue =
         (rs_catalogue){ratings, &fit->factor, fit->row_of, fit->scales, neighbourhood_size(fit), fit->run.simd};
-    RS_TRY(rs_grouping_new(ratings, NULL, &fit->grouping));
+    RS_TRY(rs_grouping_new(ratings, GROUP_SIZE, NULL, &fit->grouping));
     RS_TRY(RS_CALLOC(fit->gains, fit->n));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
     const int64_t lanes = fit->kernels->lanes;
@@ -160,7 +162,7 @@ static rs_ease_report add_up(const sparse_fit *fit)
 
 static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *report)
 {
-    const int64_t n_groups = rs_blocks(fit->n, RS_GROUP_SIZE);
+    const int64_t n_groups = rs_blocks(fit->n, GROUP_SIZE);
     fit->run.threads = rs_workers(fit->run.threads, n_groups);
     RS_TRY(plan_memory(fit));
     RS_TRY(prepare(fit));

@@ -3,15 +3,15 @@
  * sweep, which alone can end the descent, is likely to do so. */
 #include "elasticnet/descent.h"
 
+#include "elasticnet/residuals.h"
+#include "elasticnet/sweep.h"
+
 #include <math.h>
 
-enum { MOST_SWEEPS_AT_REST = 16, SMALL_PANEL = 1 << 14 };
+enum { MOST_SWEEPS_AT_REST = 16 };
 
-/* See rs_sweep_plan. Signed weights can swing both ways, so their first sweep extrapolates little, and takes short
- * steps. */
-#define CAUTION 0.01F
-#define SIGNED_CAUTION 0.5F
-#define SIGNED_FIRST_STEP 0.5F
+/* The rate is erratic where entries are few, and deceptive where sweeps are many. There a check also costs little. */
+enum { FEW_ENTRIES = 1 << 16, MANY_SWEEPS = 10 };
 
 /* A row rests if its slack is this many times the mean squared step. The first sweep's gradients are only estimates. */
 #define RESTING_SLACK 1.0
@@ -23,25 +23,22 @@ enum { MOST_SWEEPS_AT_REST = 16, SMALL_PANEL = 1 << 14 };
 #define BEST_RATE 0.09
 #define WORST_RATE 0.9
 
+/* Fixed point must meet the tolerance with this many times its rounding, and may blur the weights by this share of
+ * their size: with a huge l2 even weights of 0 would meet the tolerance. */
+#define ROUNDING_MARGIN 1.5
+#define MOST_BLUR 0.03
+
 typedef struct {
     rs_panel *panel;
-    rs_random random;
+    rs_descent_rules rules;
     int32_t n_rows;  /* in panel->order */
     int32_t n_awake; /* the first of those */
-    int32_t n_swept; /* by the latest sweep */
+    int32_t n_swept; /* by the latest sweep; -1 if the next is not to be compared with it */
     int64_t full_work, awake_work;
     int32_t sweeps, last_full_sweep;
-    rs_sweep_result result, previous;
     double rate; /* of the violation's fall, as last seen */
+    rs_sweep latest, previous;
 } descent;
-
-static double total(const rs_lanes *lanes)
-{
-    double sum = 0;
-    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
-        sum += lanes->lane[lane];
-    return sum;
-}
 
 /* Lists the rows that can matter under the present l1. */
 static int32_t list_rows(rs_panel *panel)
@@ -49,10 +46,8 @@ static int32_t list_rows(rs_panel *panel)
     int32_t count = 0;
     for (int32_t index = 0; index < panel->n_rows; index++) {
         const rs_panel_row *row = &panel->state.rows[index];
-        if (row->used || (row->reach > panel->state.l1 && row->squares >= RS_LEAST_SQUARES))
-            panel->order[count++] = index;
-        else
-            panel->state.weights[index] = (rs_lanes){0};
+        panel->order[count] = index;
+        count += row->used || (row->reach > panel->state.l1 && row->squares >= RS_LEAST_SQUARES);
     }
     return count;
 }
@@ -65,68 +60,86 @@ static float relaxation(const descent *self)
 
 static void sweep(descent *self)
 {
-    rs_panel *panel = self->panel;
-    rs_sweep_plan plan = {.order = panel->order, .count = self->n_awake, .relaxation = relaxation(self)};
-    if (panel->is_cold) {
-        plan.caution = rs_panel_is_nonnegative(panel) ? CAUTION : SIGNED_CAUTION;
-        plan.relaxation = rs_panel_is_nonnegative(panel) ? 1 : SIGNED_FIRST_STEP;
-    }
-    panel->is_cold = false;
+    self->previous = self->latest;
+    self->latest = rs_sweep_panel(self->panel, self->n_awake, relaxation(self), &self->rules);
 
-    rs_shuffle(&self->random, panel->order, self->n_awake);
-    self->previous = self->result;
-    panel->kernels->sweep(&panel->state, &plan, &self->result);
-    if (self->n_awake <= self->n_swept) /* rows that have just woken say nothing of the rate */
-        self->rate = total(&self->result.violation) / fmax(total(&self->previous.violation), DBL_MIN);
+    /* Rows that have just woken say nothing of the rate, nor does the jolt that starts a point of a path. */
+    if (self->n_awake <= self->n_swept && (self->sweeps > 1 || self->panel->known_rate == 0))
+        self->rate = rs_lanes_total(&self->latest.seen) / fmax(rs_lanes_total(&self->previous.seen), DBL_MIN);
     self->n_swept = self->n_awake;
     self->sweeps++;
 }
 
-/* Along a path the slow directions' errors are handed on, so a point is not believed to converge faster than the first.
- */
+/* Along a path the slow directions' errors are handed on, so no point is believed to converge faster than the first. */
 static double expected_rate(const descent *self)
 {
     return fmin(fmax(RATE_MARGIN * fmax(self->rate, self->panel->known_rate), BEST_RATE), WORST_RATE);
 }
 
-/* Of the violations that a sweep saw. In a small panel the rate is erratic and another sweep costs next to nothing, so
- * a sweep gets no credit for what it mended. */
+/* Of the violations that a sweep saw. */
 static double share_left_behind(const descent *self)
 {
-    const double share = expected_rate(self) / (1 - expected_rate(self));
-    return self->panel->n_entries < SMALL_PANEL ? fmax(share, 1) : share;
+    return expected_rate(self) / (1 - expected_rate(self));
 }
 
-/* Whether the violations that the latest sweep left, times `shrinkage`, would meet the tolerance. */
-static bool has_converged(const descent *self, double shrinkage, double tolerance, int32_t *n_unconverged)
+/* Whether the tolerance is met by `of_seen` times the violations that the latest sweep saw, and `of_rounding` times
+ * those of its rounding. */
+static bool meets_tolerance(const descent *self, double of_seen, double of_rounding, int32_t *n_unconverged)
 {
     const rs_panel *panel = self->panel;
-    const double share_left = shrinkage * share_left_behind(self);
+    const double limit = self->rules.tolerance * self->rules.tolerance;
     double excess = 0;
     *n_unconverged = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         const rs_design_item *target = &panel->design->items[panel->targets.items[lane]];
-        const double seen = self->result.violation.lane[lane];
-        if (seen * target->scale <= RS_ROUNDING_NOISE * target->squares && seen >= self->previous.violation.lane[lane])
+        const double seen = self->latest.seen.lane[lane];
+        const double rounding = self->latest.rounding.lane[lane];
+        if (rounding == 0 &&
+            rs_has_stalled(seen * target->scale, self->previous.seen.lane[lane] * target->scale, target->squares))
             continue;
-        *n_unconverged += !(seen * share_left <= tolerance * tolerance);
-        excess += (seen * share_left - pow(RS_MEAN_SHARE * tolerance, 2)) * target->scale;
+        const double left = of_seen * seen + of_rounding * rounding;
+        *n_unconverged += !(left <= limit);
+        excess += left * target->scale -
+                  RS_MEAN_SHARE * RS_MEAN_SHARE * limit * (target->scale + panel->design->mean_scale) / 2;
     }
     return *n_unconverged == 0 && excess <= 0;
 }
 
+/* After a full sweep. */
+static bool has_converged(const descent *self, int32_t *n_unconverged)
+{
+    if (!meets_tolerance(self, share_left_behind(self), 1, n_unconverged))
+        return false;
+    if (self->panel->n_entries > FEW_ENTRIES && self->sweeps < MANY_SWEEPS)
+        return true;
+    const descent checked = {self->panel, self->rules,
+                             .latest = rs_check_panel(self->panel, self->n_rows, &self->rules)};
+    return meets_tolerance(&checked, 1, 0, n_unconverged);
+}
+
+/* Whether fixed point has done what it can: its rounding is too coarse, and is most of what is left; or the violations
+ * have stopped falling, as they do when a residual wraps round. */
+static bool needs_floats(const descent *self)
+{
+    int32_t n_unconverged = 0;
+    const rs_sweep *latest = &self->latest;
+    const bool is_coarse = latest->blur > MOST_BLUR || !meets_tolerance(self, 0, ROUNDING_MARGIN, &n_unconverged);
+    const bool is_at_floor =
+        rs_lanes_total(&latest->seen) * expected_rate(self) <= 2 * rs_lanes_total(&latest->rounding);
+    return rs_residuals_are_fixed(self->panel) && ((is_coarse && is_at_floor) || self->rate >= 1);
+}
+
 static float resting_slack(const descent *self)
 {
-    const double mean_step = total(&self->result.violation) / (double)(self->result.n_moved + 1);
+    const double mean_step = rs_lanes_total(&self->latest.seen) / (double)(self->latest.n_moved + 1);
     const float slack = (float)((self->sweeps == 1 ? FIRST_RESTING_SLACK : RESTING_SLACK) * mean_step);
     if (self->sweeps == 1)
         self->panel->first_resting_slack = slack;
     return slack;
 }
 
-/* Moves the rows with more than `enough` slack behind the awake ones, and gives the entries that the latest sweep
- * visited. */
-static int64_t rest_idle_rows(descent *self, float enough)
+/* Moves the rows with more than `enough` slack behind the awake ones. */
+static void rest_idle_rows(descent *self, float enough)
 {
     const rs_panel *panel = self->panel;
     int64_t work = 0;
@@ -136,7 +149,7 @@ static int64_t rest_idle_rows(descent *self, float enough)
         const int32_t index = panel->order[k];
         const rs_panel_row *row = &panel->state.rows[index];
         const bool is_awake = row->slack <= enough;
-        const int64_t cost = (int64_t)row->length * (1 + (row->used != 0));
+        const int64_t cost = (int64_t)row->n_strides * (1 + (row->used != 0));
         panel->order[k] = panel->order[n_awake];
         panel->order[n_awake] = index;
         n_awake += is_awake;
@@ -146,16 +159,15 @@ static int64_t rest_idle_rows(descent *self, float enough)
     self->n_awake = n_awake;
     self->awake_work = awake_work;
     self->full_work = self->n_swept == self->n_rows ? work : self->full_work;
-    return work;
 }
 
 /* The less that resting saves, the slimmer the chance of ending for which a full sweep is worth trying. */
-static bool should_wake_all(const descent *self, const rs_descent_rules *rules)
+static bool should_wake_all(const descent *self)
 {
     const double saving = 1 - (double)self->awake_work / (double)(self->full_work + 1);
     int32_t n_unconverged = 0;
-    return has_converged(self, expected_rate(self) * saving, rules->tolerance, &n_unconverged) ||
-           self->sweeps + 1 == rules->max_sweeps || self->sweeps - self->last_full_sweep >= MOST_SWEEPS_AT_REST;
+    return meets_tolerance(self, expected_rate(self) * saving * share_left_behind(self), 1, &n_unconverged) ||
+           self->sweeps + 1 == self->rules.max_sweeps || self->sweeps - self->last_full_sweep >= MOST_SWEEPS_AT_REST;
 }
 
 /* The rows that were idle at a path's last point sit out the first sweep, if that saves a good part of it. */
@@ -171,36 +183,62 @@ static descent start(rs_panel *panel, const rs_descent_rules *rules)
 {
     panel->state.l1 = rules->l1;
     panel->state.l2 = rules->l2;
-    rs_panel_need_residuals(panel);
-    descent self = {.panel = panel, .random = rules->random, .n_rows = list_rows(panel)};
+    descent self = {.panel = panel, .rules = *rules, .n_rows = list_rows(panel)};
     self.rate = panel->known_rate > 0 ? panel->known_rate : UNKNOWN_RATE;
     self.n_awake = self.n_rows;
     if (panel->known_rate > 0 && rules->max_sweeps > 1)
         keep_resting(&self);
     self.n_swept = -1;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
-        self.result.violation.lane[lane] = INFINITY;
+        self.latest.seen.lane[lane] = INFINITY;
     return self;
 }
 
-rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules)
+/* Returns false if it must go on in floats. */
+static bool sweep_to_end(descent *self, int32_t *n_unconverged)
+{
+    *n_unconverged = self->panel->targets.count;
+    while (self->sweeps < self->rules.max_sweeps && !self->latest.is_interrupted) {
+        const bool is_full = self->n_awake == self->n_rows && (!self->panel->is_cold || self->n_rows == 0);
+        sweep(self);
+        if (is_full && !self->latest.is_interrupted) {
+            self->last_full_sweep = self->sweeps;
+            if (has_converged(self, n_unconverged))
+                return self->latest.blur <= MOST_BLUR;
+        }
+        if (needs_floats(self))
+            return false;
+        rest_idle_rows(self, resting_slack(self));
+        if (should_wake_all(self))
+            self->n_awake = self->n_rows;
+    }
+    return true;
+}
+
+/* Goes on from the present weights, whatever became of their residuals. */
+static recsys_status finish_in_floats(descent *self, rs_descent_report *report)
+{
+    rs_panel *panel = self->panel;
+    if (panel->has_residuals)
+        rs_residuals_measure(panel, true, report->squares);
+    RS_TRY(rs_residuals_start(panel, 0));
+    self->n_awake = self->n_rows;
+    self->n_swept = -1;
+    self->rate = self->rate < 1 ? self->rate : UNKNOWN_RATE;
+    sweep_to_end(self, &report->n_unconverged);
+    rs_residuals_measure(panel, self->rules.is_last, report->squares);
+    return RECSYS_OK;
+}
+
+recsys_status rs_descend(rs_panel *panel, const rs_descent_rules *rules, rs_descent_report *report)
 {
     descent self = start(panel, rules);
-    int32_t n_unconverged = panel->targets.count;
-    while (self.sweeps < rules->max_sweeps) {
-        const bool can_judge = self.n_awake == self.n_rows && (!panel->is_cold || self.n_rows == 0);
-        sweep(&self);
-        if (can_judge) {
-            self.last_full_sweep = self.sweeps;
-            if (has_converged(&self, 1, rules->tolerance, &n_unconverged))
-                break;
-        }
-        if (rs_is_interrupted(rules->interruption, rules->worker, rest_idle_rows(&self, resting_slack(&self))))
-            break;
-        if (should_wake_all(&self, rules))
-            self.n_awake = self.n_rows;
-    }
+    if (!panel->has_residuals)
+        RS_TRY(rs_residuals_start(panel, rules->tolerance));
+    if (!sweep_to_end(&self, &report->n_unconverged) || !rs_residuals_measure(panel, rules->is_last, report->squares))
+        RS_TRY(finish_in_floats(&self, report));
     if (panel->known_rate == 0)
         panel->known_rate = self.rate;
-    return (rs_descent_report){self.sweeps, n_unconverged};
+    report->sweeps = self.sweeps;
+    return RECSYS_OK;
 }

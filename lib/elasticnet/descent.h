@@ -4,6 +4,6 @@
 
 #include "elasticnet/panel.h"
 
-rs_descent_report rs_descend(rs_panel *panel, const rs_descent_rules *rules);
+recsys_status rs_descend(rs_panel *panel, const rs_descent_rules *rules, rs_descent_report *report);
 
 #endif

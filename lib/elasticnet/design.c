@@ -16,6 +16,7 @@ void rs_design_free(rs_design *design)
     rs_csr_free(&design->by_item);
     rs_free(design->columns.users);
     rs_free(design->columns.values);
+    rs_free(design->columns.keys);
     rs_free(design->items);
     rs_gram_matrix_free(&design->gram);
 }
@@ -33,10 +34,17 @@ static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t us
 static void pack_column(const rs_design *design, int32_t item)
 {
     const rs_csr *by_item = &design->by_item;
-    int64_t to = design->items[item].first;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
+    int64_t to = (int64_t)design->items[item].first * RS_PANEL_STRIDE;
+    uint32_t key = 0;
+    int64_t meetings = 0;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
         put_entry(&design->columns, to++, by_item->columns[k], rs_csr_value(by_item, k));
-    while (to < design->items[item + 1].first)
+        key += rs_user_key(by_item->columns[k]);
+        meetings += rs_csr_row_length(design->by_user, by_item->columns[k]);
+    }
+    design->items[item].meetings = (float)meetings;
+    design->columns.keys[item] = key;
+    while (to % RS_PANEL_STRIDE != 0)
         put_entry(&design->columns, to++, design->columns.n_users, 0);
 }
 
@@ -60,12 +68,15 @@ static recsys_status alloc_columns(rs_design *design)
     RS_TRY(RS_ALLOC(design->items, (int64_t)by_item->n_rows + 1));
     int64_t length = 0;
     for (int32_t item = 0; item < by_item->n_rows; item++) {
-        design->items[item].first = length;
+        design->items[item].first = (uint32_t)(length / RS_PANEL_STRIDE);
         length += rs_round_up(rs_csr_row_length(by_item, item), RS_PANEL_STRIDE);
     }
-    design->items[by_item->n_rows].first = length;
+    if (length / RS_PANEL_STRIDE > UINT32_MAX)
+        return rs_fail(RECSYS_ERROR_LIMIT, "coordinate descent takes at most 34 billion ratings");
+    design->items[by_item->n_rows].first = (uint32_t)(length / RS_PANEL_STRIDE);
 
     rs_panel_columns *columns = &design->columns;
+    RS_TRY(RS_ALLOC(columns->keys, by_item->n_rows));
     columns->n_users = by_item->n_columns;
     columns->is_narrow = columns->n_users <= UINT16_MAX;
     columns->users = rs_alloc(length, columns->is_narrow ? sizeof(uint16_t) : sizeof(int32_t));
@@ -89,7 +100,14 @@ recsys_status rs_design_build(const rs_csr *ratings, const rs_checkpoint *checkp
     RS_TRY(rs_csr_transpose_watched(ratings, checkpoint, &design->by_item));
     RS_TRY(alloc_columns(design));
     packing job = {design, rs_csr_outlier_size(ratings)};
-    return rs_parallel_for(checkpoint->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job);
+    RS_TRY(rs_parallel_for(checkpoint->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
+
+    double scales = 0;
+    for (int32_t item = 0; item < ratings->n_columns; item++)
+        scales += design->items[item].scale;
+    design->mean_square = scales / (double)rs_max(rs_csr_n_entries(ratings), 1);
+    design->mean_scale = scales / (double)rs_max(ratings->n_columns, 1);
+    return RECSYS_OK;
 }
 
 const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column)

@@ -9,9 +9,10 @@
 #define RS_LEAST_SQUARES 1e-30F
 
 typedef struct {
-    int64_t first; /* in the padded columns */
-    float squares; /* r_i . r_i */
-    float scale;   /* the same with outliers clipped: what the tolerance is relative to */
+    uint32_t first; /* in the padded columns, in strides */
+    float squares;  /* r_i . r_i */
+    float scale;    /* the same with outliers clipped: what the tolerance is relative to */
+    float meetings; /* its users' ratings, of any item */
 } rs_design_item;
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     rs_panel_columns columns;
     rs_design_item *items; /* and one more, whose `first` ends the last column */
     bool has_negative_values;
+    double mean_square;  /* of the values, with outliers clipped */
+    double mean_scale;   /* of the items */
     rs_gram_matrix gram; /* only where the fit chooses to build it */
 } rs_design;
 

@@ -7,17 +7,18 @@
 #include "elasticnet/harvest.h"
 #include "elasticnet/plan.h"
 #include "elasticnet/secant.h"
+#include "elasticnet/trial.h"
 
 #include <math.h>
 
-/* A long descent reports progress each time it has visited this many entries, so that a cancel is heard soon. */
-enum { WORK_BETWEEN_REPORTS = 1 << 26 };
+/* With fewer panels, a trial would cost too large a share of the fit. */
+enum { PANELS_FOR_A_TRIAL = 16 };
 
 typedef struct {
     _Alignas(RS_CACHE_LINE) rs_panel panel;
     rs_gram_descent *gram_descent;
     rs_harvest harvest;
-    rs_lanes *earlier_weights; /* for a path */
+    float *earlier_weights; /* for a path */
 } worker_state;
 
 /* The outcome of one penalty. */
@@ -37,39 +38,16 @@ typedef struct {
     rs_csr start; /* by target */
     rs_panel_rules rules;
     rs_grouping *grouping;
-    int32_t n_targets; /* of this shard */
     outcome *outcomes;
     worker_state *workers;
     int32_t n_workers;
-    _Atomic int64_t n_done;
-    atomic_bool is_ending; /* after a stop or a cancel */
-    int64_t unreported_work;
-    recsys_status report_status;
+    rs_watch watch; /* counts the targets of this shard */
 } fit;
 
 double rs_elasticnet_default_tolerance(const rs_csr *ratings)
 {
-    const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_PANEL_LANES;
+    const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_VALUED_LANES;
     return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
-}
-
-/* For worker 0 alone, which is the caller's thread. */
-static void report_progress(fit *job)
-{
-    bool stop = false;
-    if (job->is_ending)
-        return;
-    job->unreported_work = 0;
-    job->report_status = rs_run_report(job->run, job->n_done, job->n_targets, NAN, &stop);
-    job->is_ending = stop || job->report_status != RECSYS_OK;
-}
-
-static bool is_interrupted(void *context, int32_t worker, int64_t work)
-{
-    fit *job = context;
-    if (worker == 0 && (job->unreported_work += work) >= WORK_BETWEEN_REPORTS)
-        report_progress(job);
-    return job->is_ending;
 }
 
 static float in_single_precision(double penalty)
@@ -84,34 +62,38 @@ static void raise_to(_Atomic int32_t *most, int32_t value)
         ;
 }
 
+static rs_descent_rules rules_at(fit *job, int32_t worker, int32_t point)
+{
+    const rs_group *targets = &job->workers[worker].panel.targets;
+    return (rs_descent_rules){.l1 = in_single_precision(job->penalties[point].l1),
+                              .l2 = in_single_precision(job->penalties[point].l2),
+                              .tolerance = job->problem->tolerance,
+                              .max_sweeps = job->problem->max_iterations,
+                              .random = rs_random_stream(job->run->seed, targets->items[0]),
+                              .watch = &job->watch,
+                              .worker = worker,
+                              .is_last = point == job->n_points - 1};
+}
+
 /* By the Gram matrix where there is one, until that gives way to the residuals. */
-static rs_descent_report descend(fit *job, int32_t worker, int32_t point, double squares[RS_PANEL_LANES])
+static recsys_status descend(fit *job, int32_t worker, int32_t point, rs_descent_report *report)
 {
     worker_state *self = &job->workers[worker];
     rs_panel *panel = &self->panel;
-    const rs_descent_rules rules = {.l1 = in_single_precision(job->penalties[point].l1),
-                                    .l2 = in_single_precision(job->penalties[point].l2),
-                                    .tolerance = job->problem->tolerance,
-                                    .max_sweeps = job->problem->max_iterations,
-                                    .random = rs_random_stream(job->run->seed, panel->targets.items[0]),
-                                    .interruption = {is_interrupted, job},
-                                    .worker = worker};
+    const rs_descent_rules rules = rules_at(job, worker, point);
     if (point > 0)
         rs_follow_secant(panel, job->penalties, point, self->earlier_weights);
-    rs_descent_report report;
-    if (self->gram_descent && rs_descend_on_gram(self->gram_descent, &rules, &report, squares))
-        return report;
-    report = rs_descend(panel, &rules);
-    rs_panel_measure(panel, point == job->n_points - 1, squares);
-    return report;
+    if (self->gram_descent && rs_descend_on_gram(self->gram_descent, &rules, report))
+        return RECSYS_OK;
+    return rs_descend(panel, &rules, report);
 }
 
 static recsys_status solve_point(fit *job, int32_t worker, int32_t point)
 {
     worker_state *self = &job->workers[worker];
     const rs_panel *panel = &self->panel;
-    double squares[RS_PANEL_LANES];
-    const rs_descent_report report = descend(job, worker, point, squares);
+    rs_descent_report report;
+    RS_TRY(descend(job, worker, point, &report));
     outcome *result = &job->outcomes[point];
     raise_to(&result->sweeps, report.sweeps);
     result->n_unconverged += report.n_unconverged;
@@ -120,7 +102,7 @@ static recsys_status solve_point(fit *job, int32_t worker, int32_t point)
     RS_TRY(rs_harvest_panel(&self->harvest, panel, job->penalties[point], result->collector, penalties));
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         const int32_t target = panel->targets.items[lane];
-        result->objectives[target] = squares[lane] / 2 + penalties[lane];
+        result->objectives[target] = report.squares[lane] / 2 + penalties[lane];
         if (!isfinite(result->objectives[target]))
             return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow; raise l2 or rescale the values",
                            target);
@@ -133,12 +115,12 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
     (void)task;
     fit *job = context;
     worker_state *self = &job->workers[worker];
-    if (job->is_ending)
+    if (job->watch.is_stopped)
         return RECSYS_OK;
     if (!self->panel.design)
         RS_TRY(rs_panel_alloc(&job->design, job->run->simd, &self->panel));
     if (job->n_points > 1 && !self->earlier_weights)
-        RS_TRY(RS_ALLOC(self->earlier_weights, job->design.by_item.n_rows));
+        RS_TRY(RS_ALLOC(self->earlier_weights, (int64_t)job->design.by_item.n_rows * self->panel.width));
     if (job->design.gram.cells && !self->gram_descent)
         RS_TRY(rs_gram_descent_new(&job->design, job->run->simd, &self->gram_descent));
 
@@ -148,10 +130,7 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
         rs_gram_descent_open(self->gram_descent, &self->panel);
     for (int32_t point = 0; point < job->n_points; point++)
         RS_TRY(solve_point(job, worker, point));
-    job->n_done += targets.count;
-    if (worker == 0 && job->n_done < job->n_targets)
-        report_progress(job);
-    return RECSYS_OK;
+    return rs_watch_done(&job->watch, worker, targets.count);
 }
 
 static recsys_status alloc_outcomes(fit *job)
@@ -169,7 +148,7 @@ static recsys_status alloc_outcomes(fit *job)
 
 static int64_t n_panels(const fit *job)
 {
-    return rs_blocks(job->n_targets, RS_PANEL_LANES);
+    return rs_blocks(job->watch.total, rs_panel_width(job->problem->ratings->values));
 }
 
 static recsys_status build_design(fit *job, int32_t threads)
@@ -179,8 +158,27 @@ static recsys_status build_design(fit *job, int32_t threads)
     run.threads = threads;
     bool stop = false;
     RS_TRY(rs_design_build(ratings, &(rs_checkpoint){&run, 0, ratings->n_columns, &stop}, &job->design));
-    job->is_ending = stop;
+    job->watch.is_stopped = stop;
     return RECSYS_OK;
+}
+
+/* Every shard makes the same trial for the whole fit, and so the same choice. */
+static recsys_status build_gram_if_it_pays(fit *job, rs_plan plan)
+{
+    const rs_csr *ratings = job->problem->ratings;
+    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), rs_panel_width(ratings->values));
+    bool pays = plan.gram_size > 0;
+    if (plan.gram_size == ratings->n_columns && n_in_all >= PANELS_FOR_A_TRIAL) {
+        rs_panel *panel = &job->workers[0].panel;
+        const rs_group sample = rs_grouping_sample(job->grouping);
+        RS_TRY(rs_panel_alloc(&job->design, job->run->simd, panel));
+        rs_panel_open(panel, &sample, &job->rules);
+        RS_TRY(rs_try_without_gram(panel, rules_at(job, 0, 0), n_in_all, &pays));
+    }
+    if (!pays)
+        return RECSYS_OK;
+    return rs_gram_matrix_build(&(rs_gram){ratings, &job->design.by_item}, plan.gram_size, plan.threads, &job->watch,
+                                &job->design.gram);
 }
 
 static recsys_status prepare(fit *job)
@@ -190,11 +188,8 @@ static recsys_status prepare(fit *job)
     rs_plan plan;
     RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
     RS_TRY(build_design(job, plan.threads));
-    RS_TRY(rs_grouping_new(ratings, problem->is_target, &job->grouping));
-    job->n_targets = rs_grouping_n_targets_of(job->grouping, problem->shard);
-    if (plan.gram_size > 0)
-        RS_TRY(rs_gram_matrix_build(&ratings, plan.gram_size, plan.threads, (rs_interruption){is_interrupted, job},
-                                    &job->design.gram));
+    RS_TRY(rs_grouping_new(ratings, rs_panel_width(problem->ratings->values), problem->is_target, &job->grouping));
+    job->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, plan.threads, &job->start));
 
@@ -209,6 +204,7 @@ static recsys_status prepare(fit *job)
     for (int32_t worker = 0; worker < n_workers; worker++)
         job->workers[worker] =
             (worker_state){.harvest = {worker, problem->top_k, rs_prune_kernels_for(job->run->simd)}};
+    RS_TRY(build_gram_if_it_pays(job, plan));
     return alloc_outcomes(job);
 }
 
@@ -229,17 +225,16 @@ static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_ela
         }
     }
     if (problem->shard.count > 1)
-        report->n_unconverged += job->n_targets - (int32_t)job->n_done;
-    const rs_checkpoint checkpoint = {job->run, job->n_done, job->n_targets, &(bool){false}};
+        report->n_unconverged += (int32_t)(job->watch.total - job->watch.done);
+    const rs_checkpoint checkpoint = {job->run, job->watch.done, job->watch.total, &(bool){false}};
     return rs_collector_finish_watched(result->collector, &checkpoint, weights);
 }
 
 static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *reports)
 {
     RS_TRY(prepare(job));
-    RS_TRY(rs_parallel_for(job->n_workers, n_panels(job), solve_next_panel, job));
-    report_progress(job);
-    RS_TRY(job->report_status);
+    RS_TRY(rs_watched_for(&job->watch, job->n_workers, n_panels(job), solve_next_panel, job));
+    RS_TRY(rs_watch_done(&job->watch, 0, 0));
     for (int32_t point = 0; point < job->n_points; point++)
         RS_TRY(conclude(job, &job->outcomes[point], &weights[point], &reports[point]));
     return RECSYS_OK;
@@ -269,7 +264,8 @@ recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n
 {
     for (int32_t point = 0; point < n_points; point++)
         weights[point] = (rs_csr){0};
-    fit job = {.problem = problem, .run = run, .n_points = n_points, .penalties = penalties};
+    fit job = {
+        .problem = problem, .run = run, .n_points = n_points, .penalties = penalties, .watch = {run, .may_stop = true}};
     const recsys_status status = solve(&job, weights, reports);
     free_fit(&job);
     for (int32_t point = 0; status != RECSYS_OK && point < n_points; point++)

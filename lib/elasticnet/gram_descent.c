@@ -2,18 +2,15 @@
  * set, and sweeps that set on its own small block of G. */
 #include "elasticnet/gram_descent.h"
 
+#include "elasticnet/costs.h"
 #include "elasticnet/panel_gram.h"
 #include "kernels/prune.h"
 #include "kernels/working_set.h"
 
-#include <math.h>
 #include <string.h>
 
 /* A round admits twice as many items as have weights, or FEWEST_ADMITTED. */
 enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
-
-/* After a round, at least about one in this many of the violators left will get a weight. */
-enum { VIOLATORS_PER_WEIGHT = 20 };
 
 /* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
 #define ROUND_SHRINKAGE 3e-3
@@ -45,13 +42,10 @@ struct rs_gram_descent {
     float *term_weights;
 };
 
-/* The number of weights w at which the two methods break even, in visits to a cache line. The rounds of one target
- * cost about w items / 3 + 7 w^2. */
-static int32_t break_even(int64_t panel_entries, int32_t n_items)
+/* The number of weights at which the two methods cost the same. */
+static int32_t break_even(const rs_csr *ratings, int64_t panel_entries, int32_t n_items)
 {
-    const double budget = RS_VISITS_PER_ENTRY * (double)panel_entries / RS_PANEL_LANES;
-    const double linear = n_items / 3.0;
-    return (int32_t)((sqrt(linear * linear + 4 * 7 * budget) - linear) / (2 * 7));
+    return rs_weights_within(rs_cost_of_sweeps(panel_entries, ratings->n_rows), n_items);
 }
 
 /* The most indices that a panel's Gram matrix has. */
@@ -63,7 +57,7 @@ static int32_t most_indices(const rs_csr *ratings, int32_t gram_size)
 static int32_t most_members(const rs_csr *ratings, int32_t gram_size)
 {
     const int32_t size = most_indices(ratings, gram_size);
-    const int64_t most_weights = break_even(rs_csr_n_entries(ratings), size);
+    const int64_t most_weights = break_even(ratings, rs_csr_n_entries(ratings), size);
     return (int32_t)rs_min(size, MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
 }
 
@@ -84,7 +78,7 @@ static recsys_status alloc_arrays(rs_gram_descent *self)
     if (!rs_gram_is_whole(&design->gram))
         RS_TRY(RS_ALLOC(cells, size * stride));
     self->own.cells = cells;
-    RS_TRY(RS_ALLOC(self->lane_correlations, RS_PANEL_LANES * stride));
+    RS_TRY(RS_ALLOC(self->lane_correlations, rs_panel_width(design->columns.values) * stride));
     RS_TRY(RS_ALLOC(self->inverse_curvatures, stride));
     RS_TRY(RS_ALLOC(self->violations, stride));
     RS_TRY(RS_ALLOC(self->violators, stride));
@@ -244,7 +238,7 @@ static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_wei
         if (sweeps > 0 || !self->has_correlations)
             correlate(self, target);
         const double violation = measure_violation(self, &n_violators);
-        const bool has_stalled = violation <= RS_ROUNDING_NOISE * column->squares && violation >= previous;
+        const bool has_stalled = rs_has_stalled(violation, previous, column->squares);
         if (violation <= goal || has_stalled || sweeps >= rules->max_sweeps) {
             report->sweeps = (int32_t)rs_max(report->sweeps, sweeps);
             report->n_unconverged += !(violation <= limit || has_stalled);
@@ -253,10 +247,9 @@ static bool solve_target(rs_gram_descent *self, int32_t target, int32_t most_wei
         previous = violation;
 
         const int32_t n_active = count_weights(&self->set);
-        const int32_t n_expected = n_active + (sweeps > 0 ? n_violators / VIOLATORS_PER_WEIGHT : 0);
         const int32_t n_admitted = self->prune->keep_largest(self->violators, self->violations, n_violators,
                                                              (int32_t)rs_max(FEWEST_ADMITTED, 2 * (int64_t)n_active));
-        if (n_expected > most_weights || self->set.count + n_admitted > self->capacity)
+        if (n_active > most_weights || self->set.count + n_admitted > self->capacity)
             return false;
         for (int32_t k = 0; k < n_admitted; k++)
             admit(self, self->violators[k], 0);
@@ -273,7 +266,7 @@ static bool load_lane(rs_gram_descent *self, int32_t lane)
         if (panel->state.rows[row].used >> lane & 1) {
             if (self->set.count == self->capacity)
                 return false;
-            admit(self, index_of(self, panel->state.rows[row].item), panel->state.weights[row].lane[lane]);
+            admit(self, index_of(self, panel->state.rows[row].item), rs_panel_weights(panel, row)[lane]);
         }
     return true;
 }
@@ -300,27 +293,26 @@ static void empty_set(rs_gram_descent *self)
     }
 }
 
-static bool solve_lane(rs_gram_descent *self, int32_t lane, const rs_descent_rules *rules, rs_descent_report *report,
-                       double *squares)
+static bool solve_lane(rs_gram_descent *self, int32_t lane, const rs_descent_rules *rules, rs_descent_report *report)
 {
     const rs_panel *panel = self->panel;
-    if (rs_is_interrupted(rules->interruption, rules->worker, panel->n_entries / RS_PANEL_LANES))
+    if (rs_is_interrupted(rules->watch, rules->worker, panel->n_entries / panel->width))
         return false;
     /* The first target decides for the panel; giving up later wastes more. */
-    const int32_t most_weights = lane == 0 ? break_even(panel->n_entries, self->gram->size) : self->capacity;
+    const int32_t most_weights =
+        lane == 0 ? break_even(self->design->by_user, panel->n_entries, self->gram->size) : self->capacity;
     const int32_t target = index_of(self, panel->targets.items[lane]);
     self->correlations = self->lane_correlations + (int64_t)lane * self->gram->stride;
     self->inverse_curvatures[target] = 0;
     const bool is_solved = load_lane(self, lane) && solve_target(self, target, most_weights, rules, report);
     if (is_solved)
-        *squares = store_lane(self, target, lane);
+        report->squares[lane] = store_lane(self, target, lane);
     empty_set(self);
     self->inverse_curvatures[target] = inverse_curvature(self, target);
     return is_solved;
 }
 
-bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report,
-                        double squares[RS_PANEL_LANES])
+bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report)
 {
     self->shrinkage = (rs_shrinkage){rules->l1, rules->l2, self->panel->state.nonnegative};
     self->random = rules->random;
@@ -329,7 +321,7 @@ bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs
 
     *report = (rs_descent_report){0};
     for (int32_t lane = 0; self->gram && lane < self->panel->targets.count; lane++)
-        if (!solve_lane(self, lane, rules, report, &squares[lane]))
+        if (!solve_lane(self, lane, rules, report))
             self->gram = NULL;
     self->has_correlations = true;
     return self->gram;

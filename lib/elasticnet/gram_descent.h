@@ -18,9 +18,8 @@ double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size);
 /* Turns to a panel that has just been opened. */
 void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel);
 
-/* Gives each lane's sum of squared residuals, or gives up on the panel, and returns false, where rs_descend would be
+/* Gives up on the panel, and returns false, where rs_descend would be
  * sooner: the panel's Gram matrix is too dear, or a target has too many weights. */
-bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report,
-                        double squares[RS_PANEL_LANES]);
+bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report);
 
 #endif

@@ -15,7 +15,7 @@ enum { WHOLE_BYTES_PER_RATING = 160, PART_BYTES_PER_RATING = 16 };
 
 typedef struct {
     const rs_gram *ratings;
-    rs_interruption interruption;
+    rs_watch *watch;
     rs_gram_matrix *gram;
     rs_top_k popular;
     rs_gram_column *columns; /* of each worker */
@@ -42,7 +42,7 @@ void rs_gram_matrix_free(rs_gram_matrix *gram)
 static bool is_interrupted_before(const building *job, int32_t worker, int32_t item)
 {
     const int64_t work = (int64_t)TYPICAL_HISTORY * rs_csr_row_length(job->ratings->by_item, item);
-    return rs_is_interrupted(job->interruption, worker, work);
+    return rs_is_interrupted(job->watch, worker, work);
 }
 
 static recsys_status take_column(const building *job, int32_t worker, rs_gram_column **out)
@@ -91,7 +91,7 @@ static inline void mirror_cells(rs_gram_matrix gram, int64_t band, int64_t cell_
 static recsys_status mirror_band(void *context, int64_t band, int32_t worker)
 {
     const building *job = context;
-    if (rs_is_interrupted(job->interruption, worker, (int64_t)BAND * job->gram->size))
+    if (rs_is_interrupted(job->watch, worker, (int64_t)BAND * job->gram->size))
         return RECSYS_OK;
     if (job->gram->is_narrow)
         mirror_cells(*job->gram, band, sizeof(uint16_t));
@@ -150,7 +150,7 @@ static bool counts_are_narrow(const rs_csr *by_item)
     return fit;
 }
 
-recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t threads, rs_interruption interruption,
+recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t threads, rs_watch *watch,
                                    rs_gram_matrix *gram)
 {
     gram->size = size;
@@ -161,7 +161,7 @@ recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t
     if (!gram->cells)
         return RECSYS_ERROR_MEMORY;
 
-    building job = {ratings, interruption, gram};
+    building job = {ratings, watch, gram};
     RS_TRY(RS_CALLOC(job.columns, threads));
     const recsys_status status = is_whole ? build_whole(&job, threads) : build_popular(&job, threads);
     for (int32_t worker = 0; worker < threads; worker++)

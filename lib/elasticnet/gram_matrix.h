@@ -19,7 +19,7 @@ typedef struct {
 int32_t rs_gram_matrix_size(const rs_csr *ratings, double most_bytes);
 
 /* The caller frees the zeroed `gram` whether or not this works. An interruption leaves it incomplete. */
-recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t threads, rs_interruption interruption,
+recsys_status rs_gram_matrix_build(const rs_gram *ratings, int32_t size, int32_t threads, rs_watch *watch,
                                    rs_gram_matrix *gram);
 void rs_gram_matrix_free(rs_gram_matrix *gram);
 

@@ -49,7 +49,7 @@ recsys_status rs_harvest_panel(rs_harvest *harvest, const rs_panel *panel, rs_pe
             const int lane = __builtin_ctz(lanes);
             const int64_t place = lane * room + counts[lane]++;
             harvest->items[place] = rows[row].item;
-            harvest->weights[place] = panel->state.weights[row].lane[lane];
+            harvest->weights[place] = rs_panel_weights(panel, row)[lane];
         }
 
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {

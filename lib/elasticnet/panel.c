@@ -11,10 +11,10 @@ recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *pa
     const int32_t n_users = design->columns.n_users;
     panel->design = design;
     panel->kernels = rs_panel_kernels_for(simd);
+    panel->width = rs_panel_width(design->columns.values);
     panel->state.columns = &design->columns;
     RS_TRY(RS_ALLOC(panel->state.rows, n_items));
-    RS_TRY(RS_ALLOC(panel->state.weights, n_items));
-    RS_TRY(RS_CALLOC(panel->state.residuals, (int64_t)n_users + 1));
+    RS_TRY(RS_ALLOC(panel->state.weights, (int64_t)n_items * panel->width));
     RS_TRY(RS_CALLOC(panel->row_of, n_items));
     RS_TRY(RS_ALLOC(panel->order, n_items));
     RS_TRY(RS_ALLOC(panel->users, n_users));
@@ -26,7 +26,8 @@ void rs_panel_free(rs_panel *panel)
 {
     rs_free(panel->state.rows);
     rs_free(panel->state.weights);
-    rs_free(panel->state.residuals);
+    rs_free(panel->fixed_residuals);
+    rs_free(panel->float_residuals);
     rs_free(panel->row_of);
     rs_free(panel->order);
     rs_free(panel->users);
@@ -38,10 +39,8 @@ void rs_panel_free(rs_panel *panel)
 static void make_room(rs_panel *panel, int32_t count)
 {
     const int32_t end = (int32_t)rs_min(panel->design->by_item.n_rows, (int64_t)panel->n_rows + count);
-    for (; panel->n_wiped < end; panel->n_wiped++) {
+    for (; panel->n_wiped < end; panel->n_wiped++)
         panel->state.rows[panel->n_wiped] = (rs_panel_row){0};
-        panel->state.weights[panel->n_wiped] = (rs_lanes){0};
-    }
 }
 
 /* Lets `item` have a weight in `lanes`, and gives its row. Whether it is new is unpredictable, hence no branch. */
@@ -76,12 +75,8 @@ static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
         n_passed += (column->values[k] > least_l1) & (column->items[k] != target);
     }
     make_room(panel, n_passed);
-    for (int32_t k = 0; k < n_passed; k++) {
-        const float correlation = column->values[passed[k]];
-        const int32_t row = open_row(panel, column->items[passed[k]], 1U << lane, correlation);
-        if (panel->is_cold)
-            panel->state.weights[row].lane[lane] = correlation;
-    }
+    for (int32_t k = 0; k < n_passed; k++)
+        open_row(panel, column->items[passed[k]], 1U << lane, column->values[passed[k]]);
 }
 
 /* The same for all lanes at once, from a whole Gram matrix. */
@@ -89,23 +84,19 @@ static void open_correlated_by_gram(rs_panel *panel, float least_l1)
 {
     const rs_gram_matrix gram = panel->design->gram;
     const void *rows[RS_PANEL_LANES];
-    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
-        rows[lane] = rs_gram_row(&gram, panel->targets.items[lane < panel->targets.count ? lane : 0]);
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        rows[lane] = rs_gram_row(&gram, panel->targets.items[lane]);
     make_room(panel, gram.size);
     for (int32_t item = 0; item < gram.size; item++) {
-        rs_lanes correlations;
         uint32_t lanes = 0;
         float reach = 0;
-        for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++) {
-            const float correlation = correlations.lane[lane] = rs_gram_cell(gram.is_narrow, rows[lane], item);
+        for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+            const float correlation = rs_gram_cell(gram.is_narrow, rows[lane], item);
             lanes |= (uint32_t)(correlation > least_l1) << lane;
             reach = correlation > reach ? correlation : reach;
         }
-        if (lanes == 0)
-            continue;
-        const int32_t row = open_row(panel, item, lanes & ((1U << panel->targets.count) - 1), reach);
-        if (panel->is_cold)
-            panel->state.weights[row] = correlations;
+        if (lanes != 0)
+            open_row(panel, item, lanes, reach);
     }
 }
 
@@ -121,17 +112,7 @@ static void open_every_item(rs_panel *panel)
 {
     make_room(panel, panel->design->by_item.n_rows);
     for (int32_t item = 0; item < panel->design->by_item.n_rows; item++)
-        open_row(panel, item, (1U << panel->targets.count) - 1, INFINITY);
-}
-
-static void note_correlations(rs_panel *panel, int32_t lane)
-{
-    const rs_gram_column *column = rs_design_correlate(panel->design, panel->targets.items[lane], &panel->correlations);
-    for (int32_t k = 0; k < column->count; k++) {
-        const int32_t row = row_in_lane(panel, column->items[k], lane);
-        if (row >= 0)
-            panel->state.weights[row].lane[lane] = column->values[k];
-    }
+        open_row(panel, item, UINT32_MAX >> (RS_PANEL_LANES - panel->targets.count), INFINITY);
 }
 
 /* A target has a row, for its place in the panel's Gram matrix, but no weight on itself. */
@@ -142,22 +123,29 @@ static void close_diagonal(rs_panel *panel)
         panel->state.rows[open_row(panel, panel->targets.items[lane], 0, 0)].open &= ~(1U << lane);
 }
 
+/* Once the average r_i . r_target is above l1, and above what one shared user gives, nearly every rating would pass. */
+static bool is_worth_screening(const rs_panel *panel, float least_l1)
+{
+    const rs_design *design = panel->design;
+    double excess = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        excess += design->items[panel->targets.items[lane]].meetings * design->mean_square / design->by_item.n_rows -
+                  (least_l1 + design->mean_square);
+    return rs_panel_is_nonnegative(panel) && excess < 0;
+}
+
 static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
 {
-    const int32_t n_lanes = panel->targets.count;
-    if (rules->allowed || !rs_panel_is_nonnegative(panel)) {
-        if (!rules->allowed)
-            open_every_item(panel);
-        for (int32_t lane = 0; rules->allowed && lane < n_lanes; lane++)
+    if (rules->allowed)
+        for (int32_t lane = 0; lane < panel->targets.count; lane++)
             open_allowed(panel, lane, rules->allowed);
-        for (int32_t lane = 0; panel->is_cold && lane < n_lanes; lane++)
-            note_correlations(panel, lane);
-    } else if (rs_gram_is_whole(&panel->design->gram)) {
+    else if (!is_worth_screening(panel, rules->least_l1))
+        open_every_item(panel);
+    else if (rs_gram_is_whole(&panel->design->gram))
         open_correlated_by_gram(panel, rules->least_l1);
-    } else {
-        for (int32_t lane = 0; lane < n_lanes; lane++)
+    else
+        for (int32_t lane = 0; lane < panel->targets.count; lane++)
             open_correlated(panel, lane, rules->least_l1);
-    }
     close_diagonal(panel);
 }
 
@@ -167,23 +155,21 @@ static void locate_columns(rs_panel *panel)
     for (rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++) {
         const rs_design_item *column = &panel->design->items[row->item];
         row->first = column->first;
-        row->length = (int32_t)(column[1].first - column->first);
+        row->n_strides = column[1].first - column->first;
         row->squares = column->squares;
-        panel->n_entries += row->length;
+        panel->n_entries += (int64_t)row->n_strides * RS_PANEL_STRIDE;
     }
 }
 
 void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight)
 {
-    if (panel->is_cold)
-        memset(panel->state.weights, 0, (size_t)panel->n_rows * sizeof *panel->state.weights);
     panel->is_cold = false;
     const int32_t index = row_in_lane(panel, item, lane);
     if (index < 0 || panel->state.rows[index].squares < RS_LEAST_SQUARES)
         return;
     rs_panel_row *row = &panel->state.rows[index];
-    panel->state.weights[index].lane[lane] = weight;
-    row->used = (row->used & ~(1U << lane)) | (weight != 0) << lane;
+    rs_panel_weights(panel, index)[lane] = weight;
+    row->used = (row->used & ~(1U << lane)) | (uint32_t)(weight != 0) << lane;
 }
 
 static void start_from(rs_panel *panel, int32_t lane, const rs_csr *start)
@@ -208,60 +194,11 @@ void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rule
 
     open_rows(panel, rules);
     locate_columns(panel);
+    memset(panel->state.weights, 0, (size_t)panel->n_rows * (size_t)panel->width * sizeof(float));
+    panel->state.inverse_scale = (rs_lanes){0};
+    for (int32_t lane = 0; lane < targets->count; lane++)
+        panel->state.inverse_scale.lane[lane] =
+            1 / fmaxf(panel->design->items[targets->items[lane]].scale, RS_LEAST_SQUARES);
     for (int32_t lane = 0; rules->start && lane < targets->count; lane++)
         start_from(panel, lane, rules->start);
-}
-
-static void list_users_of(rs_panel *panel, int32_t item)
-{
-    const rs_csr *by_item = &panel->design->by_item;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
-        const int32_t user = by_item->columns[k];
-        if (!panel->is_listed[user])
-            panel->users[panel->n_users++] = user;
-        panel->is_listed[user] = true;
-    }
-}
-
-static void list_users_if_few(rs_panel *panel)
-{
-    panel->n_users = panel->n_entries < panel->design->columns.n_users / 2 ? 0 : -1;
-    if (panel->n_users < 0)
-        return;
-    for (int32_t lane = 0; lane < panel->targets.count; lane++)
-        list_users_of(panel, panel->targets.items[lane]);
-    for (int32_t row = 0; row < panel->n_rows; row++)
-        list_users_of(panel, panel->state.rows[row].item);
-    for (int32_t k = 0; k < panel->n_users; k++)
-        panel->is_listed[panel->users[k]] = false;
-}
-
-void rs_panel_need_residuals(rs_panel *panel)
-{
-    if (panel->has_residuals)
-        return;
-    panel->has_residuals = true;
-    list_users_if_few(panel);
-
-    const rs_csr *by_item = &panel->design->by_item;
-    panel->state.inverse_scale = (rs_lanes){0};
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++)
-            panel->state.residuals[by_item->columns[k]].lane[lane] = rs_csr_value(by_item, k);
-        panel->state.inverse_scale.lane[lane] = 1 / fmaxf(panel->design->items[target].scale, RS_LEAST_SQUARES);
-    }
-    for (int32_t row = 0; row < panel->n_rows; row++)
-        if (panel->state.rows[row].used)
-            panel->kernels->subtract(&panel->state, row, &panel->state.weights[row]);
-}
-
-void rs_panel_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])
-{
-    panel->has_residuals = !wipe;
-    const bool is_listed = panel->n_users >= 0;
-    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
-        squares[lane] = 0;
-    panel->kernels->add_squares(panel->state.residuals, is_listed ? panel->users : NULL,
-                                is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
 }

@@ -1,11 +1,11 @@
-/* One thread's panel: up to RS_PANEL_LANES targets, the items that may predict them, their weights and residuals. */
+/* One thread's panel: a group of targets, the items that may predict them, their weights and residuals. */
 #ifndef RS_ELASTICNET_PANEL_H
 #define RS_ELASTICNET_PANEL_H
 
 #include "elasticnet/design.h"
 #include "sparse/grouping.h"
 
-_Static_assert((int)RS_GROUP_SIZE == (int)RS_PANEL_LANES, "a group of targets fills a panel");
+_Static_assert((int)RS_LARGEST_GROUP == (int)RS_PANEL_LANES, "a group of targets fills a panel");
 
 /* Which items a target may use, and where it starts. */
 typedef struct {
@@ -19,12 +19,17 @@ typedef struct {
     rs_panel_state state;
     const rs_design *design;
     const rs_panel_kernels *kernels;
+    int32_t width; /* lanes in a row of weights */
     rs_group targets;
     int32_t n_rows;
     int32_t n_wiped;   /* the rows from n_rows up to here are all zero */
     int64_t n_entries; /* in the columns of the rows */
-    bool is_cold;      /* the weights are 0, and their array holds r_i . r_target for the first sweep */
+    bool is_cold;      /* the weights are all 0, and no sweep has seen them */
+
     bool has_residuals;
+    float share; /* of the targets that is in them */
+    uint32_t *fixed_residuals;
+    float *float_residuals;
 
     /* What the descent learnt at the earlier points of a path; 0 at the first. */
     double known_rate;
@@ -50,11 +55,10 @@ void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rule
 /* Only while there are no residuals. An item that may not have a weight in `lane` is passed over. */
 void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight);
 
-/* Computes the residuals of the present weights, unless the panel has them. */
-void rs_panel_need_residuals(rs_panel *panel);
-
-/* Each lane's sum of squared residuals. `wipe` leaves the panel without them. */
-void rs_panel_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES]);
+static inline float *rs_panel_weights(const rs_panel *panel, int32_t row)
+{
+    return panel->state.weights + (int64_t)row * panel->width;
+}
 
 /* Whether R >= 0 and s >= 0. */
 static inline bool rs_panel_is_nonnegative(const rs_panel *panel)

@@ -1,19 +1,20 @@
 /* Pairs of popular items are looked up. A rare item's row is counted afresh, which its few users make cheap. */
 #include "elasticnet/panel_gram.h"
 
+#include "elasticnet/costs.h"
+
 #include <string.h>
 
-/* In visits to a residual's cache line: looking up a pair costs about one, and counting a pair a quarter. */
+/* Looking up a pair costs about a visit. Half the cost of the sweeps must be left for solving. */
 static bool is_worth_filling(const rs_panel *panel)
 {
     const rs_design *design = panel->design;
-    const double history = (double)rs_csr_n_entries(design->by_user) / design->by_user->n_rows;
     double cost = (double)panel->n_rows * panel->n_rows;
     for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
         if (design->gram.index_of[row->item] < 0)
-            cost += row->length * 2 * history / 4; /* an item's users have longer histories than the mean */
+            cost += rs_cost_of_counting(design->items[row->item].meetings);
     return panel->n_rows <= rs_panel_gram_room(design->gram.size) &&
-           cost <= RS_VISITS_PER_ENTRY * (double)panel->n_entries / 2;
+           cost <= rs_cost_of_sweeps(panel->n_entries, design->by_user->n_rows) / 2;
 }
 
 /* `places` has each row's index in the design's matrix. The cells of rare items are left 0. */

@@ -4,9 +4,6 @@
 
 #include "elasticnet/panel.h"
 
-/* A panel's sweeps visit its entries about this many times: the work that the Gram matrix has to beat. */
-enum { RS_VISITS_PER_ENTRY = 5 };
-
 /* Fills `gram`, whose cells have room for rs_panel_gram_room() rows, and whose
  * indices are the panel's rows. Returns false if those are too many, or it would cost more than it saves. */
 bool rs_panel_gram_fill(rs_panel *panel, rs_gram_matrix *gram);

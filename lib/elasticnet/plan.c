@@ -6,20 +6,22 @@
 #include <math.h>
 
 /* Bounds on what the arrays of this module take, in bytes. */
-enum { SHARED_PER_ITEM = 192, WORKER_PER_ITEM = 480, WORKER_PER_USER = 72, FIXED = 4 << 20 };
+enum { SHARED_PER_ITEM = 192, SHARED_BESIDES = 4 << 20 };
+enum { WORKER_PER_ITEM = 96, LANE_PER_ITEM = 24, WORKER_PER_USER = 72, WORKER_PER_USER_OF_ONES = 200 };
 
 static double shared_bytes(const rs_elasticnet_problem *problem)
 {
     const rs_csr *ratings = problem->ratings;
     const double copy = (double)rs_csr_n_entries(ratings) * (ratings->values ? 8 : 4);
     const double start = problem->start ? 8 * (double)rs_csr_n_entries(problem->start) : 0;
-    return 2 * copy + start + (double)SHARED_PER_ITEM * ratings->n_columns + FIXED;
+    return 2 * copy + start + (double)SHARED_PER_ITEM * ratings->n_columns + SHARED_BESIDES;
 }
 
 static double worker_bytes(const rs_csr *ratings, int32_t gram_size)
 {
-    return (double)WORKER_PER_ITEM * ratings->n_columns + (double)WORKER_PER_USER * ratings->n_rows +
-           rs_gram_descent_bytes(ratings, gram_size);
+    const double per_item = WORKER_PER_ITEM + LANE_PER_ITEM * rs_panel_width(ratings->values);
+    const double per_user = ratings->values ? WORKER_PER_USER : WORKER_PER_USER_OF_ONES;
+    return per_item * ratings->n_columns + per_user * ratings->n_rows + rs_gram_descent_bytes(ratings, gram_size);
 }
 
 /* G pays for itself only if much of it is used. */

@@ -5,29 +5,31 @@
  *     V = sum_i v_i^2 / (r_i . r_i + l2) / |r_target|^2
  *
  * with outliers clipped in the norm. The target has converged when V <= tolerance^2. The objective's excess over its
- * minimum follows the mean of V, so the descent goes on until that is under (RS_MEAN_SHARE tolerance)^2 as well. */
+ * minimum follows the sum of V |r_target|^2, so the descent goes on until that is under (RS_MEAN_SHARE tolerance)^2
+ * times the sum of |r_target|^2. Sweeps cost rare targets nearly as much as popular ones, so they share half of that
+ * allowance equally. */
 #ifndef RS_ELASTICNET_STOPPING_H
 #define RS_ELASTICNET_STOPPING_H
 
 #include "core/random.h"
+#include "core/watch.h"
 #include "elasticnet/elasticnet.h"
 
 #include <float.h>
 
 #define RS_MEAN_SHARE 0.3
 
-/* Under this times the unclipped |r_target|^2, a violation that has stopped falling is rounding error. */
-#define RS_ROUNDING_NOISE (256.0 * FLT_EPSILON * FLT_EPSILON)
-
-/* Says whether the caller has stopped or cancelled the fit. `work` is the entries visited since the last time. */
-typedef struct {
-    bool (*ask)(void *context, int32_t worker, int64_t work);
-    void *context;
-} rs_interruption;
-
-static inline bool rs_is_interrupted(rs_interruption interruption, int32_t worker, int64_t work)
+/* Whether a violation, times |r_target|^2, is rounding error: it is tiny beside the unclipped `squares`, and has
+ * stopped falling. */
+static inline bool rs_has_stalled(double violation, double previous, double squares)
 {
-    return interruption.ask(interruption.context, worker, work);
+    return violation <= 256.0 * FLT_EPSILON * FLT_EPSILON * squares && violation >= previous;
+}
+
+/* Whether the caller has stopped or cancelled the fit. `work` is the entries visited since the last time. */
+static inline bool rs_is_interrupted(rs_watch *watch, int32_t worker, int64_t work)
+{
+    return rs_watch_work(watch, worker, work) != RECSYS_OK || watch->is_stopped;
 }
 
 typedef struct {
@@ -35,13 +37,15 @@ typedef struct {
     double tolerance;
     int32_t max_sweeps;
     rs_random random;
-    rs_interruption interruption;
+    rs_watch *watch;
     int32_t worker;
+    bool is_last; /* of the panel's descents */
 } rs_descent_rules;
 
 typedef struct {
     int32_t sweeps;
     int32_t n_unconverged;
+    double squares[RS_LARGEST_GROUP]; /* of each target's residuals */
 } rs_descent_report;
 
 #endif

@@ -1,4 +1,4 @@
-/* Coordinate descent on a panel: RS_PANEL_LANES regressions on the same ratings R, one in each SIMD lane. */
+/* Coordinate descent on a panel: several regressions on the same ratings R, one in each SIMD lane. */
 #ifndef RS_KERNELS_PANEL_H
 #define RS_KERNELS_PANEL_H
 
@@ -6,67 +6,105 @@
 
 #include <stdbool.h>
 
-enum { RS_PANEL_LANES = 16, RS_PANEL_STRIDE = 8 };
+/* The time goes on fetching the users' residuals, so a panel has as many lanes as fill a cache line: 16 floats or,
+ * where every rating is 1, 32 fixed-point numbers. */
+enum { RS_PANEL_LANES = 32, RS_VALUED_LANES = 16, RS_PANEL_STRIDE = 8 };
 
-/* One number for each regression: a cache line. */
+/* In fixed point every weight is a multiple of 1 / `one`, so the residuals are too, and updates are exact. A residual x
+ * is the 16 bits of RS_FIXED_ZERO + x `one`. A user has RS_FIXED_WORDS words: word k has lane k in its low half, and
+ * lane k + RS_FIXED_WORDS in its high half. */
+enum { RS_FIXED_ZERO = 0xA000, RS_FIXED_WORDS = RS_PANEL_LANES / 2 };
+#define RS_FIXED_ZEROS (RS_FIXED_ZERO * 0x10001U)
+
+/* One number for each regression. */
 typedef struct {
     _Alignas(64) float lane[RS_PANEL_LANES];
 } rs_lanes;
+
+static inline double rs_lanes_total(const rs_lanes *lanes)
+{
+    double sum = 0;
+    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
+        sum += lanes->lane[lane];
+    return sum;
+}
+
+/* A residual that leaves its range wraps round, which shows in sum_users key x. The keys are odd and differ, so that
+ * wraps do not cancel. */
+typedef struct {
+    _Alignas(64) uint32_t lane[RS_PANEL_LANES];
+} rs_checksums;
+
+static inline uint32_t rs_user_key(int32_t user)
+{
+    return 2 * (uint32_t)user + 1;
+}
 
 /* The columns of R, end to end. Each is padded to a multiple of RS_PANEL_STRIDE with the spare user, `n_users`. */
 typedef struct {
     int32_t n_users;
     bool is_narrow;
-    void *users;   /* uint16_t if is_narrow, else int32_t */
-    float *values; /* NULL: all 1 */
+    void *users;    /* uint16_t if is_narrow, else int32_t */
+    float *values;  /* NULL: all 1 */
+    uint32_t *keys; /* for each item, the sum of its users' */
 } rs_panel_columns;
+
+static inline int32_t rs_panel_width(bool has_values)
+{
+    return has_values ? RS_VALUED_LANES : RS_PANEL_LANES;
+}
 
 /* An item i that may get a weight. The masks have a bit for each lane. */
 typedef struct {
-    int64_t first; /* of its column r_i */
-    int32_t length;
+    uint32_t first, n_strides; /* its column r_i, in units of RS_PANEL_STRIDE entries */
     int32_t item;
     float squares; /* r_i . r_i */
     float slack;   /* in the lane nearest to moving: (l1 - gradient)^2 / curvature, over that lane's scale */
     float reach;   /* with an l1 of this or more, its weights are 0 in every lane */
-    uint16_t open; /* the lanes in which it may have a weight */
-    uint16_t used; /* those in which it has one */
+    uint32_t open; /* the lanes in which it may have a weight */
+    uint32_t used; /* those in which it has one */
 } rs_panel_row;
 
 typedef struct {
     const rs_panel_columns *columns;
     rs_panel_row *rows;
-    rs_lanes *weights;   /* s, for each row */
-    rs_lanes *residuals; /* r_target - R s, for each user; the spare user's stay 0 */
-    rs_lanes inverse_scale;
-    float l1, l2;
+    float *weights;  /* s: rows x width */
+    void *residuals; /* r_target - R s: users x width, in floats or fixed point. The spare user's stay 0. */
+    float one;       /* in fixed point; 0 for floats */
     bool nonnegative;
+    float l1, l2;
+    rs_lanes inverse_scale;
+    rs_checksums checksums; /* what they should be */
 } rs_panel_state;
 
 typedef struct {
     const int32_t *order; /* the rows to visit */
     int32_t count;
     float relaxation; /* each step is this many times the exact one */
-
-    /* Positive for a first sweep from s = 0, in which `weights` hold r_i . r_target until they are visited. After a
-     * share t of a shuffled sweep, R s should be about t times what it will be at the end, so the step assumes an R s
-     * of 1 / (t + caution (1 - t)) times the present one. Without that the first items take the weight of all. */
-    float caution;
+    float share;      /* the residuals are taken to be this share of the true ones */
+    bool is_dry_run;  /* the steps are added up, but not taken */
 } rs_sweep_plan;
 
+/* Each is a sum over the rows of curvature x^2, for x a kind of distance. */
 typedef struct {
-    rs_lanes violation; /* sum of (KKT violation)^2 / curvature, over the lane's scale */
-    int64_t n_moved;    /* weights */
-} rs_sweep_result;
+    rs_lanes steps;    /* from a weight to where its step leads */
+    rs_lanes rounding; /* from there to the nearest fixed-point number */
+    rs_lanes sizes;    /* from there to 0 */
+    int64_t n_moved;   /* weights */
+} rs_sweep_sums;
 
 typedef struct {
-    /* Minimises along each planned row in turn. */
-    void (*sweep)(const rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_result *result);
-    /* residuals -= r_i step, for row i. */
-    void (*subtract)(const rs_panel_state *panel, int32_t row, const rs_lanes *step);
-    /* Adds up the squared residuals of `users` (NULL: the first `count`), and zeroes them if `clear`. */
-    void (*add_squares)(rs_lanes *residuals, const int32_t *users, int32_t count, bool clear,
-                        double sums[RS_PANEL_LANES]);
+    /* Minimises along each planned row in turn, and adds to `sums`. */
+    void (*sweep)(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sums *sums);
+    /* residuals -= R s, for the first `n_rows`. In fixed point it rounds the weights first. */
+    void (*subtract_weights)(rs_panel_state *panel, int32_t n_rows);
+    /* Moves each weight on by `share` of its last change, but not across 0. `earlier` has the weights before that
+     * change, and receives those before this one. */
+    void (*extrapolate)(rs_panel_state *panel, int32_t n_rows, float share, float *earlier);
+    /* Adds up the squared residuals of `users` (NULL: the first `count`), and zeroes them if `clear`. Returns false if
+     * one has wrapped round. */
+    bool (*measure)(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
+                    double squares[RS_PANEL_LANES]);
 } rs_panel_kernels;
 
 RS_DECLARE_KERNELS(panel)

@@ -13,6 +13,7 @@ enum { SAMPLED_USERS = 128 };
 
 struct rs_grouping {
     rs_gram ratings;
+    int32_t size;
     pthread_mutex_t turn;
     rs_top_k by_popularity;
     int32_t next_rank;
@@ -38,11 +39,11 @@ static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
     return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
 }
 
-recsys_status rs_grouping_new(rs_gram ratings, const bool *is_target, rs_grouping **out)
+recsys_status rs_grouping_new(rs_gram ratings, int32_t size, const bool *is_target, rs_grouping **out)
 {
     rs_grouping *grouping = NULL;
     RS_TRY(RS_ALLOC(grouping, 1));
-    *grouping = (rs_grouping){.ratings = ratings, .turn = PTHREAD_MUTEX_INITIALIZER};
+    *grouping = (rs_grouping){.ratings = ratings, .size = size, .turn = PTHREAD_MUTEX_INITIALIZER};
     const recsys_status status = rank_targets(grouping, is_target);
     if (status == RECSYS_OK)
         *out = grouping;
@@ -65,6 +66,16 @@ void rs_grouping_free(rs_grouping *grouping)
 int32_t rs_grouping_n_targets(const rs_grouping *grouping)
 {
     return grouping->by_popularity.count;
+}
+
+rs_group rs_grouping_sample(const rs_grouping *grouping)
+{
+    const int64_t n_targets = rs_grouping_n_targets(grouping);
+    rs_group sample = {.count = (int32_t)rs_min(grouping->size, n_targets)};
+    for (int32_t k = 0; k < sample.count; k++)
+        sample.items[k] =
+            rs_top_k_index(&grouping->by_popularity, (int32_t)((2 * k + 1) * n_targets / 2 / sample.count));
+    return sample;
 }
 
 static void deal(rs_grouping *grouping, int32_t item, rs_group *targets)
@@ -91,8 +102,8 @@ static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targe
 {
     count_co_occurrences(grouping, seed);
     const rs_gram_column *counts = &grouping->counts;
-    rs_rank_key keys[RS_GROUP_SIZE];
-    rs_top_k nearest = rs_top_k_start(keys, RS_GROUP_SIZE - targets->count);
+    rs_rank_key keys[RS_LARGEST_GROUP];
+    rs_top_k nearest = rs_top_k_start(keys, grouping->size - targets->count);
     for (int32_t k = 0; k < counts->count; k++) {
         const float cosine = counts->values[k] * grouping->inverse_norms[counts->items[k]];
         if (cosine >= nearest.threshold && cosine > 0)
@@ -105,12 +116,12 @@ static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targe
 static rs_group deal_group(rs_grouping *grouping)
 {
     rs_group targets = {0};
-    while (targets.count < RS_GROUP_SIZE && grouping->next_rank < grouping->by_popularity.count) {
+    while (targets.count < grouping->size && grouping->next_rank < grouping->by_popularity.count) {
         const int32_t seed = rs_top_k_index(&grouping->by_popularity, grouping->next_rank++);
         if (grouping->inverse_norms[seed] == 0)
             continue;
         deal(grouping, seed, &targets);
-        if (targets.count < RS_GROUP_SIZE)
+        if (targets.count < grouping->size)
             deal_neighbours(grouping, seed, &targets);
     }
     return targets;
@@ -125,8 +136,8 @@ int32_t rs_grouping_n_targets_of(const rs_grouping *grouping, rs_shard shard)
 {
     const int32_t n_targets = rs_grouping_n_targets(grouping);
     int64_t count = 0;
-    for (int64_t first = 0; first < n_targets; first += RS_GROUP_SIZE)
-        count += owns(shard, first / RS_GROUP_SIZE) * rs_min(RS_GROUP_SIZE, n_targets - first);
+    for (int64_t first = 0; first < n_targets; first += grouping->size)
+        count += owns(shard, first / grouping->size) * rs_min(grouping->size, n_targets - first);
     return (int32_t)count;
 }
 

@@ -5,11 +5,11 @@
 
 #include "sparse/gram.h"
 
-enum { RS_GROUP_SIZE = 16 };
+enum { RS_LARGEST_GROUP = 32 };
 
 typedef struct {
     int32_t count;
-    int32_t items[RS_GROUP_SIZE];
+    int32_t items[RS_LARGEST_GROUP];
 } rs_group;
 
 /* Every `count`-th group, from number `index` on. Neighbours in that order cost about the same, so shards do too. */
@@ -19,11 +19,14 @@ typedef struct {
 
 typedef struct rs_grouping rs_grouping;
 
-/* `is_target` may be NULL, for every item. */
-recsys_status rs_grouping_new(rs_gram ratings, const bool *is_target, rs_grouping **out);
+/* For groups of `size`. `is_target` may be NULL, for every item. */
+recsys_status rs_grouping_new(rs_gram ratings, int32_t size, const bool *is_target, rs_grouping **out);
 void rs_grouping_free(rs_grouping *grouping);
 
 int32_t rs_grouping_n_targets(const rs_grouping *grouping);
+
+/* A group of targets that are evenly spaced in popularity. It deals none of them. */
+rs_group rs_grouping_sample(const rs_grouping *grouping);
 
 /* The next group, full unless it is the last; they come in falling order of popularity.
  * Threads take turns, and the sequence is the same whichever asks. */

@@ -1,98 +1,11 @@
-/* The loss=all solver against the optimality conditions, computed densely in double precision. */
+/* The loss=all solver on small problems of every kind. */
 #include "elasticnet/gram_matrix.h"
 #include "elasticnet/plan.h"
 #include "support/check.h"
 #include "support/matrices.h"
+#include "support/optimality.h"
 
 #include <math.h>
-
-typedef struct {
-    double objective;
-    double worst_violation; /* on the scale of the tolerance */
-} verdict;
-
-static rs_run run_with(int32_t threads, int32_t simd)
-{
-    rs_run run = {.threads = threads, .simd = simd};
-    assert_ok(rs_run_prepare(&run, NULL));
-    return run;
-}
-
-static rs_csr fit(rs_elasticnet_problem problem, rs_run run, rs_elasticnet_report *report)
-{
-    rs_elasticnet_report unused;
-    rs_csr weights;
-    problem.max_iterations = problem.max_iterations > 0 ? problem.max_iterations : 5000;
-    assert_ok(rs_elasticnet_fit(&problem, &run, &weights, report ? report : &unused));
-    return weights;
-}
-
-static double cell_of(const rs_csr *matrix, int32_t row, int32_t column)
-{
-    const int64_t entry = rs_csr_find(matrix, row, column);
-    return entry < 0 ? 0 : rs_csr_value(matrix, entry);
-}
-
-/* R'R, row-major. */
-static double *dense_gram(const rs_csr *ratings)
-{
-    const int64_t n = ratings->n_columns;
-    double *gram = rs_calloc(n * n, sizeof *gram);
-    for (int32_t user = 0; user < ratings->n_rows; user++)
-        for (int64_t a = ratings->offsets[user]; a < ratings->offsets[user + 1]; a++)
-            for (int64_t b = ratings->offsets[user]; b < ratings->offsets[user + 1]; b++)
-                gram[ratings->columns[a] * n + ratings->columns[b]] +=
-                    (double)rs_csr_value(ratings, a) * rs_csr_value(ratings, b);
-    return gram;
-}
-
-static double distance_from_optimal(const rs_elasticnet_problem *problem, double weight, double correlation)
-{
-    if (weight != 0)
-        return correlation - problem->l2 * weight - copysign(problem->l1, weight);
-    return fmax((problem->nonnegative ? correlation : fabs(correlation)) - problem->l1, 0);
-}
-
-static verdict judge(const rs_elasticnet_problem *problem, const rs_csr *weights)
-{
-    const int64_t n = problem->ratings->n_columns;
-    double *gram = dense_gram(problem->ratings);
-    double *s = csr_to_dense(weights);
-    verdict result = {0};
-    for (int32_t j = 0; j < n; j++) {
-        double violation = 0;
-        result.objective += gram[j * n + j] / 2;
-        for (int32_t i = 0; i < n; i++) {
-            const double weight = s[i * n + j];
-            const bool is_closed = i == j || (problem->allowed && rs_csr_find(problem->allowed, j, i) < 0);
-            assert_true(is_closed ? weight == 0 : weight >= 0 || !problem->nonnegative);
-            double correlation = gram[i * n + j];
-            for (int64_t k = 0; k < n; k++)
-                correlation -= gram[i * n + k] * s[k * n + j];
-            result.objective +=
-                problem->l1 * fabs(weight) + weight * (problem->l2 * weight - gram[i * n + j] - correlation) / 2;
-            if (!is_closed && gram[i * n + i] > 0)
-                violation +=
-                    pow(distance_from_optimal(problem, weight, correlation), 2) / (gram[i * n + i] + problem->l2);
-        }
-        if (violation > 0)
-            result.worst_violation = fmax(result.worst_violation, sqrt(violation / gram[j * n + j]));
-    }
-    rs_free(gram);
-    rs_free(s);
-    return result;
-}
-
-static void check_optimal(rs_elasticnet_problem problem, int32_t simd)
-{
-    rs_elasticnet_report report;
-    rs_csr weights = fit(problem, run_with(2, simd), &report);
-    const verdict truth = judge(&problem, &weights);
-    assert_int_equal(report.n_unconverged, 0);
-    assert_near(truth.worst_violation, 0, 1.5 * problem.tolerance);
-    assert_near(report.objective, truth.objective, 1e-5 * truth.objective);
-    rs_csr_free(&weights);
-}
 
 /* Few users take the residual method, and many the Gram matrix. */
 static const struct {
@@ -163,15 +76,35 @@ TEST(the_gram_matrix_of_popular_items_gives_what_the_residuals_do)
         is_target[item] = true; /* too few for a Gram matrix */
 
     rs_elasticnet_problem problem = {&ratings, 2, 10, true, .tolerance = 1e-4};
-    rs_csr on_gram = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+    rs_csr on_gram = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
     problem.is_target = is_target;
-    rs_csr on_residuals = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+    rs_csr on_residuals = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
     assert_true(rs_csr_n_entries(&on_residuals) > 200);
     for (int32_t item = 0; item < ratings.n_columns; item++)
         for (int32_t target = 0; target < ratings.n_columns; target += 40)
             assert_near(cell_of(&on_gram, item, target), cell_of(&on_residuals, item, target), 1e-3);
     rs_csr_free(&on_gram);
     rs_csr_free(&on_residuals);
+    rs_csr_free(&ratings);
+}
+
+/* Its 600 items make enough panels for a trial. The memory limit leaves no room for R'R. */
+TEST(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one)
+{
+    rs_csr ratings = random_csr(3000, 600, 0.05, VALUES_ONES, 9);
+    const int64_t limit = 7000000;
+    for (int32_t is_sparse = 0; is_sparse < 2; is_sparse++) {
+        rs_elasticnet_problem problem = {&ratings, is_sparse ? 10 : 0, 100, is_sparse, .tolerance = 0.01};
+        check_optimal(problem, RS_SIMD_AUTO);
+        rs_elasticnet_report free_choice;
+        rs_elasticnet_report no_gram;
+        rs_csr first = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &free_choice);
+        problem.memory_limit = &limit;
+        rs_csr second = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &no_gram);
+        assert_int_equal(free_choice.objective != no_gram.objective, is_sparse);
+        rs_csr_free(&first);
+        rs_csr_free(&second);
+    }
     rs_csr_free(&ratings);
 }
 
@@ -194,13 +127,14 @@ TEST(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit)
 
 TEST(threads_do_not_change_a_bit)
 {
-    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
-        rs_csr ratings =
-            random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density, VALUES_STARS, 3);
+    for (int32_t k = 0; k < 2 * RS_COUNT(shapes); k++) {
+        const int32_t shape = k / 2;
+        rs_csr ratings = random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density,
+                                    k % 2 ? VALUES_STARS : VALUES_ONES, 3);
         const rs_elasticnet_problem problem = {&ratings, 1, 20, true, .tolerance = 0.01};
         rs_elasticnet_report reports[2];
-        rs_csr alone = fit(problem, run_with(1, RS_SIMD_AUTO), &reports[0]);
-        rs_csr together = fit(problem, run_with(7, RS_SIMD_AUTO), &reports[1]);
+        rs_csr alone = fit_elasticnet(problem, run_with(1, RS_SIMD_AUTO), &reports[0]);
+        rs_csr together = fit_elasticnet(problem, run_with(7, RS_SIMD_AUTO), &reports[1]);
         assert_csr_equal(&alone, &together);
         assert_near(reports[0].objective, reports[1].objective, 0);
         rs_csr_free(&alone);
@@ -218,11 +152,11 @@ TEST(any_start_leads_to_the_optimum_and_the_optimum_stays)
         rs_elasticnet_problem problem = {&ratings, 1, 20, true, .tolerance = 1e-5, .start = &nonsense};
         check_optimal(problem, RS_SIMD_AUTO);
 
-        rs_csr optimum = fit(problem, run_with(2, RS_SIMD_AUTO), NULL);
+        rs_csr optimum = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
         problem.start = &optimum;
         problem.tolerance = 1e-3;
         rs_elasticnet_report report;
-        rs_csr again = fit(problem, run_with(2, RS_SIMD_AUTO), &report);
+        rs_csr again = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &report);
         assert_in_range(report.sweeps, 0, 1);
         rs_csr_free(&again);
         rs_csr_free(&optimum);
@@ -235,9 +169,10 @@ TEST(each_point_of_a_path_is_optimal)
 {
     const rs_penalty path[] = {{30, 50}, {15, 40}, {8, 30}, {5, 50}, {0, 5}, {20, 1}};
     const rs_run run = run_with(2, RS_SIMD_AUTO);
-    for (int32_t shape = 0; shape < RS_COUNT(shapes); shape++) {
-        rs_csr ratings =
-            random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density, VALUES_STARS, 6);
+    for (int32_t k = 0; k < 2 * RS_COUNT(shapes); k++) {
+        const int32_t shape = k / 2;
+        rs_csr ratings = random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density,
+                                    k % 2 ? VALUES_STARS : VALUES_ONES, 6);
         rs_elasticnet_problem problem = {&ratings, .nonnegative = true, .tolerance = 1e-4, .max_iterations = 5000};
         rs_csr weights[RS_COUNT(path)];
         rs_elasticnet_report reports[RS_COUNT(path)];
@@ -245,8 +180,8 @@ TEST(each_point_of_a_path_is_optimal)
         for (int32_t point = 0; point < RS_COUNT(path); point++) {
             problem.l1 = path[point].l1;
             problem.l2 = path[point].l2;
-            const verdict truth = judge(&problem, &weights[point]);
-            assert_near(truth.worst_violation, 0, 1.5e-4);
+            const optimality truth = optimality_of(&problem, &weights[point]);
+            assert_near(truth.worst_violation, 0, 1.05e-4);
             assert_near(reports[point].objective, truth.objective, 1e-5 * truth.objective);
             rs_csr_free(&weights[point]);
         }
@@ -259,8 +194,9 @@ TEST(running_out_of_sweeps_is_reported)
     for (int32_t shape = 0; shape < 2; shape++) {
         rs_csr ratings = random_csr(shapes[shape].n_users, shapes[shape].n_items, 0.3, VALUES_ONES, 7);
         rs_elasticnet_report report;
-        rs_csr weights = fit((rs_elasticnet_problem){&ratings, 0, 1, true, .tolerance = 1e-5, .max_iterations = 2},
-                             run_with(2, RS_SIMD_AUTO), &report);
+        rs_csr weights =
+            fit_elasticnet((rs_elasticnet_problem){&ratings, 0, 1, true, .tolerance = 1e-5, .max_iterations = 2},
+                           run_with(2, RS_SIMD_AUTO), &report);
         assert_int_equal(report.sweeps, 2);
         assert_int_equal(report.n_unconverged, ratings.n_columns);
         rs_csr_free(&weights);
@@ -275,9 +211,9 @@ TEST(a_huge_value_that_nothing_explains_does_not_loosen_its_target)
     ratings.offsets[100] = last + 1; /* the last user rates item 0 alone, which no weight can depend on */
     ratings.columns[last] = 0;
     const rs_elasticnet_problem problem = {&ratings, 1, 1, true, .tolerance = 1e-5};
-    rs_csr plain = fit(problem, run_with(1, RS_SIMD_AUTO), NULL);
+    rs_csr plain = fit_elasticnet(problem, run_with(1, RS_SIMD_AUTO), NULL);
     ratings.values[last] = 1e6F;
-    rs_csr skewed = fit(problem, run_with(1, RS_SIMD_AUTO), NULL);
+    rs_csr skewed = fit_elasticnet(problem, run_with(1, RS_SIMD_AUTO), NULL);
 
     double *expected = csr_to_dense(&plain);
     double *actual = csr_to_dense(&skewed);
@@ -297,6 +233,7 @@ int main(void)
         cmocka_unit_test(loose_tolerances_are_met_too),
         cmocka_unit_test(allowed_items_and_wide_user_indices),
         cmocka_unit_test(the_gram_matrix_of_popular_items_gives_what_the_residuals_do),
+        cmocka_unit_test(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one),
         cmocka_unit_test(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),

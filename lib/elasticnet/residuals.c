@@ -1,0 +1,123 @@
+#include "elasticnet/residuals.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+
+/* Shares are multiples of 1 / SHARE_STEPS, which floats and fixed point both hold exactly. */
+enum { SHARE_STEPS = 1024 };
+
+/* Bounds on the fixed-point 1, in those steps. The finest holds residuals from -1.74 to 1.04, and with R >= 0 and s >=
+ * 0 none is above 1. */
+enum { COARSEST_ONE = 2, FINEST_ONE = 23, FINEST_SIGNED_ONE = 19 };
+
+/* Where a tolerance would need a 1 above this, rounding would only spoil a warm start. */
+enum { HOPELESS_ONE = 256 };
+
+/* The share of the violation allowed that rounding takes if every row gets a weight. */
+#define ROUNDING_SHARE 0.1
+
+/* A popular target can afford a coarser fixed point, and needs the wider range that it gives. Rounding to multiples of
+ * q leaves a violation of q^2 / 12 times the weights' curvatures. */
+static float fixed_one(const rs_panel *panel, double tolerance)
+{
+    double scale = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        scale += panel->design->items[panel->targets.items[lane]].scale / (double)panel->targets.count;
+    const double allowed = ROUNDING_SHARE * pow(RS_MEAN_SHARE * tolerance, 2) * scale;
+    const double curvatures = (double)panel->n_entries + (double)panel->n_rows * panel->state.l2;
+    const double steps = ceil(sqrt(curvatures / 12 / fmax(allowed, DBL_MIN)) / SHARE_STEPS);
+    const double finest = panel->state.nonnegative ? FINEST_ONE : FINEST_SIGNED_ONE;
+    return steps > HOPELESS_ONE && !panel->is_cold ? 0 : SHARE_STEPS * (float)fmin(fmax(steps, COARSEST_ONE), finest);
+}
+
+/* Each kind is made when it is first needed, and is all zero between panels. */
+static recsys_status choose_memory(rs_panel *panel)
+{
+    const int64_t n_cells = (int64_t)panel->design->columns.n_users + 1;
+    if (rs_residuals_are_fixed(panel) && !panel->fixed_residuals) {
+        RS_TRY(RS_ALLOC(panel->fixed_residuals, n_cells * RS_FIXED_WORDS));
+        for (int64_t k = 0; k < n_cells * RS_FIXED_WORDS; k++)
+            panel->fixed_residuals[k] = RS_FIXED_ZEROS;
+    }
+    if (!rs_residuals_are_fixed(panel) && !panel->float_residuals)
+        RS_TRY(RS_CALLOC(panel->float_residuals, n_cells * panel->width));
+    panel->state.residuals = rs_residuals_are_fixed(panel) ? (void *)panel->fixed_residuals : panel->float_residuals;
+    return RECSYS_OK;
+}
+
+static void list_users_of(rs_panel *panel, int32_t item)
+{
+    const rs_csr *by_item = &panel->design->by_item;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+        const int32_t user = by_item->columns[k];
+        if (!panel->is_listed[user])
+            panel->users[panel->n_users++] = user;
+        panel->is_listed[user] = true;
+    }
+}
+
+/* The targets are among the rows. */
+static void list_users_if_few(rs_panel *panel)
+{
+    panel->n_users = panel->n_entries < panel->design->columns.n_users / 2 ? 0 : -1;
+    if (panel->n_users < 0)
+        return;
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        list_users_of(panel, panel->state.rows[row].item);
+    for (int32_t k = 0; k < panel->n_users; k++)
+        panel->is_listed[panel->users[k]] = false;
+}
+
+recsys_status rs_residuals_start(rs_panel *panel, double tolerance)
+{
+    panel->state.one = tolerance > 0 && !panel->design->columns.values ? fixed_one(panel, tolerance) : 0;
+    RS_TRY(choose_memory(panel));
+    list_users_if_few(panel);
+    panel->has_residuals = true;
+    panel->share = 0;
+    panel->state.checksums = (rs_checksums){0};
+    if (!panel->is_cold) {
+        panel->kernels->subtract_weights(&panel->state, panel->n_rows);
+        rs_residuals_raise_share(panel, 1);
+    }
+    return RECSYS_OK;
+}
+
+static void add_fixed_target(rs_panel *panel, int32_t lane, float share)
+{
+    const rs_csr by_item = panel->design->by_item;
+    const int32_t target = panel->targets.items[lane];
+    const uint32_t count = (uint32_t)(share * panel->state.one);
+    const uint32_t step = count << lane / RS_FIXED_WORDS * 16;
+    uint32_t *words = panel->fixed_residuals + lane % RS_FIXED_WORDS;
+    for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
+        words[(int64_t)by_item.columns[k] * RS_FIXED_WORDS] += step;
+    panel->state.checksums.lane[lane] += panel->design->columns.keys[target] * count;
+}
+
+static void add_float_target(rs_panel *panel, int32_t lane, float share)
+{
+    const rs_csr by_item = panel->design->by_item;
+    const int32_t target = panel->targets.items[lane];
+    for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
+        panel->float_residuals[(int64_t)by_item.columns[k] * panel->width + lane] += share * rs_csr_value(&by_item, k);
+}
+
+float rs_residuals_raise_share(rs_panel *panel, double share)
+{
+    const float rounded = (float)(ceil(share * SHARE_STEPS) / SHARE_STEPS);
+    for (int32_t lane = 0; rounded > panel->share && lane < panel->targets.count; lane++)
+        (rs_residuals_are_fixed(panel) ? add_fixed_target : add_float_target)(panel, lane, rounded - panel->share);
+    return panel->share = rounded;
+}
+
+bool rs_residuals_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])
+{
+    panel->has_residuals = !wipe;
+    const bool is_listed = panel->n_users >= 0;
+    for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
+        squares[lane] = 0;
+    return panel->kernels->measure(&panel->state, is_listed ? panel->users : NULL,
+                                   is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
+}

@@ -1,0 +1,23 @@
+/* A panel's residuals: making them, and reading off their size. They start in fixed point where they can. */
+#ifndef RS_ELASTICNET_RESIDUALS_H
+#define RS_ELASTICNET_RESIDUALS_H
+
+#include "elasticnet/panel.h"
+
+/* Makes the residuals of a panel that has none; those of a cold panel have no share of the targets yet. Where every
+ * rating is 1 they are in fixed point, as fine as `tolerance` asks if that can be, unless it is 0. */
+recsys_status rs_residuals_start(rs_panel *panel, double tolerance);
+
+static inline bool rs_residuals_are_fixed(const rs_panel *panel)
+{
+    return panel->state.one > 0;
+}
+
+/* Makes them `share` r_target - R s, for a share that is no less than before. Gives the share as it is rounded. */
+float rs_residuals_raise_share(rs_panel *panel, double share);
+
+/* Gives each lane's sum of squared residuals, or returns false if fixed point could not hold them. `wipe` leaves the
+ * panel without them. */
+bool rs_residuals_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES]);
+
+#endif

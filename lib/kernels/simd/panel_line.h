@@ -1,0 +1,70 @@
+/* A line: one number for each lane of a panel, in registers. */
+#ifndef RS_KERNELS_SIMD_PANEL_LINE_H
+#define RS_KERNELS_SIMD_PANEL_LINE_H
+
+#include "kernels/panel.h"
+#include "kernels/vector.h"
+
+/* The panel's loops are written once, and the compiler makes a copy of them for each setting of the flags. */
+typedef struct {
+    bool is_narrow, has_values, is_fixed;
+    float one, quantum; /* 1 in fixed point, and its inverse */
+} layout;
+
+enum { MOST_PARTS = RS_PANEL_LANES / RS_LANES, WORD_PARTS = RS_FIXED_WORDS / RS_LANES };
+
+typedef struct {
+    rs_vector part[MOST_PARTS];
+} line;
+
+typedef uint32_t words __attribute__((vector_size(4 * RS_LANES)));
+
+#define EACH_OF(p, count) RS_UNROLL for (int(p) = 0, p##_end = (count); (p) < p##_end; (p)++)
+#define EACH_PART(p, form) EACH_OF(p, rs_panel_width((form).has_values) / RS_LANES)
+
+RS_INLINE line load_line(layout form, const float *from)
+{
+    line result = {0};
+    EACH_PART(p, form) result.part[p] = rs_load(from + (int64_t)p * RS_LANES);
+    return result;
+}
+
+RS_INLINE void store_line(layout form, float *to, line from)
+{
+    EACH_PART(p, form) rs_store(to + (int64_t)p * RS_LANES, from.part[p]);
+}
+
+RS_INLINE uint32_t differing_lanes(layout form, line a, line b)
+{
+    uint32_t bits = 0;
+    EACH_PART(p, form) bits |= rs_mask_bits(a.part[p] != b.part[p]) << (p * RS_LANES);
+    return bits;
+}
+
+RS_INLINE rs_mask lanes_of(uint32_t bits, int part)
+{
+    words bit;
+    RS_UNROLL for (int k = 0; k < RS_LANES; k++) bit[k] = 1U << (part * RS_LANES + k);
+    return (bit & bits) != 0;
+}
+
+/* The nearest whole number of quanta: adding 1.5 x 2^23 leaves it in a float's low bits. */
+RS_INLINE words to_fixed(layout form, rs_vector x)
+{
+    const rs_vector shift = rs_splat(0x1.8p23F);
+    return (words)(x * form.one + shift) - (words)shift;
+}
+
+RS_INLINE rs_vector from_fixed(layout form, words count)
+{
+    return __builtin_convertvector((rs_mask)count, rs_vector) * form.quantum;
+}
+
+RS_INLINE line representable(layout form, line weights)
+{
+    if (form.is_fixed)
+        EACH_PART(p, form) weights.part[p] = from_fixed(form, to_fixed(form, weights.part[p]));
+    return weights;
+}
+
+#endif

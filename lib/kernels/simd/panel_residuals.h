@@ -1,0 +1,149 @@
+/* Reading and updating a panel's residuals along a column of R, in floats or fixed point. */
+#ifndef RS_KERNELS_SIMD_PANEL_RESIDUALS_H
+#define RS_KERNELS_SIMD_PANEL_RESIDUALS_H
+
+#include "kernels/simd/panel_line.h"
+
+/* So many strides of 16-bit numbers add up within 32 bits. */
+enum { STRIDES_PER_SUM = (1 << 15) / RS_PANEL_STRIDE };
+
+/* With many users the residuals outgrow the caches, and are fetched this far ahead. */
+enum { STRIDES_AHEAD = 4 };
+
+/* A cell holds one user's residuals. */
+RS_INLINE int cell_parts(layout form)
+{
+    return form.is_fixed ? WORD_PARTS : rs_panel_width(form.has_values) / RS_LANES;
+}
+
+RS_INLINE float *cell_of(layout form, void *residuals, int64_t user)
+{
+    return (float *)residuals + user * cell_parts(form) * RS_LANES;
+}
+
+RS_INLINE float *cell_at(layout form, const rs_panel_columns *columns, void *residuals, int64_t entry)
+{
+    const void *users = columns->users;
+    return cell_of(form, residuals,
+                   form.is_narrow ? ((const uint16_t *)users)[entry] : ((const int32_t *)users)[entry]);
+}
+
+RS_INLINE void clear_cell(layout form, float *cell)
+{
+    const words zero = (words){0} + (form.is_fixed ? RS_FIXED_ZEROS : 0);
+    EACH_OF(p, cell_parts(form)) rs_store(cell + (int64_t)p * RS_LANES, (rs_vector)zero);
+}
+
+/* sum += value x cell. Fixed point adds up the whole words and their high halves, which `unpack` tells apart. */
+RS_INLINE void add_cell(layout form, line *sum, const float *cell, float value)
+{
+    EACH_OF(p, cell_parts(form))
+    {
+        const rs_vector x = rs_load(cell + (int64_t)p * RS_LANES);
+        if (form.is_fixed) {
+            const words both = (words)x;
+            sum->part[p] = (rs_vector)((words)sum->part[p] + both);
+            sum->part[p + WORD_PARTS] = (rs_vector)((words)sum->part[p + WORD_PARTS] + (both >> 16));
+        } else {
+            sum->part[p] += value * x;
+        }
+    }
+}
+
+/* Part `p` of a sum of `count` fixed-point cells. */
+RS_INLINE words unpack(const line *sum, int p, uint32_t count)
+{
+    const words high = (words)sum->part[p % WORD_PARTS + WORD_PARTS];
+    return (p < WORD_PARTS ? (words)sum->part[p] - (high << 16) : high) - count * RS_FIXED_ZERO;
+}
+
+RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int64_t stride)
+{
+    __builtin_prefetch((const char *)columns->users + stride * RS_PANEL_STRIDE * (form.is_narrow ? 2 : 4));
+    if (form.has_values)
+        __builtin_prefetch(columns->values + stride * RS_PANEL_STRIDE);
+}
+
+RS_INLINE void prefetch_cells(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
+{
+    EACH_OF(k, RS_PANEL_STRIDE) __builtin_prefetch(cell_at(form, columns, residuals, stride * RS_PANEL_STRIDE + k));
+}
+
+/* Meanwhile it fetches the strides that lie `ahead`. Independent chains hide the latency of adding floats. */
+RS_INLINE line sum_strides(layout form, const rs_panel_columns *columns, void *residuals, int64_t first, int64_t end,
+                           int64_t ahead)
+{
+    enum { MOST_CHAINS = 4 };
+    const int n_chains = form.is_fixed || cell_parts(form) > MOST_CHAINS ? 1 : MOST_CHAINS / cell_parts(form);
+    line sums[MOST_CHAINS] = {0};
+    for (int64_t stride = first; stride < end; stride++) {
+        prefetch_stride(form, columns, stride + ahead);
+        if (!form.is_narrow && stride + STRIDES_AHEAD < end)
+            prefetch_cells(form, columns, residuals, stride + STRIDES_AHEAD);
+        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++)
+        {
+            const int64_t entry = stride * RS_PANEL_STRIDE + k;
+            add_cell(form, &sums[k % n_chains], cell_at(form, columns, residuals, entry),
+                     form.has_values ? columns->values[entry] : 1);
+        }
+    }
+    line total = {0};
+    if (form.is_fixed)
+        EACH_PART(p, form) total.part[p] = from_fixed(form, unpack(sums, p, (uint32_t)(end - first) * RS_PANEL_STRIDE));
+    else
+        EACH_OF(k, n_chains) EACH_PART(p, form) total.part[p] += sums[k].part[p];
+    return total;
+}
+
+/* r_i . residuals. Meanwhile it fetches the next column, which the shuffled order hides from the CPU. */
+RS_INLINE line correlate(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
+                         const rs_panel_row *next)
+{
+    const int64_t end = (int64_t)row->first + row->n_strides;
+    const int64_t ahead = (int64_t)next->first - row->first;
+    line total = {0};
+    for (int64_t first = row->first; first < end; first += STRIDES_PER_SUM) {
+        const int64_t last = end - first > STRIDES_PER_SUM ? first + STRIDES_PER_SUM : end;
+        const line sum = sum_strides(form, columns, residuals, first, last, ahead);
+        EACH_PART(p, form) total.part[p] += sum.part[p];
+    }
+    return total;
+}
+
+/* The step between two lines of weights, as a cell. In fixed point the checksums take it too. */
+RS_INLINE line step_between(layout form, line from, line to, uint32_t key, rs_checksums *checksums)
+{
+    line step = {0};
+    EACH_PART(p, form)
+    {
+        if (form.is_fixed) {
+            const words count = to_fixed(form, to.part[p]) - to_fixed(form, from.part[p]);
+            step.part[p % WORD_PARTS] = (rs_vector)((words)step.part[p % WORD_PARTS] + (count << p / WORD_PARTS * 16));
+            ((words *)checksums->lane)[p] -= key * count;
+        } else {
+            step.part[p] = to.part[p] - from.part[p];
+        }
+    }
+    return step;
+}
+
+/* residuals -= r_i step. The addresses come first, so that no index waits behind a store that might alias it. */
+RS_INLINE void subtract_column(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
+                               line step)
+{
+    const int64_t end = ((int64_t)row->first + row->n_strides) * RS_PANEL_STRIDE;
+    for (int64_t entry = (int64_t)row->first * RS_PANEL_STRIDE; entry < end; entry += RS_PANEL_STRIDE) {
+        float *cells[RS_PANEL_STRIDE];
+        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++) cells[k] = cell_at(form, columns, residuals, entry + k);
+        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++) EACH_OF(p, cell_parts(form))
+        {
+            float *part = cells[k] + (int64_t)p * RS_LANES;
+            const rs_vector x = rs_load(part);
+            const float value = form.has_values ? columns->values[entry + k] : 1;
+            rs_store(part, form.is_fixed ? (rs_vector)((words)x - (words)step.part[p]) : x - value * step.part[p]);
+        }
+    }
+    clear_cell(form, cell_of(form, residuals, columns->n_users));
+}
+
+#endif
