@@ -4,24 +4,13 @@
 #include "support/metric.h"
 #include "support/real_data.h"
 
-static recsys_evaluation *evaluate_fit(const real_split *split, const char *options)
-{
-    recsys_slim *model = fit_item_model(split->train, with("%s", options));
-    recsys_predictor *predictor = NULL;
-    assert_ok(recsys_predictor_from_slim(model, split->train, with("threads=0"), &predictor));
-    recsys_evaluation *evaluation = evaluate_on(predictor, split);
-    recsys_predictor_free(predictor);
-    recsys_slim_free(model);
-    return evaluation;
-}
-
 TEST(ease_gives_the_published_figures_and_its_sparse_form_nearly_so)
 {
     real_split split = load_split("ml-1m-ncf");
-    recsys_evaluation *dense = evaluate_fit(&split, "solver=cholesky l2=1320");
+    recsys_evaluation *dense = evaluate_item_model(&split, with("solver=cholesky l2=1320"));
     assert_near(metric_of(dense, "hit_rate@10"), 0.7192, 0.0005);
     assert_near(metric_of(dense, "ndcg@10"), 0.4494, 0.0005);
-    recsys_evaluation *sparse = evaluate_fit(&split, "solver=sparse_cholesky l2=1320");
+    recsys_evaluation *sparse = evaluate_item_model(&split, with("solver=sparse_cholesky l2=1320"));
     assert_true(metric_of(sparse, "ndcg@10") >= 0.98 * 0.4494);
     recsys_evaluation_free(dense);
     recsys_evaluation_free(sparse);
@@ -31,7 +20,7 @@ TEST(ease_gives_the_published_figures_and_its_sparse_form_nearly_so)
 TEST(item_knn_gives_the_published_figure)
 {
     real_split split = load_split("ml-1m-ganmf");
-    recsys_evaluation *evaluation = evaluate_fit(&split, "solver=knn top_k=297");
+    recsys_evaluation *evaluation = evaluate_item_model(&split, with("solver=knn top_k=297"));
     assert_near(metric_of(evaluation, "ndcg@10"), 0.3770, 0.001);
     recsys_evaluation_free(evaluation);
     free_split(&split);

@@ -7,18 +7,6 @@
 
 #include <math.h>
 
-static recsys_evaluation *evaluate_slim(const real_split *split, const recsys_options *options)
-{
-    recsys_slim *model = fit_item_model(split->train, options);
-    assert_int_equal(recsys_slim_n_unconverged(model), 0);
-    recsys_predictor *predictor = NULL;
-    assert_ok(recsys_predictor_from_slim(model, split->train, with("threads=0"), &predictor));
-    recsys_evaluation *evaluation = evaluate_on(predictor, split);
-    recsys_predictor_free(predictor);
-    recsys_slim_free(model);
-    return evaluation;
-}
-
 typedef struct {
     const char *name;
     double value;
@@ -28,8 +16,8 @@ typedef struct {
 static void check_row(const char *data, const char *options, figure found, figure ndcg)
 {
     real_split split = load_split(data);
-    recsys_evaluation *tuned = evaluate_slim(&split, with("%s", options));
-    recsys_evaluation *untuned = evaluate_slim(&split, NULL);
+    recsys_evaluation *tuned = evaluate_item_model(&split, with("%s", options));
+    recsys_evaluation *untuned = evaluate_item_model(&split, NULL);
     print_message("%s: %s %.4f, %s %.4f; with no options %.4f\n", data, found.name, metric_of(tuned, found.name),
                   ndcg.name, metric_of(tuned, ndcg.name), metric_of(untuned, ndcg.name));
     assert_near(metric_of(tuned, found.name), found.value, 0.0005);
@@ -64,7 +52,7 @@ static void check_beats_popularity(const char *data, real_split split)
     recsys_predictor *popular = NULL;
     assert_ok(recsys_predictor_from_popularity(split.train, split.train, NULL, &popular));
     const double baseline = score_on(popular, &split, "ndcg@10");
-    recsys_evaluation *evaluation = evaluate_slim(&split, NULL);
+    recsys_evaluation *evaluation = evaluate_item_model(&split, NULL);
     print_message("%s: ndcg@10 %.4f with no options, %.4f by popularity\n", data, metric_of(evaluation, "ndcg@10"),
                   baseline);
     assert_true(metric_of(evaluation, "ndcg@10") > 1.3 * baseline);

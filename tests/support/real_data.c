@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "support/check.h"
+#include "support/item_models.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,18 @@ recsys_evaluation *evaluate_on(recsys_predictor *predictor, const real_split *sp
         assert_ok(recsys_evaluate_candidates(predictor, split->test, split->candidates, NULL, NULL, &evaluation));
     else
         assert_ok(recsys_evaluate(predictor, split->test, NULL, NULL, &evaluation));
+    return evaluation;
+}
+
+recsys_evaluation *evaluate_item_model(const real_split *split, const recsys_options *options)
+{
+    recsys_slim *model = fit_item_model(split->train, options);
+    assert_int_equal(recsys_slim_n_unconverged(model), 0);
+    recsys_predictor *predictor = NULL;
+    assert_ok(recsys_predictor_from_slim(model, split->train, with("threads=0"), &predictor));
+    recsys_evaluation *evaluation = evaluate_on(predictor, split);
+    recsys_predictor_free(predictor);
+    recsys_slim_free(model);
     return evaluation;
 }
 

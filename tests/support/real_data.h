@@ -20,6 +20,9 @@ void free_split(real_split *split);
 /* Top-20 lists under the split's own protocol. The caller frees the result. */
 recsys_evaluation *evaluate_on(recsys_predictor *predictor, const real_split *split);
 
+/* The same for an item-item model fitted to the training set, every target of which must converge. */
+recsys_evaluation *evaluate_item_model(const real_split *split, const recsys_options *options);
+
 /* Evaluates for just one metric, which may also be "rmse" or "mae". */
 double score_on(recsys_predictor *predictor, const real_split *split, const char *metric);
 
