@@ -27,12 +27,13 @@ typedef struct {
 
 static recsys_status start_rows(void *context, int64_t task, int32_t worker)
 {
-    (void)worker;
     const start_job *job = context;
     const rs_factorisation *fit = job->fit;
     const rs_side *side = job->side;
     const rs_factors *factors = &side->factors;
     const float bound = (float)sqrt(2 * fit->spread / factors->n_factors); /* so that |x| |y| is near the spread */
+    if (worker == 0)
+        RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
 
     for (int64_t row = task * ROWS_PER_TASK; row < rs_min((task + 1) * ROWS_PER_TASK, factors->n_rows); row++) {
         const rs_entries entries = rs_row_entries(side->ratings, (int32_t)row);

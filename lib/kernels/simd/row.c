@@ -9,6 +9,9 @@
 /* Eight sums at once hide the latency of a multiply-add. A chunk's vectors are read twice, and stay in the L1 cache. */
 enum { WIDE_GROUP = 2 * RS_ENTRY_GROUP, CHUNK = 4 * WIDE_GROUP, LINE = 16 /* floats in a cache line */ };
 
+/* A row with more in its vectors has lost them from the L2 cache by its next pass, and so prefetches in every pass. */
+enum { CACHED_FLOATS = 1 << 16 };
+
 /* A number for each entry of a group. */
 typedef float quad __attribute__((vector_size(4 * RS_ENTRY_GROUP)));
 
@@ -48,6 +51,16 @@ RS_INLINE quad sum_each(const rs_vector *four)
     return sum;
 }
 
+/* Prefetches the cache line at element j of `size` vectors, unless `coming` is NULL. */
+RS_INLINE void fetch(const float *const *coming, const int64_t size, int64_t j)
+{
+    if (!coming || j % LINE != 0)
+        return;
+    RS_UNROLL
+    for (int64_t i = 0; i < size; i++)
+        __builtin_prefetch(coming[i] + j, 0, 2);
+}
+
 /* dots_i = y_i . x for `size` entries. */
 RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t stride, const float *x, float *dots)
 {
@@ -67,7 +80,7 @@ RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t 
 
 /* out += sum_i amounts_i y_i for `size` entries. These are in the cache by now, which leaves time to fetch others. */
 RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t stride, const float *amounts,
-                             float *out, const bool fetches_ahead)
+                             float *out, const float *const *coming)
 {
     const float *rows[WIDE_GROUP];
     rs_vector a[WIDE_GROUP];
@@ -84,11 +97,7 @@ RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t 
             odd += a[i + 1] * rs_load(rows[i + 1] + j);
         }
         rs_store(out + j, rs_load(out + j) + (even + odd));
-        if (!fetches_ahead || j % LINE != 0)
-            continue;
-        RS_UNROLL
-        for (int64_t i = 0; i < size; i++)
-            __builtin_prefetch(y[i + RS_ENTRIES_AHEAD] + j, 0, 2);
+        fetch(coming, size, j);
     }
 }
 
@@ -102,13 +111,13 @@ RS_INLINE void project(const float *const *y, int64_t n, int64_t stride, const f
 }
 
 RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out,
-                       const bool fetches_ahead)
+                       const float *const *coming)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
-        combine_group(y + i, WIDE_GROUP, stride, amounts + i, out, fetches_ahead);
+        combine_group(y + i, WIDE_GROUP, stride, amounts + i, out, coming ? coming + i : NULL);
     if (i < n)
-        combine_group(y + i, RS_ENTRY_GROUP, stride, amounts + i, out, fetches_ahead);
+        combine_group(y + i, RS_ENTRY_GROUP, stride, amounts + i, out, coming ? coming + i : NULL);
 }
 
 RS_INLINE float sum_quad(quad group)
@@ -134,7 +143,7 @@ static float find_errors(rs_row_problem row, const float *x, float *errors, floa
             total_weight += weight;
         }
         if (residual)
-            combine(row.vectors + first, n, row.stride, amounts, residual, true);
+            combine(row.vectors + first, n, row.stride, amounts, residual, row.vectors + first + RS_ENTRIES_AHEAD);
     }
     return sum_quad(total_weight);
 }
@@ -150,8 +159,10 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
             rs_store(image + j, scaled);
     }
     quad entry_part = {0};
+    const bool is_long = row.n_entries * row.stride > CACHED_FLOATS;
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         const int64_t n = rs_min(CHUNK, row.n_entries - first);
+        const float *const *coming = is_long && n == CHUNK ? row.vectors + first + RS_ENTRIES_AHEAD : NULL;
         float amounts[CHUNK];
         project(row.vectors + first, n, row.stride, p, slopes + first);
         for (int64_t i = 0; i < n; i += RS_ENTRY_GROUP) {
@@ -160,7 +171,9 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
             entry_part += amount * slope;
         }
         if (image)
-            combine(row.vectors + first, n, row.stride, amounts, image, false);
+            combine(row.vectors + first, n, row.stride, amounts, image, coming);
+        for (int64_t j = 0; coming && !image && j < row.stride; j += LINE)
+            fetch(coming, CHUNK, j);
     }
     return rs_sum(diagonal_part) + sum_quad(entry_part);
 }
