@@ -1,6 +1,6 @@
 #include "ease/inverse.h"
 
-#include "core/parallel.h"
+#include "core/watch.h"
 #include "ease/elimination.h"
 
 #include <math.h>
@@ -18,6 +18,7 @@ typedef struct {
     int32_t n;
     float *singles;
     double *doubles; /* NULL where single precision is enough */
+    rs_watch watch;
 } inversion;
 
 bool rs_inverse_needs_doubles(const rs_ease_problem *problem)
@@ -29,25 +30,23 @@ bool rs_inverse_needs_doubles(const rs_ease_problem *problem)
     return false;
 }
 
-static recsys_status fill_rows(void *context, int64_t tile, int32_t worker)
+static recsys_status fill_row(void *context, int64_t row, int32_t worker)
 {
-    const inversion *job = context;
+    inversion *job = context;
     const rs_gram *gram = &job->problem->ratings;
-    for (int64_t row = tile * TILE; row < rs_min(job->n, (tile + 1) * TILE); row++) {
-        /* An item with no ratings stands apart, so any diagonal will do, and 1 does even without a penalty. */
-        const double square = rs_gram_diagonal(gram->by_item, (int32_t)row);
-        const double diagonal = square > 0 ? square + job->problem->l2 : 1;
-        if (job->doubles) {
-            double *sums = memset(job->doubles + row * job->n, 0, (size_t)job->n * sizeof *sums);
-            rs_gram_add_triangle_precisely(gram, (int32_t)row, sums);
-            sums[row] = diagonal;
-        } else {
-            float *sums = memset(job->singles + row * job->n, 0, (size_t)job->n * sizeof *sums);
-            rs_gram_add_triangle(gram, (int32_t)row, sums);
-            sums[row] = (float)diagonal;
-        }
+    /* An item with no ratings stands apart, so any diagonal will do, and 1 does even without a penalty. */
+    const double square = rs_gram_diagonal(gram->by_item, (int32_t)row);
+    const double diagonal = square > 0 ? square + job->problem->l2 : 1;
+    if (job->doubles) {
+        double *sums = memset(job->doubles + row * job->n, 0, (size_t)job->n * sizeof *sums);
+        rs_gram_add_triangle_precisely(gram, (int32_t)row, sums);
+        sums[row] = diagonal;
+    } else {
+        float *sums = memset(job->singles + row * job->n, 0, (size_t)job->n * sizeof *sums);
+        rs_gram_add_triangle(gram, (int32_t)row, sums);
+        sums[row] = (float)diagonal;
     }
-    return worker == 0 ? rs_run_report(job->run, 0, job->n, NAN, NULL) : RECSYS_OK;
+    return rs_watch_done(&job->watch, worker, 0);
 }
 
 static recsys_status singular(const inversion *job, int32_t item)
@@ -102,7 +101,8 @@ static recsys_status run_inversion(inversion *job, double *objective)
 {
     if (rs_inverse_needs_doubles(job->problem))
         RS_TRY(RS_ALLOC(job->doubles, (int64_t)job->n * job->n));
-    RS_TRY(rs_parallel_for(job->run->threads, rs_blocks(job->n, TILE), fill_rows, job));
+    job->watch = (rs_watch){job->run, job->n};
+    RS_TRY(rs_watched_for(&job->watch, rs_workers(job->run->threads, rs_blocks(job->n, TILE)), job->n, fill_row, job));
     RS_TRY(invert(job));
     RS_TRY(add_minima(job, objective));
     return rs_parallel_for(job->run->threads, rs_blocks(job->n, TILE), mirror_rows, job);
