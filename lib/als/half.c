@@ -26,6 +26,7 @@ static recsys_status allocate_scratch(const rs_half *half, int64_t n_entries, rs
     const int64_t stride = half->fixed->stride, room = rs_round_up(n_entries + RS_ENTRY_GROUP, RS_CACHE_LINE);
     rs_row_problem *row = &scratch->row;
     *row = (rs_row_problem){.stride = stride, .spectrum = half->spectrum, .mean_squares = half->mean_squares};
+    row->width = rs_round_up(half->fixed->n_factors, rs_dense_kernels_for(half->run->simd)->lanes);
     row->base = rs_base_confidence(half->loss);
     RS_TRY(RS_ALLOC(row->vectors, room + RS_ENTRIES_AHEAD));
     RS_TRY(RS_ALLOC(scratch->block, (RS_BLOCK_ROWS + 4) * stride + 4 * room));

@@ -18,6 +18,7 @@ enum { RS_ENTRIES_AHEAD = 32 };
 /* Vectors have `stride` floats, padded as in dense.h. */
 typedef struct {
     int64_t n_entries, stride;
+    int64_t width; /* how much of each y_i to read: its stride, or less where all that follows is a 1 and then zeros */
     const float **vectors;
     float *weights, *goals;
     float base, penalty;

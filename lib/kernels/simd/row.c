@@ -62,13 +62,13 @@ RS_INLINE void fetch(const float *const *coming, const int64_t size, int64_t j)
 }
 
 /* dots_i = y_i . x for `size` entries. */
-RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t stride, const float *x, float *dots)
+RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t width, const float *x, float *dots)
 {
     rs_vector sums[WIDE_GROUP];
     RS_UNROLL
     for (int64_t i = 0; i < size; i++)
         sums[i] = rs_load(y[i]) * rs_load(x);
-    for (int64_t j = RS_LANES; j < stride; j += RS_LANES) {
+    for (int64_t j = RS_LANES; j < width; j += RS_LANES) {
         RS_UNROLL
         for (int64_t i = 0; i < size; i++)
             sums[i] += rs_load(y[i] + j) * rs_load(x + j);
@@ -79,8 +79,8 @@ RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t 
 }
 
 /* out += sum_i amounts_i y_i for `size` entries. These are in the cache by now, which leaves time to fetch others. */
-RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t stride, const float *amounts,
-                             float *out, const float *const *coming)
+RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t width, const float *amounts, float *out,
+                             const float *const *coming)
 {
     const float *rows[WIDE_GROUP];
     rs_vector a[WIDE_GROUP];
@@ -89,7 +89,7 @@ RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t 
         rows[i] = y[i];
         a[i] = rs_splat(amounts[i]);
     }
-    for (int64_t j = 0; j < stride; j += RS_LANES) {
+    for (int64_t j = 0; j < width; j += RS_LANES) {
         rs_vector even = a[0] * rs_load(rows[0] + j), odd = a[1] * rs_load(rows[1] + j);
         RS_UNROLL
         for (int64_t i = 2; i < size; i += 2) {
@@ -101,23 +101,23 @@ RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t 
     }
 }
 
-RS_INLINE void project(const float *const *y, int64_t n, int64_t stride, const float *x, float *dots)
+RS_INLINE void project(const float *const *y, int64_t n, int64_t width, const float *x, float *dots)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
-        project_group(y + i, WIDE_GROUP, stride, x, dots + i);
+        project_group(y + i, WIDE_GROUP, width, x, dots + i);
     if (i < n)
-        project_group(y + i, RS_ENTRY_GROUP, stride, x, dots + i);
+        project_group(y + i, RS_ENTRY_GROUP, width, x, dots + i);
 }
 
-RS_INLINE void combine(const float *const *y, int64_t n, int64_t stride, const float *amounts, float *out,
+RS_INLINE void combine(const float *const *y, int64_t n, int64_t width, const float *amounts, float *out,
                        const float *const *coming)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
-        combine_group(y + i, WIDE_GROUP, stride, amounts + i, out, coming ? coming + i : NULL);
+        combine_group(y + i, WIDE_GROUP, width, amounts + i, out, coming ? coming + i : NULL);
     if (i < n)
-        combine_group(y + i, RS_ENTRY_GROUP, stride, amounts + i, out, coming ? coming + i : NULL);
+        combine_group(y + i, RS_ENTRY_GROUP, width, amounts + i, out, coming ? coming + i : NULL);
 }
 
 RS_INLINE float sum_quad(quad group)
@@ -125,26 +125,42 @@ RS_INLINE float sum_quad(quad group)
     return (group[0] + group[2]) + (group[1] + group[3]);
 }
 
+/* The part of x . y_i that lies past the width. */
+RS_INLINE float unread_part(rs_row_problem row, const float *x)
+{
+    return row.width < row.stride ? x[row.width] : 0;
+}
+
+/* Completes out += sum_i amounts_i y_i past the width. */
+RS_INLINE void combine_unread(rs_row_problem row, quad total_amount, float *out)
+{
+    if (out && row.width < row.stride)
+        rs_store(out + row.width, rs_load(out + row.width) + (rs_vector){sum_quad(total_amount)});
+}
+
 /* errors_i = g_i - x . y_i and, unless it is NULL, residual = the negative gradient at x. Returns sum_i w_i. */
 static float find_errors(rs_row_problem row, const float *x, float *errors, float *residual)
 {
     for (int64_t j = 0; residual && j < row.stride; j += RS_LANES)
         rs_store(residual + j, -(rs_load(row.spectrum + j) + row.penalty) * rs_load(x + j));
-    quad total_weight = {0};
+    const float shift = unread_part(row, x);
+    quad total_weight = {0}, total_amount = {0};
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         const int64_t n = rs_min(CHUNK, row.n_entries - first);
         float amounts[CHUNK];
-        project(row.vectors + first, n, row.stride, x, amounts);
+        project(row.vectors + first, n, row.width, x, amounts);
         for (int64_t i = 0; i < n; i += RS_ENTRY_GROUP) {
             const quad weight = load_quad(row.weights + first + i), goal = load_quad(row.goals + first + i);
-            const quad error = goal - load_quad(amounts + i);
+            const quad error = goal - (load_quad(amounts + i) + shift), amount = weight * error + row.base * goal;
             store_quad(errors + first + i, error);
-            store_quad(amounts + i, weight * error + row.base * goal);
+            store_quad(amounts + i, amount);
+            total_amount += amount;
             total_weight += weight;
         }
         if (residual)
-            combine(row.vectors + first, n, row.stride, amounts, residual, row.vectors + first + RS_ENTRIES_AHEAD);
+            combine(row.vectors + first, n, row.width, amounts, residual, row.vectors + first + RS_ENTRIES_AHEAD);
     }
+    combine_unread(row, total_amount, residual);
     return sum_quad(total_weight);
 }
 
@@ -158,23 +174,28 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
         if (image)
             rs_store(image + j, scaled);
     }
-    quad entry_part = {0};
-    const bool is_long = row.n_entries * row.stride > CACHED_FLOATS;
+    const float shift = unread_part(row, p);
+    quad entry_part = {0}, total_amount = {0};
+    const bool is_long = row.n_entries * row.width > CACHED_FLOATS;
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         const int64_t n = rs_min(CHUNK, row.n_entries - first);
         const float *const *coming = is_long && n == CHUNK ? row.vectors + first + RS_ENTRIES_AHEAD : NULL;
         float amounts[CHUNK];
-        project(row.vectors + first, n, row.stride, p, slopes + first);
+        project(row.vectors + first, n, row.width, p, slopes + first);
         for (int64_t i = 0; i < n; i += RS_ENTRY_GROUP) {
-            const quad slope = load_quad(slopes + first + i), amount = load_quad(row.weights + first + i) * slope;
+            const quad slope = load_quad(slopes + first + i) + shift,
+                       amount = load_quad(row.weights + first + i) * slope;
             store_quad(amounts + i, amount);
+            store_quad(slopes + first + i, slope);
+            total_amount += amount;
             entry_part += amount * slope;
         }
         if (image)
-            combine(row.vectors + first, n, row.stride, amounts, image, coming);
-        for (int64_t j = 0; coming && !image && j < row.stride; j += LINE)
+            combine(row.vectors + first, n, row.width, amounts, image, coming);
+        for (int64_t j = 0; coming && !image && j < row.width; j += LINE)
             fetch(coming, CHUNK, j);
     }
+    combine_unread(row, total_amount, image);
     return rs_sum(diagonal_part) + sum_quad(entry_part);
 }
 
