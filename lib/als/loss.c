@@ -17,6 +17,19 @@ double rs_penalty_weight(const rs_loss *loss, rs_entries entries, int32_t n_cell
     return loss->l2_exponent == 0 ? 1 : pow(rs_total_confidence(loss, entries, n_cells), loss->l2_exponent);
 }
 
+/* A large side's biases are not in the cache, and more prefetches than loads can wait on memory at once. */
+static void subtract_biases(rs_entries entries, const float *biases, float *restrict goals)
+{
+    enum { AHEAD = 96 };
+    int64_t i = 0;
+    for (; i + AHEAD < entries.count; i++) {
+        __builtin_prefetch(biases + entries.indices[i + AHEAD], 0, 2);
+        goals[i] -= biases[entries.indices[i]];
+    }
+    for (; i < entries.count; i++)
+        goals[i] -= biases[entries.indices[i]];
+}
+
 void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_biases, float *restrict weights,
                     float *restrict goals)
 {
@@ -28,7 +41,9 @@ void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_
             goals[i] = value > 0 ? 1.0F : 0.0F;
         } else {
             weights[i] = 1;
-            goals[i] = other_biases ? value - mean - other_biases[entries.indices[i]] : value;
+            goals[i] = other_biases ? value - mean : value;
         }
     }
+    if (other_biases)
+        subtract_biases(entries, other_biases, goals);
 }
