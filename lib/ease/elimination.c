@@ -16,12 +16,14 @@
 #include <lapacke.h>
 #include <math.h>
 
-enum { BLOCK = 128, BAND = 192 };
+/* A band is a few strips of rows: wider ones run faster, but threads need many. */
+enum { BLOCK = 128, STRIP = 96, ENOUGH_BANDS = 16, MOST_STRIPS = 6 };
 
 typedef struct {
     const rs_run *run;
     int32_t n;
     rs_matrix matrix;
+    int64_t band;
     int32_t first, size; /* the rows k */
     double *factor;      /* L */
     rs_matrix solver;    /* the transpose of its inverse */
@@ -98,7 +100,7 @@ static recsys_status solve_band(void *context, int64_t band, int32_t worker)
 {
     (void)worker;
     const elimination job = *(elimination *)context;
-    const int64_t begin = band * BAND, end = rs_min(begin + BAND, job.n);
+    const int64_t begin = band * job.band, end = rs_min(begin + job.band, job.n);
     const int64_t after = job.first + job.size;
     for (int64_t k = 0; k < job.size; k++) {
         for (int64_t column = begin; column < rs_min(end, job.first); column++)
@@ -116,13 +118,22 @@ static recsys_status solve_band(void *context, int64_t band, int32_t worker)
     return RECSYS_OK;
 }
 
-/* The longest bands go first. */
+static void update(const elimination *job, int64_t first_row, int64_t end_row, int64_t first_column, int64_t end_column)
+{
+    multiply(job, part_from(job->solved, 0, first_row), part_from(job->solved, 0, first_column),
+             (int32_t)(end_row - first_row), (int32_t)(end_column - first_column), true,
+             part_from(job->matrix, first_row, first_column));
+}
+
+/* The longest bands go first. Each ends in a triangle, which strips cover with little waste. */
 static recsys_status update_band(void *context, int64_t task, int32_t worker)
 {
     const elimination *job = context;
-    const int64_t begin = (rs_blocks(job->n, BAND) - 1 - task) * BAND, end = rs_min(begin + BAND, job->n);
-    multiply(job, part_from(job->solved, 0, begin), job->solved, (int32_t)(end - begin), (int32_t)end, true,
-             part_from(job->matrix, begin, 0));
+    const int64_t begin = (rs_blocks(job->n, job->band) - 1 - task) * job->band,
+                  end = rs_min(begin + job->band, job->n);
+    update(job, begin, end, 0, begin);
+    for (int64_t row = begin; row < end; row += STRIP)
+        update(job, row, rs_min(row + STRIP, end), begin, rs_min(row + STRIP, end));
     return worker == 0 ? rs_run_report(job->run, job->first, job->n, NAN, NULL) : RECSYS_OK;
 }
 
@@ -146,15 +157,16 @@ static recsys_status take_steps(elimination *job, int32_t *dependent)
         job->size = (int32_t)rs_min(BLOCK, job->n - job->first);
         RS_TRY(factorise_block(job, dependent));
         invert_factor(job);
-        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, BAND), solve_band, job));
-        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, BAND), update_band, job));
+        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, job->band), solve_band, job));
+        RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, job->band), update_band, job));
     }
     return RECSYS_OK;
 }
 
 recsys_status rs_eliminate(rs_matrix matrix, int32_t n, const rs_run *run, int32_t *dependent)
 {
-    elimination job = {run, n, matrix, .size = (int32_t)rs_min(BLOCK, n)};
+    const int64_t n_strips = rs_min(MOST_STRIPS, 2 + n / (STRIP * ENOUGH_BANDS));
+    elimination job = {run, n, matrix, n_strips * STRIP, .size = (int32_t)rs_min(BLOCK, n)};
     const recsys_status status = take_steps(&job, dependent);
     rs_free(job.factor);
     rs_free(job.solver.cells);

@@ -128,6 +128,10 @@ static void multiply_panel(const rs_product *p, int64_t first, int64_t column)
         t.left = view_from(p->left, row, first);
         t.right = panel + skipped;
         t.out = p->out + row * p->out_stride + column + skipped;
+        /* A large result comes from memory, while the tile's sums are found. */
+        for (int64_t r = 0; p->accumulate && r < t.n_rows; r++)
+            for (int64_t c = 0; c < TILE_COLUMNS; c += 16)
+                __builtin_prefetch(t.out + r * t.out_stride + c, 1, 2);
         if (width % RS_LANES == 0)
             multiply_tile(&t, (width - skipped) / RS_LANES);
         else
