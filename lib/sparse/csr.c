@@ -47,7 +47,8 @@ int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column)
     return length > 0 && matrix->columns[entry] == column ? entry : -1;
 }
 
-double rs_csr_typical_size(const rs_csr *matrix)
+/* About the median size of the values that are not 0, from an even sample of them; 1 if there are none. */
+static double typical_size(const rs_csr *matrix)
 {
     enum { SAMPLE = 1024 };
     rs_rank_key keys[SAMPLE];
@@ -63,7 +64,7 @@ double rs_csr_typical_size(const rs_csr *matrix)
 
 double rs_csr_outlier_size(const rs_csr *matrix)
 {
-    return 20 * rs_csr_typical_size(matrix);
+    return 20 * typical_size(matrix);
 }
 
 double rs_csr_clipped_squares(const rs_csr *matrix, int32_t row, double outlier)

@@ -41,9 +41,6 @@ void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, f
 /* The entry at (row, column), or -1. O(log row length). */
 int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column);
 
-/* About the median size of the values that are not 0, from an even sample of them; 1 if there are none. */
-double rs_csr_typical_size(const rs_csr *matrix);
-
 /* The size beyond which a value is so far above the typical one that it should not set a scale. */
 double rs_csr_outlier_size(const rs_csr *matrix);
 
