@@ -37,9 +37,9 @@ typedef struct recsys_als_worker recsys_als_worker;
  *  those of its items. It may be freed afterwards.
  *  @param index Which worker, from 0 to `n_workers` - 1.
  *  @param n_workers The number of workers.
- *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start` or `memory_limit`. Only
- *  `threads` may differ between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker ends the fit within
- *  two iterations.
+ *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start`. Only `threads` and
+ *  `memory_limit` may differ between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker ends the fit
+ *  within two iterations.
  *  @param[out] out The worker, to be freed with recsys_als_worker_free().
  *  @return A status. */
 RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
