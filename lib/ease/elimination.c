@@ -57,8 +57,7 @@ static void multiply(const elimination *job, rs_matrix left, rs_matrix right, in
                                      .right = {right.cells, right.stride, 1}, scale, out.cells, out.stride, subtracts});
 }
 
-/* Our lower triangle is the upper one to LAPACK, which reads by columns. Its unblocked factorisation starts no threads.
- */
+/* To LAPACK, which reads by columns, our lower triangle is the upper. Its unblocked routine starts no threads. */
 static recsys_status factorise_block(const elimination *job, int32_t *dependent)
 {
     const lapack_int size = job->size;
@@ -129,8 +128,8 @@ static void update(const elimination *job, int64_t first_row, int64_t end_row, i
 static recsys_status update_band(void *context, int64_t task, int32_t worker)
 {
     const elimination *job = context;
-    const int64_t begin = (rs_blocks(job->n, job->band) - 1 - task) * job->band,
-                  end = rs_min(begin + job->band, job->n);
+    const int64_t begin = (rs_blocks(job->n, job->band) - 1 - task) * job->band;
+    const int64_t end = rs_min(begin + job->band, job->n);
     update(job, begin, end, 0, begin);
     for (int64_t row = begin; row < end; row += STRIP)
         update(job, row, rs_min(row + STRIP, end), begin, rs_min(row + STRIP, end));
