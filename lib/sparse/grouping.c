@@ -1,11 +1,11 @@
-/* Greedy: the most popular item not yet dealt brings along the others that are nearest to it by cosine. */
+/* Greedy: the most popular item not yet dealt brings along the others that share most users with it. Those tend to
+ * be popular too, so a dear target does not make a group of cheap ones dear. */
 #include "sparse/grouping.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/top_k.h"
 
-#include <math.h>
 #include <pthread.h>
 
 /* Co-occurrence is estimated from this many of a seed's users, since threads wait for each other here. */
@@ -17,8 +17,8 @@ struct rs_grouping {
     pthread_mutex_t turn;
     rs_top_k by_popularity;
     int32_t next_rank;
-    int64_t n_groups;     /* dealt so far */
-    float *inverse_norms; /* 0 once an item is dealt, or if it is no target */
+    int64_t n_groups; /* dealt so far */
+    bool *is_waiting; /* for each item, whether it is a target that has not been dealt */
     rs_gram_column counts;
 };
 
@@ -28,12 +28,11 @@ static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
     rs_rank_key *keys = NULL;
     RS_TRY(RS_ALLOC(keys, by_item->n_rows));
     grouping->by_popularity = rs_top_k_start(keys, by_item->n_rows);
-    RS_TRY(RS_CALLOC(grouping->inverse_norms, by_item->n_rows));
+    RS_TRY(RS_CALLOC(grouping->is_waiting, by_item->n_rows));
     for (int32_t item = 0; item < by_item->n_rows; item++)
         if (!is_target || is_target[item]) {
-            const float popularity = (float)rs_csr_row_length(by_item, item);
-            grouping->inverse_norms[item] = 1 / sqrtf(fmaxf(popularity, 1));
-            rs_top_k_offer(&grouping->by_popularity, item, popularity);
+            grouping->is_waiting[item] = true;
+            rs_top_k_offer(&grouping->by_popularity, item, (float)rs_csr_row_length(by_item, item));
         }
     rs_top_k_sort(&grouping->by_popularity);
     return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
@@ -58,7 +57,7 @@ void rs_grouping_free(rs_grouping *grouping)
         return;
     pthread_mutex_destroy(&grouping->turn);
     rs_free(grouping->by_popularity.keys);
-    rs_free(grouping->inverse_norms);
+    rs_free(grouping->is_waiting);
     rs_gram_column_free(&grouping->counts);
     rs_free(grouping);
 }
@@ -80,7 +79,7 @@ rs_group rs_grouping_sample(const rs_grouping *grouping)
 
 static void deal(rs_grouping *grouping, int32_t item, rs_group *targets)
 {
-    grouping->inverse_norms[item] = 0;
+    grouping->is_waiting[item] = false;
     targets->items[targets->count++] = item;
 }
 
@@ -105,9 +104,9 @@ static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targe
     rs_rank_key keys[RS_LARGEST_GROUP];
     rs_top_k nearest = rs_top_k_start(keys, grouping->size - targets->count);
     for (int32_t k = 0; k < counts->count; k++) {
-        const float cosine = counts->values[k] * grouping->inverse_norms[counts->items[k]];
-        if (cosine >= nearest.threshold && cosine > 0)
-            rs_top_k_insert(&nearest, counts->items[k], cosine);
+        const float shared = counts->values[k] * (float)grouping->is_waiting[counts->items[k]];
+        if (shared >= nearest.threshold && shared > 0)
+            rs_top_k_insert(&nearest, counts->items[k], shared);
     }
     for (int32_t rank = 0; rank < nearest.count; rank++)
         deal(grouping, rs_top_k_index(&nearest, rank), targets);
@@ -118,7 +117,7 @@ static rs_group deal_group(rs_grouping *grouping)
     rs_group targets = {0};
     while (targets.count < grouping->size && grouping->next_rank < grouping->by_popularity.count) {
         const int32_t seed = rs_top_k_index(&grouping->by_popularity, grouping->next_rank++);
-        if (grouping->inverse_norms[seed] == 0)
+        if (!grouping->is_waiting[seed])
             continue;
         deal(grouping, seed, &targets);
         if (targets.count < grouping->size)
