@@ -168,12 +168,12 @@ static recsys_status build_gram_if_it_pays(fit *job, rs_plan plan)
     const rs_csr *ratings = job->problem->ratings;
     const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), rs_panel_width(ratings->values));
     bool pays = plan.gram_size > 0;
-    if (plan.gram_size == ratings->n_columns && n_in_all >= PANELS_FOR_A_TRIAL) {
+    if (pays && n_in_all >= PANELS_FOR_A_TRIAL) {
         rs_panel *panel = &job->workers[0].panel;
         const rs_group sample = rs_grouping_sample(job->grouping);
         RS_TRY(rs_panel_alloc(&job->design, job->run->simd, panel));
         rs_panel_open(panel, &sample, &job->rules);
-        RS_TRY(rs_try_without_gram(panel, rules_at(job, 0, 0), n_in_all, &pays));
+        RS_TRY(rs_try_without_gram(panel, rules_at(job, 0, 0), plan.gram_size, n_in_all, &pays));
     }
     if (!pays)
         return RECSYS_OK;

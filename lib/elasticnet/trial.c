@@ -30,8 +30,14 @@ static double cost_of_gram(const rs_design *design)
     return rs_cost_of_counting(n_products / 2) + (double)n_items * n_items;
 }
 
-recsys_status rs_try_without_gram(rs_panel *panel, rs_descent_rules rules, int64_t n_panels, bool *gram_would_pay)
+recsys_status rs_try_without_gram(rs_panel *panel, rs_descent_rules rules, int32_t gram_size, int64_t n_panels,
+                                  bool *gram_would_pay)
 {
+    const int32_t n_items = panel->design->by_item.n_rows;
+    if (gram_size < n_items) { /* such a part serves only panels whose rows the screening has made few */
+        *gram_would_pay = panel->n_rows < n_items;
+        return RECSYS_OK;
+    }
     rules.tolerance = TRIAL_TOLERANCE;
     rules.is_last = true;
     rs_descent_report report;
