@@ -229,8 +229,8 @@ static bool has_few_listed(const rs_item_index *index, const rs_selection *selec
 static void offer_listed(const rs_item_index *index, const rs_taste *taste, rs_selection *selection)
 {
     for (int32_t first = 0; first < selection->n_listed; first += MAX_PAIRS) {
-        const int32_t count = (int32_t)rs_min(MAX_PAIRS, selection->n_listed - first),
-                      *items = selection->listed + first;
+        const int32_t count = (int32_t)rs_min(MAX_PAIRS, selection->n_listed - first);
+        const int32_t *items = selection->listed + first;
         float scores[MAX_PAIRS];
         rs_score_items(index, taste, count, items, scores);
         for (int32_t k = 0; k < count; k++)

@@ -42,5 +42,5 @@ void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32
                    selection->allowed ? popular->kernels->count(selection->allowed, n_words) : popular->n_items))
         return;
     selection->top = empty;
-    offer_each(popular, selection, popular->kernels->list(selection->allowed, 0, n_words, places), places);
+    offer_each(popular, selection, popular->kernels->list(selection->allowed, n_words, places), places);
 }

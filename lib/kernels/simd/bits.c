@@ -2,6 +2,8 @@
 
 #include "kernels/vector.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are also read as bytes and halves, the low one first");
+
 /* For each byte, the places of its set bits, one to a byte of the entry. */
 #define PLACE(x, bit) ((uint64_t)(((x) >> (bit)&1) * (bit)) << 8 * __builtin_popcount((x) % (1 << (bit))))
 #define PLACES(x) (PLACE(x, 1) | PLACE(x, 2) | PLACE(x, 3) | PLACE(x, 4) | PLACE(x, 5) | PLACE(x, 6) | PLACE(x, 7))
@@ -18,36 +20,17 @@ static int32_t count(const uint64_t *bits, int64_t n_words)
     return total;
 }
 
-/* Both ways of listing do the same work whatever the bits, because a loop over single bits is mispredicted. */
-RS_INLINE void list_few(uint64_t word, int32_t first, int32_t *members)
-{
-    RS_UNROLL
-    for (int k = 0; k < RS_LIST_BITS_SLACK; k++, word &= word - 1)
-        members[k] = first + __builtin_ctzll(word | UINT64_C(1) << 63);
-}
-
-RS_INLINE void list_many(uint64_t word, int32_t first, int32_t *restrict members)
-{
-    RS_UNROLL
-    for (int shift = 0; shift < 64; shift += 8) {
-        const uint8_t byte = (uint8_t)(word >> shift), *places = (const uint8_t *)&set_bits[byte];
-        for (int k = 0; k < 8; k++)
-            members[k] = first + shift + places[k];
-        members += __builtin_popcount(byte);
-    }
-}
-
-static int32_t list(const uint64_t *bits, int64_t first_word, int64_t end_word, int32_t *members)
+/* The same work whatever the bits, because a loop over single bits is mispredicted. */
+static int32_t list(const uint64_t *bits, int64_t n_words, int32_t *restrict members)
 {
     int32_t total = 0;
-    for (int64_t word = first_word; word < end_word; word++) {
-        const int32_t n_set = __builtin_popcountll(bits[word]);
-        if (n_set > RS_LIST_BITS_SLACK)
-            list_many(bits[word], (int32_t)(64 * word), members + total);
-        else if (n_set > 0)
-            list_few(bits[word], (int32_t)(64 * word), members + total);
-        total += n_set;
-    }
+    for (int64_t word = 0; word < n_words; word++)
+        for (int shift = 0; bits[word] != 0 && shift < 64; shift += 8) {
+            const uint8_t byte = (uint8_t)(bits[word] >> shift), *places = (const uint8_t *)&set_bits[byte];
+            for (int k = 0; k < 8; k++)
+                members[(int64_t)total + k] = (int32_t)(64 * word) + shift + places[k];
+            total += __builtin_popcount(byte);
+        }
     return total;
 }
 
