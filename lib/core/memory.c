@@ -20,13 +20,15 @@ static bool block_size(int64_t count, size_t size, size_t *bytes)
     return true;
 }
 
-void *rs_alloc(int64_t count, size_t size)
+static void *allocate(int64_t count, size_t size, bool rounds_up)
 {
     size_t bytes = 0;
     void *block = NULL;
     if (!block_size(count, size, &bytes))
         return no_memory(count, size);
-    const bool is_huge = bytes >= 2 * (size_t)HUGE_PAGE;
+    const bool is_huge = bytes >= (rounds_up ? HUGE_PAGE / 4 : 2 * (size_t)HUGE_PAGE);
+    if (is_huge && rounds_up)
+        bytes += -bytes % HUGE_PAGE;
     if (posix_memalign(&block, is_huge ? HUGE_PAGE : RS_CACHE_LINE, bytes) != 0)
         return no_memory(count, size);
 #ifdef MADV_HUGEPAGE
@@ -35,6 +37,16 @@ void *rs_alloc(int64_t count, size_t size)
         madvise(block, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
 #endif
     return block;
+}
+
+void *rs_alloc(int64_t count, size_t size)
+{
+    return allocate(count, size, false);
+}
+
+void *rs_alloc_whole_pages(int64_t count, size_t size)
+{
+    return allocate(count, size, true);
 }
 
 void *rs_calloc(int64_t count, size_t size)

@@ -16,6 +16,10 @@ __attribute__((malloc)) void *rs_alloc(int64_t count, size_t size);
 __attribute__((malloc)) void *rs_calloc(int64_t count, size_t size);
 __attribute__((malloc)) void *rs_copy(const void *source, int64_t count, size_t size);
 
+/* As rs_alloc, but from 512 KB on it rounds up to huge pages, each of which is as quick to fill as a few dozen small
+ * ones. For a few blocks that are filled at once, where that time counts for more than up to 2 MB. */
+__attribute__((malloc)) void *rs_alloc_whole_pages(int64_t count, size_t size);
+
 /* As realloc: the result is not aligned to a cache line, and on failure `block` stays as it was. */
 void *rs_realloc(void *block, int64_t count, size_t size);
 

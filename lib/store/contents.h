@@ -51,8 +51,8 @@ void rs_put_text(rs_contents *contents, const char *name, const char *text);
 /* NULL if there is none. */
 const rs_tensor *rs_find_tensor(const rs_contents *contents, const char *name);
 
-/* Loading. A tensor that is missing, or of another type or shape, is a format error, as is an F32 that is not finite.
- */
+/* Loading. A tensor that is missing, or of another type or shape, is a format error. So is an F32 tensor with a
+ * value that is not finite. */
 recsys_status rs_get_integer(const rs_contents *contents, const char *name, int64_t minimum, int64_t maximum,
                              int64_t *out);
 recsys_status rs_get_count(const rs_contents *contents, const char *name, int32_t maximum, int32_t *out);

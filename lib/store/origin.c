@@ -10,8 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A huge page, so that no two threads wait on one page fault. */
-enum { TASK_SIZE = 8 * RS_CHECKSUM_BLOCK };
+enum {
+    TASK_SIZE = 8 * RS_CHECKSUM_BLOCK, /* a huge page, so that no two threads wait on one page fault */
+    BYTES_PER_THREAD = 2 * TASK_SIZE   /* less is read sooner than a thread is sure to start */
+};
 
 typedef struct {
     const rs_origin *origin;
@@ -121,7 +123,8 @@ static recsys_status fill_and_check(const rs_origin *origin, const rs_run *run, 
 {
     const int64_t checked = origin->size - RS_CHECKSUM_SIZE;
     fetch job = {origin, header, storage, run->simd, 0};
-    RS_TRY(rs_parallel_for(run->threads, rs_blocks(checked, TASK_SIZE), fetch_blocks, &job));
+    RS_TRY(rs_parallel_for(rs_workers(run->threads, checked / BYTES_PER_THREAD), rs_blocks(checked, TASK_SIZE),
+                           fetch_blocks, &job));
     if (!storage->is_mapped)
         RS_TRY(copy_range(origin, checked, origin->size, storage->bytes));
 

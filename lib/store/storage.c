@@ -1,19 +1,15 @@
 #include "store/storage.h"
 
 #include "core/memory.h"
-#include "core/numbers.h"
 #include "store/system_error.h"
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
-
-/* Whole huge pages, because the small pages of a remainder take as long to fill as several huge ones. */
 recsys_status rs_storage_alloc(int64_t size, rs_storage **out)
 {
     rs_storage *storage = NULL;
     RS_TRY(RS_ALLOC(storage, 1));
-    *storage = (rs_storage){.bytes = rs_alloc(size < HUGE_PAGE ? size : rs_round_up(size, HUGE_PAGE), 1), .size = size};
+    *storage = (rs_storage){.bytes = rs_alloc_whole_pages(size, 1), .size = size};
     if (!storage->bytes) {
         rs_free(storage);
         return RECSYS_ERROR_MEMORY;

@@ -30,6 +30,7 @@ struct rs_ids {
     uint64_t seed; /* an address, so that no file can be made to collide; no result depends on it */
 };
 
+/* The least mask, from `mask` up, whose table may hold `count` ids. */
 static uint32_t mask_for(int32_t count, uint32_t mask)
 {
     while ((uint32_t)count > (mask < SPARSE_SLOTS ? mask / 4 : mask / 3 * 2))
@@ -46,12 +47,15 @@ static recsys_status make_room(int32_t count, int64_t size, rs_ids **out)
     ids->seed = (uintptr_t)ids;
     ids->bytes_capacity = size;
     ids->starts_capacity = (int64_t)count + 1;
-    if (RS_ALLOC(ids->bytes, size) || RS_ALLOC(ids->starts, ids->starts_capacity) ||
-        RS_CALLOC(ids->slots, (int64_t)ids->mask + 1)) {
+    ids->bytes = rs_alloc_whole_pages(size, 1);
+    ids->starts = rs_alloc_whole_pages(ids->starts_capacity, sizeof *ids->starts);
+    ids->slots = rs_alloc_whole_pages((int64_t)ids->mask + 1, sizeof *ids->slots);
+    if (!ids->bytes || !ids->starts || !ids->slots) {
         rs_ids_release(ids);
         return RECSYS_ERROR_MEMORY;
     }
     ids->starts[0] = 0;
+    memset(ids->slots, 0, ((size_t)ids->mask + 1) * sizeof *ids->slots);
     *out = ids;
     return RECSYS_OK;
 }
@@ -305,7 +309,7 @@ recsys_status rs_ids_add_new(rs_ids *ids, rs_span id)
     return index == next ? RECSYS_OK : rs_fail(RECSYS_ERROR_DATA, "the id " RS_SPAN " is given twice", RS_SHOW(id));
 }
 
-/* Finds where id `index` of the stored form ends, and asks for its slot. */
+/* Finds where id `index` of the stored form, which fills `bytes`, ends, and asks for its slot. */
 static inline recsys_status ask_stored(rs_ids *ids, int32_t index, rs_id_query *query)
 {
     const int64_t start = ids->starts[index];
