@@ -51,14 +51,14 @@ RS_INLINE quad sum_each(const rs_vector *four)
     return sum;
 }
 
-/* Prefetches the cache line at element j of `size` vectors, unless `coming` is NULL. */
-RS_INLINE void fetch(const float *const *coming, const int64_t size, int64_t j)
+/* Prefetches the cache line that starts at element j, if one does, of `size` vectors some way after y. */
+RS_INLINE void fetch_ahead(const float *const *y, const int64_t size, int64_t j)
 {
-    if (!coming || j % LINE != 0)
+    if (j % LINE != 0)
         return;
     RS_UNROLL
     for (int64_t i = 0; i < size; i++)
-        __builtin_prefetch(coming[i] + j, 0, 2);
+        __builtin_prefetch(y[i + RS_ENTRIES_AHEAD] + j, 0, 2);
 }
 
 /* dots_i = y_i . x for `size` entries. */
@@ -80,7 +80,7 @@ RS_INLINE void project_group(const float *const *y, const int64_t size, int64_t 
 
 /* out += sum_i amounts_i y_i for `size` entries. These are in the cache by now, which leaves time to fetch others. */
 RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t width, const float *amounts, float *out,
-                             const float *const *coming)
+                             bool fetches_ahead)
 {
     const float *rows[WIDE_GROUP];
     rs_vector a[WIDE_GROUP];
@@ -97,7 +97,8 @@ RS_INLINE void combine_group(const float *const *y, const int64_t size, int64_t 
             odd += a[i + 1] * rs_load(rows[i + 1] + j);
         }
         rs_store(out + j, rs_load(out + j) + (even + odd));
-        fetch(coming, size, j);
+        if (fetches_ahead)
+            fetch_ahead(y, size, j);
     }
 }
 
@@ -111,13 +112,13 @@ RS_INLINE void project(const float *const *y, int64_t n, int64_t width, const fl
 }
 
 RS_INLINE void combine(const float *const *y, int64_t n, int64_t width, const float *amounts, float *out,
-                       const float *const *coming)
+                       bool fetches_ahead)
 {
     int64_t i = 0;
     for (; i + WIDE_GROUP <= n; i += WIDE_GROUP)
-        combine_group(y + i, WIDE_GROUP, width, amounts + i, out, coming ? coming + i : NULL);
+        combine_group(y + i, WIDE_GROUP, width, amounts + i, out, fetches_ahead);
     if (i < n)
-        combine_group(y + i, RS_ENTRY_GROUP, width, amounts + i, out, coming ? coming + i : NULL);
+        combine_group(y + i, RS_ENTRY_GROUP, width, amounts + i, out, fetches_ahead);
 }
 
 RS_INLINE float sum_quad(quad group)
@@ -158,7 +159,7 @@ static float find_errors(rs_row_problem row, const float *x, float *errors, floa
             total_weight += weight;
         }
         if (residual)
-            combine(row.vectors + first, n, row.width, amounts, residual, row.vectors + first + RS_ENTRIES_AHEAD);
+            combine(row.vectors + first, n, row.width, amounts, residual, true);
     }
     combine_unread(row, total_amount, residual);
     return sum_quad(total_weight);
@@ -179,7 +180,6 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
     const bool is_long = row.n_entries * row.width > CACHED_FLOATS;
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         const int64_t n = rs_min(CHUNK, row.n_entries - first);
-        const float *const *coming = is_long && n == CHUNK ? row.vectors + first + RS_ENTRIES_AHEAD : NULL;
         float amounts[CHUNK];
         project(row.vectors + first, n, row.width, p, slopes + first);
         for (int64_t i = 0; i < n; i += RS_ENTRY_GROUP) {
@@ -191,9 +191,9 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
             entry_part += amount * slope;
         }
         if (image)
-            combine(row.vectors + first, n, row.width, amounts, image, coming);
-        for (int64_t j = 0; coming && !image && j < row.width; j += LINE)
-            fetch(coming, CHUNK, j);
+            combine(row.vectors + first, n, row.width, amounts, image, is_long);
+        for (int64_t j = 0; is_long && !image && n == CHUNK && j < row.width; j += LINE)
+            fetch_ahead(row.vectors + first, CHUNK, j);
     }
     combine_unread(row, total_amount, image);
     return rs_sum(diagonal_part) + sum_quad(entry_part);
