@@ -41,6 +41,17 @@ static bool knows_user(const rs_scorer *scorer, int32_t model_user)
     return is_trained(&((const factor_scorer *)scorer)->model->users, model_user);
 }
 
+static void prefetch_pair(const rs_scorer *scorer, int32_t model_user, int32_t item)
+{
+    const recsys_mf *model = ((const factor_scorer *)scorer)->model;
+    if (model_user < 0 || item < 0)
+        return;
+    for (int32_t k = 0; k < model->items.n_factors; k += RS_CACHE_LINE / sizeof(float)) {
+        __builtin_prefetch(rs_factors_row(&model->users, model_user) + k);
+        __builtin_prefetch(rs_factors_row(&model->items, item) + k);
+    }
+}
+
 /* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
 static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste,
                                 bool *has_evidence)
@@ -182,6 +193,7 @@ static const rs_scorer_methods methods = {
     .contributions = list_contributions,
     .similar_items = similar_items,
     .knows_user = knows_user,
+    .prefetch = prefetch_pair,
     .similar_users = similar_users,
 };
 

@@ -5,6 +5,7 @@
 
 enum {
     PAIRS_PER_TASK = RS_MIN_KEYS / 2,
+    PAIRS_AHEAD = 8,  /* how early a pair is prefetched */
     MAX_CLASSES = 64, /* see score_class */
     MAX_RUN = 1024    /* of one user's regrouped pairs, scored together */
 };
@@ -29,6 +30,17 @@ static recsys_status score_run(const rs_workspace *workspace, int32_t user, int3
     return RECSYS_OK;
 }
 
+/* In two steps, since finding the model's user may miss the cache too. */
+static void prefetch_after(const pairs *job, int64_t pair)
+{
+    const rs_serving *serving = job->predictor->serving;
+    const int64_t soon = pair + PAIRS_AHEAD, later = soon + PAIRS_AHEAD;
+    if (!serving->model_users || later >= job->n_pairs || job->users[soon] < 0 || job->users[later] < 0)
+        return;
+    __builtin_prefetch(serving->model_users + job->users[later]);
+    serving->scorer->methods->prefetch(serving->scorer, serving->model_users[job->users[soon]], job->items[soon]);
+}
+
 static recsys_status score_in_order(void *context, int64_t task, int32_t worker)
 {
     const pairs *job = context;
@@ -36,6 +48,7 @@ static recsys_status score_in_order(void *context, int64_t task, int32_t worker)
     for (int64_t first = task * PAIRS_PER_TASK, next = first; first < end; first = next) {
         while (next < end && job->users[next] == job->users[first])
             next++;
+        prefetch_after(job, next);
         RS_TRY(score_run(&job->predictor->workspaces[worker], job->users[first], (int32_t)(next - first),
                          job->items + first, job->scores + first));
     }

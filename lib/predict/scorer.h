@@ -47,6 +47,8 @@ typedef struct {
 
     /* The rest are NULL where the model has no users. */
     bool (*knows_user)(const rs_scorer *scorer, int32_t model_user);
+    /* Starts to load what score_some will need for one pair. Either may be -1. */
+    void (*prefetch)(const rs_scorer *scorer, int32_t model_user, int32_t item);
     /* Selects among n users, given as the model's own or -1, by likeness. */
     recsys_status (*similar_users)(void *scratch, const rs_subject *subject, int32_t n, const int32_t *model_users,
                                    rs_selection *selection);
