@@ -89,7 +89,7 @@ static recsys_status keep_top_k(closed_form *fit, rs_csr *out)
     RS_TRY(RS_ALLOC(fit->items, (int64_t)n_workers * fit->n));
     RS_TRY(rs_collector_new(fit->n, n_workers, &fit->collector));
     RS_TRY(rs_parallel_for(n_workers, fit->n, prune_target, fit));
-    return rs_collector_finish_watched(fit->collector, &(rs_checkpoint){fit->run, fit->n, fit->n, &(bool){false}}, out);
+    return rs_collector_finish(fit->collector, &(rs_checkpoint){fit->run, fit->n, fit->n, &(bool){false}}, out);
 }
 
 static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *report)

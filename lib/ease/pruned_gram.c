@@ -92,7 +92,7 @@ static recsys_status prune_and_factorise(pruning *job, rs_csr *factor)
 {
     RS_TRY(prepare(job));
     RS_TRY(rs_watched_for(&job->watch, job->n_workers, job->n, link_item, job));
-    RS_TRY(rs_collector_finish_watched(job->collector, &(rs_checkpoint){job->run, 0, job->n}, &job->links));
+    RS_TRY(rs_collector_finish(job->collector, &(rs_checkpoint){job->run, 0, job->n}, &job->links));
 
     /* This ends: no correlation is above 1, and the diagonal alone factorises. */
     const rs_cholesky_problem pruned = {&job->links, job->diagonal, job->min_pivots,

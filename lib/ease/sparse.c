@@ -171,7 +171,7 @@ static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *r
     *report = add_up(fit);
     const rs_checkpoint end = {&fit->run, fit->n, fit->n, &(bool){false}};
     RS_TRY(rs_run_report(end.run, end.done, end.total, report->objective, end.stop));
-    return rs_collector_finish_watched(fit->collector, &end, weights);
+    return rs_collector_finish(fit->collector, &end, weights);
 }
 
 recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,

@@ -227,7 +227,7 @@ static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_ela
     if (problem->shard.count > 1)
         report->n_unconverged += (int32_t)(job->watch.total - job->watch.done);
     const rs_checkpoint checkpoint = {job->run, job->watch.done, job->watch.total, &(bool){false}};
-    return rs_collector_finish_watched(result->collector, &checkpoint, weights);
+    return rs_collector_finish(result->collector, &checkpoint, weights);
 }
 
 static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *reports)

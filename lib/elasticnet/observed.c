@@ -247,7 +247,7 @@ static recsys_status run_fit(observed_fit *fit, const rs_penalty *penalties, rs_
     const rs_checkpoint end = {&fit->run, n_items, n_items, &(bool){false}};
     for (int32_t k = 0; k < fit->n_points; k++) {
         reports[k] = add_up(fit->points[k].reports, n_items);
-        RS_TRY(rs_collector_finish_watched(fit->points[k].collector, &end, &weights[k]));
+        RS_TRY(rs_collector_finish(fit->points[k].collector, &end, &weights[k]));
     }
     if (fit->problem->objectives)
         list_objectives(fit->problem, fit->points[fit->n_points - 1].reports);

@@ -244,7 +244,7 @@ static recsys_status run_search(search *job, rs_csr *out)
     RS_TRY(rs_watched_for(&job->watch, job->n_workers, n_groups, search_group, job));
     const rs_checkpoint end = {&job->run, job->n_targets, job->n_targets, &(bool){false}};
     RS_TRY(rs_run_report(end.run, end.done, end.total, NAN, end.stop));
-    return rs_collector_finish_watched(job->collector, &end, out);
+    return rs_collector_finish(job->collector, &end, out);
 }
 
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)

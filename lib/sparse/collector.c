@@ -166,12 +166,7 @@ static recsys_status deal(const rs_collector *collector, const rs_checkpoint *ch
     return rs_run_rounds(&job->rounds, deal_piece, job);
 }
 
-recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out)
-{
-    return rs_collector_finish_watched(collector, NULL, out);
-}
-
-recsys_status rs_collector_finish_watched(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out)
+recsys_status rs_collector_finish(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out)
 {
     dealing job = {.places = collector->places};
     const recsys_status status = deal(collector, checkpoint, &job);

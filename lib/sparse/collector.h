@@ -14,10 +14,7 @@ recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t 
                                const int32_t *rows, const float *values);
 
 /* Frees the columns: until then the entries are held twice. Nothing more may be put afterwards. */
-recsys_status rs_collector_finish(rs_collector *collector, rs_csr *out);
-
-/* The same, for a fit that may be cancelled meanwhile. */
-recsys_status rs_collector_finish_watched(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out);
+recsys_status rs_collector_finish(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out);
 
 /* The most memory that collecting so many entries takes, the result included. */
 double rs_collector_bytes(int32_t size, int32_t n_workers, double n_entries);

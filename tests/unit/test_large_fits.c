@@ -176,7 +176,7 @@ TEST(long_passes_report_between_rounds_and_may_be_cancelled)
     const rs_run run = {.threads = 2, .progress = count_down, .progress_context = &n_left};
     rs_collector *collector = collect_full_matrix();
     rs_csr matrix, transposed;
-    assert_ok(rs_collector_finish_watched(collector, &(rs_checkpoint){&run}, &matrix));
+    assert_ok(rs_collector_finish(collector, &(rs_checkpoint){&run}, &matrix));
     assert_full_matrix(&matrix, WIDE, 1);
     assert_ok(rs_csr_transpose_watched(&matrix, &(rs_checkpoint){&run}, &transposed));
     assert_full_matrix(&transposed, 1, WIDE);
