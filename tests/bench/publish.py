@@ -3,7 +3,8 @@
 Usage: python3 tests/bench/publish.py
 
 The page marks each table with `<!-- TOPIC -->` and `<!-- end -->`; `<!-- TOPIC:PATTERN -->` takes only the cases that
-match. A table whose topic has no saved results stays as it is.
+match. `<!-- grid TOPIC:PATTERN -->` lays out figures named "A: B" with A along one side and B along the other, and
+shows of B only the pattern's first group, if it has one. A table whose topic has no saved results stays as it is.
 """
 
 import json
@@ -44,10 +45,17 @@ def _ratio_row(case: str, record: dict) -> list[str]:
     return [case, cost, peer["name"], peer_cost, f"{record['ratio']:.3g}x", target + _verdict(record)]
 
 
+def _value(record: dict) -> str:
+    value, unit = record["value"], record["unit"]
+    digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" if unit else f"{value:.4g}"
+    return digits + (unit if unit.startswith("x") else f" {unit}").rstrip()
+
+
 def _figure_row(case: str, record: dict) -> list[str]:
-    bounds = [f"{sign} {record[key]:.4g}" for sign, key in (("≥", "at_least"), ("≤", "at_most")) if record[key]]
-    value = f"{record['value']:.4g}" if abs(record["value"]) < 1000 else f"{record['value']:,.0f}"
-    return [case, f"{value} {record['unit']}".strip(), ", ".join(bounds) + _verdict(record)]
+    bounds = [
+        f"{sign} {record[key]:.4g}" for sign, key in (("≥", "at_least"), ("≤", "at_most")) if record[key] is not None
+    ]
+    return [case, _value(record), ", ".join(bounds) + _verdict(record)]
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -55,16 +63,33 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def _section(marked: re.Match) -> str:
-    topic, _, pattern = marked[1].partition(":")
+def _grid(topic: str, pattern: str) -> str:
+    """The side with fewer names goes across."""
+    cells = {}
+    for case, record in results(topic, pattern).items():
+        if "value" in record:
+            subject, _, figure = case.partition(": ")
+            cells[subject, (*re.search(pattern, case).groups(), figure)[0]] = _value(record) + _verdict(record)
+    rows, columns = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
+    if len(columns) > len(rows):
+        rows, columns, cells = columns, rows, {(b, a): cell for (a, b), cell in cells.items()}
+    return _table(["", *columns], [[row, *(cells.get((row, column), "") for column in columns)] for row in rows])
+
+
+def _lists(topic: str, pattern: str) -> str:
     records = results(topic, pattern).items()
     ratios = [_ratio_row(case, record) for case, record in records if "ratio" in record]
     figures = [_figure_row(case, record) for case, record in records if "value" in record]
     tables = [
-        _table(["case", "librecsys", "against", "its cost", "ratio", "target"], ratios),
+        _table(["case", "librecsys", "against", "its time and memory", "ratio", "target"], ratios),
         _table(["figure", "value", "target"], figures),
     ]
-    body = "\n".join(filter(None, tables))
+    return "\n".join(filter(None, tables))
+
+
+def _section(marked: re.Match) -> str:
+    name, _, pattern = marked[1].partition(":")
+    body = (_grid if name.startswith("grid ") else _lists)(name.removeprefix("grid "), pattern)
     return f"<!-- {marked[1]} -->\n\n{body}\n<!-- end -->" if body else marked[0]
 
 

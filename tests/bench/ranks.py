@@ -71,6 +71,6 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
         report.figure(f"{case}: the same, with saving", one[1] / two[1], "x")
         if kind == "slim":
             is_same = (folder / "model1").read_bytes() == (folder / "model2").read_bytes()
-            report.figure(f"{case}: the files are the same", is_same, at_least=1)
+            report.figure(f"{case}: files that differ", not is_same, at_most=0)
         else:
             compare_factors(report, case, folder, options)

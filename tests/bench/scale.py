@@ -24,11 +24,13 @@ ALPHA, L2, FACTORS = 10, 100, 64
 ALS = {"factors": FACTORS, "max_iterations": 5, "tolerance": 0}
 FITS = {
     "slim": ("slim", {"top_k": 100}),
+    "slim at its defaults, 1 of 64 shards": ("slim", {"top_k": 100}),
     "knn": ("slim", {"solver": "knn", "top_k": 100}),
     "implicit als": ("mf", ALS | {"feedback": "implicit", "alpha": ALPHA, "l2": L2, "l2_exponent": 0}),
     "explicit als": ("mf", ALS | {"feedback": "explicit", "l2": 0.05, "l2_exponent": 1}),
 }
 MOST_MEGABYTES = 4000
+SHARD = 32, 64  # the one in the middle costs about the mean
 MOST_SCORES = 2e10  # top-20 takes evenly spaced users, as many as keep users x items within this
 Progress = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
 
@@ -91,6 +93,8 @@ class Shape:
 
         def run() -> recsys.Handle:
             moments.append(time.perf_counter())
+            if "shards" in method:
+                return recsys.make(kind, "slim_fit_shard", urm, *SHARD, options)
             return recsys.make(kind, f"{kind}_fit", urm, options)
 
         self.models[method] = self.time(f"fit {method}", run, bound)
@@ -108,8 +112,10 @@ class Shape:
         """Making the predictor is part of the time."""
         model, histories = self.fit(method), self.ones
         users = np.arange(0, self.size.users, np.ceil(self.size.users * self.size.items / MOST_SCORES), np.int32)
-        step = f"top-20 {method}, {len(users):,} users"
-        self.time(step, lambda: recsys.recommend(recsys.predictor(model, histories, threads=THREADS), users, 20))
+        run = Entrant("", lambda: recsys.recommend(recsys.predictor(model, histories, threads=THREADS), users, 20))
+        self.report.figure(
+            f"{self.name}: top-20 {method}, each user", 1e6 * measure_once(run).seconds / len(users), "us"
+        )
 
     def run(self) -> dict[str, float]:
         """Gives the seconds for each entry that each step took."""
@@ -120,9 +126,9 @@ class Shape:
         for method in FITS:
             if self.wants(f"fit {method}"):
                 self.fit(method)
-            if self.wants(f"save {method}"):
+            if self.wants(f"save {method}") and "shards" not in method:
                 self.save(method, self.fit(method))
-            if self.wants(f"top-20 {method}"):
+            if self.wants(f"top-20 {method}") and "shards" not in method:
                 self.recommend(method)
             self.models.clear()
         return {step: seconds / self.size.entries for step, seconds in self.seconds.items()}
