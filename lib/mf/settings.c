@@ -20,7 +20,7 @@
     {"alpha", RS_REAL, FIELD(loss.alpha), "auto",                                                                      \
      "Implicit feedback: a value r has confidence 1 + alpha |r|; auto follows the data", .maximum = 1e20},             \
     {"biases", RS_BOOLEAN, FIELD(loss.has_biases), "true",                                                             \
-     "Explicit feedback: add the mean, and a bias for each user and item"}
+     "Explicit feedback: add the mean, and a bias for each user and item; factors given without any default to false"}
 /* clang-format on */
 
 static const rs_option fit_rows[] = {
