@@ -93,6 +93,7 @@ static recsys_status solve_point(fit *job, int32_t worker, int32_t point)
     worker_state *self = &job->workers[worker];
     const rs_panel *panel = &self->panel;
     rs_descent_report report;
+    RS_TRY(rs_watch_work(&job->watch, worker, 0));
     RS_TRY(descend(job, worker, point, &report));
     outcome *result = &job->outcomes[point];
     raise_to(&result->sweeps, report.sweeps);
@@ -115,6 +116,7 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
     (void)task;
     fit *job = context;
     worker_state *self = &job->workers[worker];
+    RS_TRY(rs_watch_work(&job->watch, worker, 0));
     if (job->watch.is_stopped)
         return RECSYS_OK;
     if (!self->panel.design)

@@ -83,14 +83,15 @@ static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
 static void open_correlated_by_gram(rs_panel *panel, float least_l1)
 {
     const rs_gram_matrix gram = panel->design->gram;
+    const int32_t n_lanes = panel->targets.count;
     const void *rows[RS_PANEL_LANES];
-    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+    for (int32_t lane = 0; lane < n_lanes; lane++)
         rows[lane] = rs_gram_row(&gram, panel->targets.items[lane]);
     make_room(panel, gram.size);
     for (int32_t item = 0; item < gram.size; item++) {
         uint32_t lanes = 0;
         float reach = 0;
-        for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+        for (int32_t lane = 0; lane < n_lanes; lane++) {
             const float correlation = rs_gram_cell(gram.is_narrow, rows[lane], item);
             lanes |= (uint32_t)(correlation > least_l1) << lane;
             reach = correlation > reach ? correlation : reach;

@@ -7,8 +7,8 @@
 /* Shares are multiples of 1 / SHARE_STEPS, which floats and fixed point both hold exactly. */
 enum { SHARE_STEPS = 1024 };
 
-/* Bounds on the fixed-point 1, in those steps. The finest holds residuals from -1.74 to 1.04, and with R >= 0 and s >=
- * 0 none is above 1. */
+/* Bounds on the fixed-point 1, in those steps. The finest holds residuals from -1.74 to 1.04, and without negative
+ * weights none is above 1. */
 enum { COARSEST_ONE = 2, FINEST_ONE = 23, FINEST_SIGNED_ONE = 19 };
 
 /* Where a tolerance would need a 1 above this, rounding would only spoil a warm start. */
@@ -89,7 +89,7 @@ static void add_fixed_target(rs_panel *panel, int32_t lane, float share)
     const rs_csr by_item = panel->design->by_item;
     const int32_t target = panel->targets.items[lane];
     const uint32_t count = (uint32_t)(share * panel->state.one);
-    const uint32_t step = count << lane / RS_FIXED_WORDS * 16;
+    const uint32_t step = count << (lane < RS_FIXED_WORDS ? 0 : 16);
     uint32_t *words = panel->fixed_residuals + lane % RS_FIXED_WORDS;
     for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
         words[(int64_t)by_item.columns[k] * RS_FIXED_WORDS] += step;

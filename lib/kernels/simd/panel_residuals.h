@@ -41,9 +41,8 @@ RS_INLINE void add_cell(layout form, line *sum, const float *cell, float value)
     {
         const rs_vector x = rs_load(cell + (int64_t)p * RS_LANES);
         if (form.is_fixed) {
-            const words both = (words)x;
-            sum->part[p] = (rs_vector)((words)sum->part[p] + both);
-            sum->part[p + WORD_PARTS] = (rs_vector)((words)sum->part[p + WORD_PARTS] + (both >> 16));
+            sum->part[p] = (rs_vector)((words)sum->part[p] + (words)x);
+            sum->part[p + WORD_PARTS] = (rs_vector)((words)sum->part[p + WORD_PARTS] + ((words)x >> 16));
         } else {
             sum->part[p] += value * x;
         }
@@ -118,7 +117,8 @@ RS_INLINE line step_between(layout form, line from, line to, uint32_t key, rs_ch
     {
         if (form.is_fixed) {
             const words count = to_fixed(form, to.part[p]) - to_fixed(form, from.part[p]);
-            step.part[p % WORD_PARTS] = (rs_vector)((words)step.part[p % WORD_PARTS] + (count << p / WORD_PARTS * 16));
+            step.part[p % WORD_PARTS] =
+                (rs_vector)((words)step.part[p % WORD_PARTS] + (count << (p < WORD_PARTS ? 0 : 16)));
             ((words *)checksums->lane)[p] -= key * count;
         } else {
             step.part[p] = to.part[p] - from.part[p];
