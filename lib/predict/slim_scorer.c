@@ -10,7 +10,7 @@
 enum {
     ITEMS_PER_REVISIT = 4,   /* scanning so many scores costs as much as going back to one through its row */
     WEIGHTS_PER_SEARCH = 24, /* adding so many weights costs as much as searching a row for one */
-    ROWS_AHEAD = 2,          /* how early a row is fetched */
+    ROWS_AHEAD = 8,          /* how early a row is fetched, into the L2 cache */
     FETCHED_WEIGHTS = 256,   /* how much of it; the kernel fetches the rest as it goes */
 };
 
@@ -64,11 +64,11 @@ static void add_row(const slim_scratch *scratch, int32_t item, float rating)
 __attribute__((always_inline)) static inline void fetch_rows(const rs_csr *weights, const rs_subject *subject,
                                                              int32_t k)
 {
-    for (int32_t row = k == 0 ? 1 : k + ROWS_AHEAD; row <= k + ROWS_AHEAD && row < subject->n_rated; row++) {
+    for (int32_t row = k == 0 ? 0 : k + ROWS_AHEAD; row <= k + ROWS_AHEAD && row < subject->n_rated; row++) {
         const int64_t *offsets = weights->offsets + subject->items[row];
         for (int64_t entry = offsets[0] & ~15; entry < rs_min(offsets[1], offsets[0] + FETCHED_WEIGHTS); entry += 16) {
-            __builtin_prefetch(weights->columns + entry);
-            __builtin_prefetch(weights->values + entry);
+            __builtin_prefetch(weights->columns + entry, 0, 2);
+            __builtin_prefetch(weights->values + entry, 0, 2);
         }
     }
 }
