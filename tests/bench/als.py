@@ -76,7 +76,7 @@ def compare(
     # The matrix by rows is there before the fit, so it is added to what the fit takes.
     by_rows, by_columns = (4 * ratings.nnz + 8 * n for n in ratings.shape)
     needed = by_rows + by_columns + 4 * k * sum(ratings.shape)
-    report.figure(f"{case}: peak memory", (mine.megabytes * 1e6 + by_rows) / needed, "x (R, R', factors)", at_most=1.5)
+    report.figure(f"{case}: peak memory", (mine.megabytes * 1e6 + by_rows) / needed, "x", at_most=1.5)
 
 
 def main() -> None:
