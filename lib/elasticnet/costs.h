@@ -13,7 +13,7 @@ static inline double rs_cost_of_sweeps(int64_t n_entries, int32_t n_users)
 }
 
 /* For one target on the Gram matrix: `n_weights` of its rows are read a few times, and their block is swept. It counts
- * for a full panel of 32; with values a panel has half the targets, but cells twice the size. */
+ * for a full panel of 32; with real values a panel has half the targets, but cells twice the size. */
 static inline double rs_cost_of_rounds(double n_weights, int32_t n_items)
 {
     return RS_PANEL_LANES * n_weights * (n_items / 3.0 + 7 * n_weights);

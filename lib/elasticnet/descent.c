@@ -23,9 +23,12 @@ enum { FEW_ENTRIES = 1 << 16, MANY_SWEEPS = 10 };
 #define BEST_RATE 0.09
 #define WORST_RATE 0.9
 
-/* Fixed point must meet the tolerance with this many times its rounding, and may blur the weights by this share of
- * their size: with a huge l2 even weights of 0 would meet the tolerance. */
-#define ROUNDING_MARGIN 1.5
+/* Rounding counts for more than its size, as the estimate above does. Fixed point must have some room left beyond that.
+ */
+#define ROUNDING_WEIGHT 1.5
+#define ROUNDING_MARGIN 2.0
+
+/* Fixed point may blur the weights by this share of their size: with a huge l2 even 0 would meet the tolerance. */
 #define MOST_BLUR 0.03
 
 typedef struct {
@@ -99,8 +102,8 @@ static bool meets_tolerance(const descent *self, double of_seen, double of_round
             continue;
         const double left = of_seen * seen + of_rounding * rounding;
         *n_unconverged += !(left <= limit);
-        excess += left * target->scale -
-                  RS_MEAN_SHARE * RS_MEAN_SHARE * limit * (target->scale + panel->design->mean_scale) / 2;
+        excess +=
+            left * target->scale - rs_mean_allowance(self->rules.tolerance, target->scale, panel->design->mean_scale);
     }
     return *n_unconverged == 0 && excess <= 0;
 }
@@ -108,7 +111,7 @@ static bool meets_tolerance(const descent *self, double of_seen, double of_round
 /* After a full sweep. */
 static bool has_converged(const descent *self, int32_t *n_unconverged)
 {
-    if (!meets_tolerance(self, share_left_behind(self), 1, n_unconverged))
+    if (!meets_tolerance(self, share_left_behind(self), ROUNDING_WEIGHT, n_unconverged))
         return false;
     if (self->panel->n_entries > FEW_ENTRIES && self->sweeps < MANY_SWEEPS)
         return true;
@@ -166,7 +169,8 @@ static bool should_wake_all(const descent *self)
 {
     const double saving = 1 - (double)self->awake_work / (double)(self->full_work + 1);
     int32_t n_unconverged = 0;
-    return meets_tolerance(self, expected_rate(self) * saving * share_left_behind(self), 1, &n_unconverged) ||
+    return meets_tolerance(self, expected_rate(self) * saving * share_left_behind(self), ROUNDING_WEIGHT,
+                           &n_unconverged) ||
            self->sweeps + 1 == self->rules.max_sweeps || self->sweeps - self->last_full_sweep >= MOST_SWEEPS_AT_REST;
 }
 

@@ -14,38 +14,18 @@ typedef struct {
 void rs_design_free(rs_design *design)
 {
     rs_csr_free(&design->by_item);
-    rs_free(design->columns.users);
-    rs_free(design->columns.values);
-    rs_free(design->columns.keys);
+    rs_columns_free(&design->columns);
     rs_free(design->items);
     rs_gram_matrix_free(&design->gram);
 }
 
-static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
-{
-    if (columns->is_narrow)
-        ((uint16_t *)columns->users)[entry] = (uint16_t)user;
-    else
-        ((int32_t *)columns->users)[entry] = user;
-    if (columns->values)
-        columns->values[entry] = value;
-}
-
-static void pack_column(const rs_design *design, int32_t item)
+static float count_meetings(const rs_design *design, int32_t item)
 {
     const rs_csr *by_item = &design->by_item;
-    int64_t to = (int64_t)design->items[item].first * RS_PANEL_STRIDE;
-    uint32_t key = 0;
     int64_t meetings = 0;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
-        put_entry(&design->columns, to++, by_item->columns[k], rs_csr_value(by_item, k));
-        key += rs_user_key(by_item->columns[k]);
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
         meetings += rs_csr_row_length(design->by_user, by_item->columns[k]);
-    }
-    design->items[item].meetings = (float)meetings;
-    design->columns.keys[item] = key;
-    while (to % RS_PANEL_STRIDE != 0)
-        put_entry(&design->columns, to++, design->columns.n_users, 0);
+    return (float)meetings;
 }
 
 static recsys_status pack_items(void *context, int64_t task, int32_t worker)
@@ -57,7 +37,8 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
         design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
         design->items[item].scale = (float)rs_csr_clipped_squares(&design->by_item, item, job->outlier);
-        pack_column(design, item);
+        design->items[item].meetings = count_meetings(design, item);
+        rs_columns_put(&design->columns, &design->by_item, item, design->items[item].first);
     }
     return RECSYS_OK;
 }
@@ -66,23 +47,15 @@ static recsys_status alloc_columns(rs_design *design)
 {
     const rs_csr *by_item = &design->by_item;
     RS_TRY(RS_ALLOC(design->items, (int64_t)by_item->n_rows + 1));
-    int64_t length = 0;
+    int64_t n_strides = 0;
     for (int32_t item = 0; item < by_item->n_rows; item++) {
-        design->items[item].first = (uint32_t)(length / RS_PANEL_STRIDE);
-        length += rs_round_up(rs_csr_row_length(by_item, item), RS_PANEL_STRIDE);
+        design->items[item].first = (uint32_t)n_strides;
+        n_strides += rs_column_strides(by_item, item, design->columns.form);
     }
-    if (length / RS_PANEL_STRIDE > UINT32_MAX)
+    if (n_strides > UINT32_MAX)
         return rs_fail(RECSYS_ERROR_LIMIT, "coordinate descent takes at most 34 billion ratings");
-    design->items[by_item->n_rows].first = (uint32_t)(length / RS_PANEL_STRIDE);
-
-    rs_panel_columns *columns = &design->columns;
-    RS_TRY(RS_ALLOC(columns->keys, by_item->n_rows));
-    columns->n_users = by_item->n_columns;
-    columns->is_narrow = columns->n_users <= UINT16_MAX;
-    columns->users = rs_alloc(length, columns->is_narrow ? sizeof(uint16_t) : sizeof(int32_t));
-    if (!columns->users)
-        return RECSYS_ERROR_MEMORY;
-    return by_item->values ? RS_ALLOC(columns->values, length) : RECSYS_OK;
+    design->items[by_item->n_rows].first = (uint32_t)n_strides;
+    return rs_columns_alloc(by_item, n_strides, &design->columns);
 }
 
 static bool has_negative_values(const rs_csr *ratings)
@@ -93,9 +66,11 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-recsys_status rs_design_build(const rs_csr *ratings, const rs_checkpoint *checkpoint, rs_design *design)
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const rs_checkpoint *checkpoint,
+                              rs_design *design)
 {
     design->by_user = ratings;
+    design->columns.form = form;
     design->has_negative_values = has_negative_values(ratings);
     RS_TRY(rs_csr_transpose_watched(ratings, checkpoint, &design->by_item));
     RS_TRY(alloc_columns(design));

@@ -2,8 +2,8 @@
 #ifndef RS_ELASTICNET_DESIGN_H
 #define RS_ELASTICNET_DESIGN_H
 
+#include "elasticnet/columns.h"
 #include "elasticnet/gram_matrix.h"
-#include "kernels/panel.h"
 
 /* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
 #define RS_LEAST_SQUARES 1e-30F
@@ -27,7 +27,8 @@ typedef struct {
 } rs_design;
 
 /* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
-recsys_status rs_design_build(const rs_csr *ratings, const rs_checkpoint *checkpoint, rs_design *design);
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const rs_checkpoint *checkpoint,
+                              rs_design *design);
 void rs_design_free(rs_design *design);
 
 /* r_i . r_target for each item i where that is not 0. Fills and returns `column`. */

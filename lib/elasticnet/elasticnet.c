@@ -46,7 +46,7 @@ typedef struct {
 
 double rs_elasticnet_default_tolerance(const rs_csr *ratings)
 {
-    const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_VALUED_LANES;
+    const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_REAL_LANES;
     return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
 }
 
@@ -148,18 +148,23 @@ static recsys_status alloc_outcomes(fit *job)
     return RECSYS_OK;
 }
 
-static int64_t n_panels(const fit *job)
+static int32_t width(const fit *job)
 {
-    return rs_blocks(job->watch.total, rs_panel_width(job->problem->ratings->values));
+    return rs_panel_width(job->design.columns.form.kind);
 }
 
-static recsys_status build_design(fit *job, int32_t threads)
+static int64_t n_panels(const fit *job)
+{
+    return rs_blocks(job->watch.total, width(job));
+}
+
+static recsys_status build_design(fit *job, rs_plan plan)
 {
     const rs_csr *ratings = job->problem->ratings;
     rs_run run = *job->run;
-    run.threads = threads;
+    run.threads = plan.threads;
     bool stop = false;
-    RS_TRY(rs_design_build(ratings, &(rs_checkpoint){&run, 0, ratings->n_columns, &stop}, &job->design));
+    RS_TRY(rs_design_build(ratings, plan.values, &(rs_checkpoint){&run, 0, ratings->n_columns, &stop}, &job->design));
     job->watch.is_stopped = stop;
     return RECSYS_OK;
 }
@@ -168,7 +173,7 @@ static recsys_status build_design(fit *job, int32_t threads)
 static recsys_status build_gram_if_it_pays(fit *job, rs_plan plan)
 {
     const rs_csr *ratings = job->problem->ratings;
-    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), rs_panel_width(ratings->values));
+    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), width(job));
     bool pays = plan.gram_size > 0;
     if (pays && n_in_all >= PANELS_FOR_A_TRIAL) {
         rs_panel *panel = &job->workers[0].panel;
@@ -189,8 +194,8 @@ static recsys_status prepare(fit *job)
     const rs_gram ratings = {problem->ratings, &job->design.by_item};
     rs_plan plan;
     RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
-    RS_TRY(build_design(job, plan.threads));
-    RS_TRY(rs_grouping_new(ratings, rs_panel_width(problem->ratings->values), problem->is_target, &job->grouping));
+    RS_TRY(build_design(job, plan));
+    RS_TRY(rs_grouping_new(ratings, width(job), problem->is_target, &job->grouping));
     job->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, plan.threads, &job->start));

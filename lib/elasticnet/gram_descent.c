@@ -78,7 +78,7 @@ static recsys_status alloc_arrays(rs_gram_descent *self)
     if (!rs_gram_is_whole(&design->gram))
         RS_TRY(RS_ALLOC(cells, size * stride));
     self->own.cells = cells;
-    RS_TRY(RS_ALLOC(self->lane_correlations, rs_panel_width(design->columns.values) * stride));
+    RS_TRY(RS_ALLOC(self->lane_correlations, rs_panel_width(design->columns.form.kind) * stride));
     RS_TRY(RS_ALLOC(self->inverse_curvatures, stride));
     RS_TRY(RS_ALLOC(self->violations, stride));
     RS_TRY(RS_ALLOC(self->violators, stride));

@@ -11,7 +11,7 @@ recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *pa
     const int32_t n_users = design->columns.n_users;
     panel->design = design;
     panel->kernels = rs_panel_kernels_for(simd);
-    panel->width = rs_panel_width(design->columns.values);
+    panel->width = rs_panel_width(design->columns.form.kind);
     panel->state.columns = &design->columns;
     RS_TRY(RS_ALLOC(panel->state.rows, n_items));
     RS_TRY(RS_ALLOC(panel->state.weights, (int64_t)n_items * panel->width));

@@ -5,30 +5,47 @@
 #include <math.h>
 
 /* Shares are multiples of 1 / SHARE_STEPS, which floats and fixed point both hold exactly. */
-enum { SHARE_STEPS = 1024 };
+enum { SHARE_STEPS = 256 };
 
-/* Bounds on the fixed-point 1, in those steps. The finest holds residuals from -1.74 to 1.04, and without negative
- * weights none is above 1. */
-enum { COARSEST_ONE = 2, FINEST_ONE = 23, FINEST_SIGNED_ONE = 19 };
+/* Bounds on the largest rating in fixed point. The finest holds residuals from -1.74 to 1.04 times it, and without
+ * negative weights none is above it. */
+enum { COARSEST = 2 << 10, FINEST = 23 << 10, FINEST_SIGNED = 19 << 10 };
 
-/* Where a tolerance would need a 1 above this, rounding would only spoil a warm start. */
-enum { HOPELESS_ONE = 256 };
-
-/* The share of the violation allowed that rounding takes if every row gets a weight. */
+/* The shares of the violation allowed that rounding may take: if every row got a weight, and with a warm start's own.
+ */
 #define ROUNDING_SHARE 0.1
+#define WARM_ROUNDING_SHARE 0.5
 
-/* A popular target can afford a coarser fixed point, and needs the wider range that it gives. Rounding to multiples of
- * q leaves a violation of q^2 / 12 times the weights' curvatures. */
-static float fixed_one(const rs_panel *panel, double tolerance)
+/* The largest rating in fixed point at which rounding takes `share` of the violation allowed, for a target whose
+ * weights' curvatures add up to `curvatures`. Rounding to multiples of q leaves q^2 / 12 times those. */
+static double fineness_for(const rs_panel *panel, double curvatures, double tolerance, double share)
 {
     double scale = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++)
         scale += panel->design->items[panel->targets.items[lane]].scale / (double)panel->targets.count;
-    const double allowed = ROUNDING_SHARE * pow(RS_MEAN_SHARE * tolerance, 2) * scale;
-    const double curvatures = (double)panel->n_entries + (double)panel->n_rows * panel->state.l2;
-    const double steps = ceil(sqrt(curvatures / 12 / fmax(allowed, DBL_MIN)) / SHARE_STEPS);
-    const double finest = panel->state.nonnegative ? FINEST_ONE : FINEST_SIGNED_ONE;
-    return steps > HOPELESS_ONE && !panel->is_cold ? 0 : SHARE_STEPS * (float)fmin(fmax(steps, COARSEST_ONE), finest);
+    const double allowed = share * rs_mean_allowance(tolerance, scale, panel->design->mean_scale);
+    return panel->design->columns.form.most * sqrt(curvatures / 12 / fmax(allowed, DBL_MIN));
+}
+
+/* Of the present weights, for the average target. */
+static double curvatures_in_use(const rs_panel *panel)
+{
+    double sum = 0;
+    for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
+        sum += __builtin_popcount(row->used) * ((double)row->squares + panel->state.l2);
+    return sum / panel->targets.count;
+}
+
+/* A popular target can afford a coarser fixed point, and needs the wider range that it gives. Gives 0, for floats,
+ * where rounding would only spoil a warm start. */
+static float fixed_one(const rs_panel *panel, double tolerance)
+{
+    const double finest = panel->state.nonnegative ? FINEST : FINEST_SIGNED;
+    if (!panel->is_cold && fineness_for(panel, curvatures_in_use(panel), tolerance, WARM_ROUNDING_SHARE) > finest)
+        return 0;
+    const double all = (double)panel->n_entries * panel->design->mean_square + (double)panel->n_rows * panel->state.l2;
+    const double largest = fmin(fmax(fineness_for(panel, all, tolerance, ROUNDING_SHARE), COARSEST), finest);
+    return SHARE_STEPS * (float)fmax(floor(largest / panel->design->columns.form.most / SHARE_STEPS), 1);
 }
 
 /* Each kind is made when it is first needed, and is all zero between panels. */
@@ -71,7 +88,7 @@ static void list_users_if_few(rs_panel *panel)
 
 recsys_status rs_residuals_start(rs_panel *panel, double tolerance)
 {
-    panel->state.one = tolerance > 0 && !panel->design->columns.values ? fixed_one(panel, tolerance) : 0;
+    panel->state.one = tolerance > 0 && panel->design->columns.form.kind != RS_REALS ? fixed_one(panel, tolerance) : 0;
     RS_TRY(choose_memory(panel));
     list_users_if_few(panel);
     panel->has_residuals = true;
@@ -88,11 +105,13 @@ static void add_fixed_target(rs_panel *panel, int32_t lane, float share)
 {
     const rs_csr by_item = panel->design->by_item;
     const int32_t target = panel->targets.items[lane];
+    const rs_value_form form = panel->design->columns.form;
     const uint32_t count = (uint32_t)(share * panel->state.one);
     const uint32_t step = count << (lane < RS_FIXED_WORDS ? 0 : 16);
     uint32_t *words = panel->fixed_residuals + lane % RS_FIXED_WORDS;
     for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
-        words[(int64_t)by_item.columns[k] * RS_FIXED_WORDS] += step;
+        words[(int64_t)by_item.columns[k] * RS_FIXED_WORDS] +=
+            step * (uint32_t)rs_count_of(form, rs_csr_value(&by_item, k));
     panel->state.checksums.lane[lane] += panel->design->columns.keys[target] * count;
 }
 

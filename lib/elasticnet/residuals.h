@@ -4,8 +4,8 @@
 
 #include "elasticnet/panel.h"
 
-/* Makes the residuals of a panel that has none; those of a cold panel have no share of the targets yet. Where every
- * rating is 1 they are in fixed point, as fine as `tolerance` asks if that can be, unless it is 0. */
+/* Makes the residuals of a panel that has none; those of a cold panel have no share of the targets yet. Where the
+ * ratings are ones or counts they are in fixed point, as fine as `tolerance` asks if that can be, unless it is 0. */
 recsys_status rs_residuals_start(rs_panel *panel, double tolerance);
 
 static inline bool rs_residuals_are_fixed(const rs_panel *panel)

@@ -19,6 +19,12 @@
 
 #define RS_MEAN_SHARE 0.3
 
+/* What a target adds to its panel's allowance, given its |r_target|^2 and the mean of that over the items. */
+static inline double rs_mean_allowance(double tolerance, double scale, double mean_scale)
+{
+    return RS_MEAN_SHARE * RS_MEAN_SHARE * tolerance * tolerance * (scale + mean_scale) / 2;
+}
+
 /* Whether a violation, times |r_target|^2, is rounding error: it is tiny beside the unclipped `squares`, and has
  * stopped falling. */
 static inline bool rs_has_stalled(double violation, double previous, double squares)

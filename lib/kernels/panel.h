@@ -7,12 +7,28 @@
 #include <stdbool.h>
 
 /* The time goes on fetching the users' residuals, so a panel has as many lanes as fill a cache line: 16 floats or,
- * where every rating is 1, 32 fixed-point numbers. */
-enum { RS_PANEL_LANES = 32, RS_VALUED_LANES = 16, RS_PANEL_STRIDE = 8 };
+ * where the ratings are ones or small counts, 32 fixed-point numbers. */
+enum { RS_PANEL_LANES = 32, RS_REAL_LANES = 16, RS_PANEL_STRIDE = 8 };
 
-/* In fixed point every weight is a multiple of 1 / `one`, so the residuals are too, and updates are exact. A residual x
- * is the 16 bits of RS_FIXED_ZERO + x `one`. A user has RS_FIXED_WORDS words: word k has lane k in its low half, and
- * lane k + RS_FIXED_WORDS in its high half. */
+/* Enough for half stars. The larger the counts, the coarser the weights must be to keep residuals in range. */
+enum { RS_MOST_COUNT = 10 };
+
+typedef enum { RS_ONES, RS_COUNTS, RS_REALS } rs_value_kind;
+
+typedef struct {
+    rs_value_kind kind;
+    float unit;   /* of a count, such as half a star; else 1 */
+    int32_t most; /* the largest count; else 1 */
+} rs_value_form;
+
+static inline int32_t rs_panel_width(rs_value_kind kind)
+{
+    return kind == RS_REALS ? RS_REAL_LANES : RS_PANEL_LANES;
+}
+
+/* In fixed point every weight is a multiple of 1 / `one`, so the residuals are too, and updates are exact. A residual
+ * of x units is the 16 bits of RS_FIXED_ZERO + x `one`. A user has RS_FIXED_WORDS words: word k has lane k in its low
+ * half, and lane k + RS_FIXED_WORDS in its high half. */
 enum { RS_FIXED_ZERO = 0xA000, RS_FIXED_WORDS = RS_PANEL_LANES / 2 };
 #define RS_FIXED_ZEROS (RS_FIXED_ZERO * 0x10001U)
 
@@ -40,19 +56,17 @@ static inline uint32_t rs_user_key(int32_t user)
     return 2 * (uint32_t)user + 1;
 }
 
-/* The columns of R, end to end. Each is padded to a multiple of RS_PANEL_STRIDE with the spare user, `n_users`. */
+/* The columns of R, end to end. Each is padded to a multiple of RS_PANEL_STRIDE with the spare user, `n_users`.
+ * Counts are sorted, and padded so that a stride has only one. */
 typedef struct {
     int32_t n_users;
     bool is_narrow;
-    void *users;    /* uint16_t if is_narrow, else int32_t */
-    float *values;  /* NULL: all 1 */
-    uint32_t *keys; /* for each item, the sum of its users' */
+    rs_value_form form;
+    void *users;     /* uint16_t if is_narrow, else int32_t */
+    float *values;   /* for reals: each entry's */
+    int32_t *counts; /* for counts: each stride's */
+    uint32_t *keys;  /* for each item, the sum of its users' keys times their counts */
 } rs_panel_columns;
-
-static inline int32_t rs_panel_width(bool has_values)
-{
-    return has_values ? RS_VALUED_LANES : RS_PANEL_LANES;
-}
 
 /* An item i that may get a weight. The masks have a bit for each lane. */
 typedef struct {

@@ -1,6 +1,9 @@
-/* Coordinate descent on ratings of 1, where the residuals start in fixed point: its range, its grain, and going on in
- * floats when either falls short. Listing the items allowed, or having few users, keeps a fit off the Gram matrix. */
+/* Coordinate descent on ones and small counts, where the residuals start in fixed point: its range, its grain, and
+ * going on in floats when either falls short. Listing the items allowed, or having few users, keeps a fit off the Gram
+ * matrix. */
+#include "core/memory.h"
 #include "core/random.h"
+#include "elasticnet/columns.h"
 #include "support/check.h"
 #include "support/matrices.h"
 #include "support/optimality.h"
@@ -45,6 +48,44 @@ TEST(every_tolerance_is_met)
     rs_csr_free(&ratings);
 }
 
+static void check_form(const rs_csr *ratings, rs_value_form expected)
+{
+    const rs_value_form form = rs_value_form_of(ratings);
+    assert_true(form.kind == expected.kind && form.unit == expected.unit && form.most == expected.most);
+    check_on_residuals((rs_elasticnet_problem){ratings, 2, 300, true, .tolerance = 0.01});
+    check_on_residuals((rs_elasticnet_problem){ratings, 2, 300, false, .tolerance = 1e-4});
+}
+
+TEST(stars_and_half_stars_are_counts_and_other_values_are_not)
+{
+    rs_csr ratings = random_csr(900, 50, 0.2, VALUES_STARS, 5);
+    check_form(&ratings, (rs_value_form){RS_COUNTS, 1, 5});
+    const struct {
+        float value;
+        rs_value_form form;
+    } changes[] = {{0, {RS_COUNTS, 1, 5}},   {10, {RS_COUNTS, 1, 10}}, {3.5F, {RS_COUNTS, 0.5F, 10}},
+                   {5.5F, {RS_REALS, 1, 1}}, {11, {RS_REALS, 1, 1}},   {-1, {RS_REALS, 1, 1}},
+                   {0.3F, {RS_REALS, 1, 1}}};
+    for (int32_t change = 0; change < RS_COUNT(changes); change++) {
+        for (int64_t k = 0; k < rs_csr_n_entries(&ratings); k += 7)
+            ratings.values[k] = changes[change].value;
+        check_form(&ratings, changes[change].form);
+    }
+    rs_csr_free(&ratings);
+
+    rs_csr sparse = random_csr(100, 90, 0.03, VALUES_STARS, 6);
+    check_form(&sparse, (rs_value_form){RS_REALS, 1, 1});
+    rs_csr_free(&sparse);
+}
+
+/* Stars from 1 to 5, mostly high. */
+static void give_stars(rs_csr *ratings)
+{
+    assert_ok(RS_ALLOC(ratings->values, rs_csr_n_entries(ratings)));
+    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
+        ratings->values[k] = k % 11 < 4 ? (float)(1 + k % 11) : 5;
+}
+
 enum { N_CLUES = 60, USERS_PER_CLUE = 60 };
 
 /* Each of the other items all but proves item 0. The last user has them all without it, and so a score of about 30. */
@@ -58,6 +99,8 @@ TEST(a_residual_far_out_of_range_changes_nothing)
     rs_csr ratings = ones_where(N_CLUES * USERS_PER_CLUE + 1, N_CLUES + 1, has_clues);
     check_on_residuals((rs_elasticnet_problem){&ratings, 0.1, 1, true, .tolerance = 0.01});
     check_on_residuals((rs_elasticnet_problem){&ratings, 0.1, 1, false, .tolerance = 0.01});
+    give_stars(&ratings);
+    check_on_residuals((rs_elasticnet_problem){&ratings, 0.1, 1, true, .tolerance = 0.01});
     rs_csr_free(&ratings);
 }
 
@@ -78,6 +121,8 @@ TEST(a_column_whose_sum_outgrows_32_bits)
 {
     rs_csr ratings = ones_where(300000, 2, has_most);
     check_on_residuals((rs_elasticnet_problem){&ratings, 1, 1e7, true, .tolerance = 1e-4});
+    give_stars(&ratings);
+    check_on_residuals((rs_elasticnet_problem){&ratings, 1, 2e8, true, .tolerance = 1e-4});
     rs_csr_free(&ratings);
 }
 
@@ -117,7 +162,8 @@ TEST(random_problems_meet_a_loose_tolerance)
         rs_random random = rs_random_stream(seed, 0);
         const int32_t n_users = 2 + (int32_t)pow(2000, rs_random_unit(&random));
         const int32_t n_items = 2 + (int32_t)rs_random_below(&random, 150);
-        rs_csr ratings = random_csr(n_users, n_items, 0.6 * pow(0.02, rs_random_unit(&random)), VALUES_ONES, seed);
+        rs_csr ratings = random_csr(n_users, n_items, 0.6 * pow(0.02, rs_random_unit(&random)),
+                                    seed % 5 < 2 ? VALUES_STARS : VALUES_ONES, seed);
         const double l1 = 10 * pow(1e-3, rs_random_unit(&random));
         const double l2 = 0.3 * pow(1e5, rs_random_unit(&random));
         rs_csr allowed = ones_where(n_items, n_items, always);
@@ -133,6 +179,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tolerance_is_met),
+        cmocka_unit_test(stars_and_half_stars_are_counts_and_other_values_are_not),
         cmocka_unit_test(a_residual_far_out_of_range_changes_nothing),
         cmocka_unit_test(hundreds_of_identical_items_meet_the_tolerance),
         cmocka_unit_test(a_column_whose_sum_outgrows_32_bits),

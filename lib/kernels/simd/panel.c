@@ -4,7 +4,7 @@
 
 RS_INLINE float *weights_of(layout form, const rs_panel_state *panel, int64_t row)
 {
-    return panel->weights + row * rs_panel_width(form.has_values);
+    return panel->weights + row * rs_panel_width(form.kind);
 }
 
 /* Stores a row's new weights, brings the residuals into line with them, and gives the lanes that moved. */
@@ -119,7 +119,7 @@ RS_INLINE void subtract_weights_as(layout form, rs_panel_state *panel, int32_t n
 RS_INLINE void extrapolate_as(layout form, rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
 {
     const rs_panel_columns columns = *panel->columns;
-    for (int32_t row = 0; row < n_rows; row++, earlier += rs_panel_width(form.has_values)) {
+    for (int32_t row = 0; row < n_rows; row++, earlier += rs_panel_width(form.kind)) {
         const line now = load_line(form, weights_of(form, panel, row));
         line next = load_line(form, earlier);
         store_line(form, earlier, now);
@@ -137,13 +137,11 @@ RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checks
 {
     line sum = {0};
     add_cell(form, &sum, cell, 1);
-    line residuals = sum;
-    EACH_OF(p, form.is_fixed ? MOST_PARTS : 0)
-    {
-        residuals.part[p] = from_fixed(form, unpack(&sum, p, 1));
-        ((words *)checksums->lane)[p] -= key * unpack(&sum, p, 1);
-    }
-    return residuals;
+    if (!form.is_fixed)
+        return sum;
+    words *sums = (words *)checksums->lane;
+    EACH_OF(p, MOST_PARTS) sums[p] -= key * unpack(&sum, p, 1);
+    return unpacked(form, &sum, 1);
 }
 
 RS_INLINE bool measure_as(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
@@ -167,14 +165,24 @@ RS_INLINE bool measure_as(layout form, const rs_panel_state *panel, const int32_
     return !form.is_fixed || memcmp(&checksums, &(rs_checksums){0}, sizeof checksums) == 0;
 }
 
-/* Calls `function` with the layout of `panel` as a constant. */
-#define WITH_NUMBERS(is_narrow, function, panel, ...)                                                                  \
-    ((panel)->one > 0 ? function((layout){is_narrow, false, true, (panel)->one, 1 / (panel)->one}, panel, __VA_ARGS__) \
-     : (panel)->columns->values ? function((layout){is_narrow, true, false}, panel, __VA_ARGS__)                       \
-                                : function((layout){is_narrow, false, false}, panel, __VA_ARGS__))
+RS_INLINE layout layout_of(const rs_panel_state *panel, bool is_narrow, rs_value_kind kind, bool is_fixed)
+{
+    const float unit = kind == RS_COUNTS ? panel->columns->form.unit : 1;
+    return (layout){is_narrow, is_fixed, kind, unit, panel->one, is_fixed ? 1 / panel->one : 0};
+}
+
+/* Calls `function` with the layout of `panel`, whose flags are then constants. */
+#define WITH_NUMBERS(is_narrow, kind, function, panel, ...)                                                            \
+    ((panel)->one > 0 ? function(layout_of(panel, is_narrow, kind, true), panel, __VA_ARGS__)                          \
+                      : function(layout_of(panel, is_narrow, kind, false), panel, __VA_ARGS__))
+#define WITH_KIND(is_narrow, function, panel, ...)                                                                     \
+    ((panel)->columns->form.kind == RS_ONES ? WITH_NUMBERS(is_narrow, RS_ONES, function, panel, __VA_ARGS__)           \
+     : (panel)->columns->form.kind == RS_COUNTS                                                                        \
+         ? WITH_NUMBERS(is_narrow, RS_COUNTS, function, panel, __VA_ARGS__)                                            \
+         : function(layout_of(panel, is_narrow, RS_REALS, false), panel, __VA_ARGS__))
 #define WITH_LAYOUT(function, panel, ...)                                                                              \
-    ((panel)->columns->is_narrow ? WITH_NUMBERS(true, function, panel, __VA_ARGS__)                                    \
-                                 : WITH_NUMBERS(false, function, panel, __VA_ARGS__))
+    ((panel)->columns->is_narrow ? WITH_KIND(true, function, panel, __VA_ARGS__)                                       \
+                                 : WITH_KIND(false, function, panel, __VA_ARGS__))
 
 static void sweep(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sums *sums)
 {
@@ -194,7 +202,7 @@ static void extrapolate(rs_panel_state *panel, int32_t n_rows, float share, floa
 static bool measure(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
                     double squares[RS_PANEL_LANES])
 {
-    return WITH_NUMBERS(false, measure_as, panel, users, count, clear, squares);
+    return WITH_KIND(false, measure_as, panel, users, count, clear, squares);
 }
 
 const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, subtract_weights, extrapolate, measure};

@@ -7,7 +7,9 @@
 
 /* The panel's loops are written once, and the compiler makes a copy of them for each setting of the flags. */
 typedef struct {
-    bool is_narrow, has_values, is_fixed;
+    bool is_narrow, is_fixed;
+    rs_value_kind kind;
+    float unit;
     float one, quantum; /* 1 in fixed point, and its inverse */
 } layout;
 
@@ -20,7 +22,7 @@ typedef struct {
 typedef uint32_t words __attribute__((vector_size(4 * RS_LANES)));
 
 #define EACH_OF(p, count) RS_UNROLL for (int(p) = 0, p##_end = (count); (p) < p##_end; (p)++)
-#define EACH_PART(p, form) EACH_OF(p, rs_panel_width((form).has_values) / RS_LANES)
+#define EACH_PART(p, form) EACH_OF(p, rs_panel_width((form).kind) / RS_LANES)
 
 RS_INLINE line load_line(layout form, const float *from)
 {

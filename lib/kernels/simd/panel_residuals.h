@@ -4,8 +4,8 @@
 
 #include "kernels/simd/panel_line.h"
 
-/* So many strides of 16-bit numbers add up within 32 bits. */
-enum { STRIDES_PER_SUM = (1 << 15) / RS_PANEL_STRIDE };
+/* So many strides of 16-bit numbers, times counts under 16, add up within 32 bits. */
+enum { STRIDES_PER_SUM = (1 << 11) / RS_PANEL_STRIDE };
 
 /* With many users the residuals outgrow the caches, and are fetched this far ahead. */
 enum { STRIDES_AHEAD = 4 };
@@ -13,7 +13,7 @@ enum { STRIDES_AHEAD = 4 };
 /* A cell holds one user's residuals. */
 RS_INLINE int cell_parts(layout form)
 {
-    return form.is_fixed ? WORD_PARTS : rs_panel_width(form.has_values) / RS_LANES;
+    return form.is_fixed ? WORD_PARTS : rs_panel_width(form.kind) / RS_LANES;
 }
 
 RS_INLINE float *cell_of(layout form, void *residuals, int64_t user)
@@ -28,6 +28,22 @@ RS_INLINE float *cell_at(layout form, const rs_panel_columns *columns, void *res
                    form.is_narrow ? ((const uint16_t *)users)[entry] : ((const int32_t *)users)[entry]);
 }
 
+RS_INLINE float value_at(layout form, const rs_panel_columns *columns, int64_t entry)
+{
+    return form.kind == RS_REALS ? columns->values[entry] : 1;
+}
+
+RS_INLINE int32_t count_at(layout form, const rs_panel_columns *columns, int64_t stride)
+{
+    return form.kind == RS_COUNTS ? columns->counts[stride] : 1;
+}
+
+/* sum + count x, for a part of a cell or of a sum of cells. */
+RS_INLINE rs_vector add_times(layout form, rs_vector sum, int32_t count, rs_vector x)
+{
+    return form.is_fixed ? (rs_vector)((words)sum + (uint32_t)count * (words)x) : sum + (float)count * x;
+}
+
 RS_INLINE void clear_cell(layout form, float *cell)
 {
     const words zero = (words){0} + (form.is_fixed ? RS_FIXED_ZEROS : 0);
@@ -40,26 +56,32 @@ RS_INLINE void add_cell(layout form, line *sum, const float *cell, float value)
     EACH_OF(p, cell_parts(form))
     {
         const rs_vector x = rs_load(cell + (int64_t)p * RS_LANES);
-        if (form.is_fixed) {
-            sum->part[p] = (rs_vector)((words)sum->part[p] + (words)x);
-            sum->part[p + WORD_PARTS] = (rs_vector)((words)sum->part[p + WORD_PARTS] + ((words)x >> 16));
-        } else {
-            sum->part[p] += value * x;
-        }
+        sum->part[p] = add_times(form, sum->part[p], 1, form.is_fixed ? x : value * x);
+        if (form.is_fixed)
+            sum->part[p + WORD_PARTS] = add_times(form, sum->part[p + WORD_PARTS], 1, (rs_vector)((words)x >> 16));
     }
 }
 
-/* Part `p` of a sum of `count` fixed-point cells. */
+/* Part `p` of a sum of fixed-point cells whose counts add up to `count`. */
 RS_INLINE words unpack(const line *sum, int p, uint32_t count)
 {
     const words high = (words)sum->part[p % WORD_PARTS + WORD_PARTS];
     return (p < WORD_PARTS ? (words)sum->part[p] - (high << 16) : high) - count * RS_FIXED_ZERO;
 }
 
+RS_INLINE line unpacked(layout form, const line *sum, uint32_t count)
+{
+    line result;
+    EACH_OF(p, MOST_PARTS) result.part[p] = form.unit * from_fixed(form, unpack(sum, p, count));
+    return result;
+}
+
 RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int64_t stride)
 {
     __builtin_prefetch((const char *)columns->users + stride * RS_PANEL_STRIDE * (form.is_narrow ? 2 : 4));
-    if (form.has_values)
+    if (form.kind == RS_COUNTS)
+        __builtin_prefetch(columns->counts + stride);
+    if (form.kind == RS_REALS)
         __builtin_prefetch(columns->values + stride * RS_PANEL_STRIDE);
 }
 
@@ -68,30 +90,36 @@ RS_INLINE void prefetch_cells(layout form, const rs_panel_columns *columns, void
     EACH_OF(k, RS_PANEL_STRIDE) __builtin_prefetch(cell_at(form, columns, residuals, stride * RS_PANEL_STRIDE + k));
 }
 
-/* Meanwhile it fetches the strides that lie `ahead`. Independent chains hide the latency of adding floats. */
+/* Two chains hide the latency of adding floats. */
+RS_INLINE line sum_stride(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
+{
+    line sums[2] = {0};
+    EACH_OF(k, RS_PANEL_STRIDE)
+    {
+        const int64_t entry = stride * RS_PANEL_STRIDE + k;
+        add_cell(form, &sums[form.is_fixed ? 0 : k % 2], cell_at(form, columns, residuals, entry),
+                 value_at(form, columns, entry));
+    }
+    EACH_PART(p, form) sums[0].part[p] = add_times(form, sums[0].part[p], 1, sums[1].part[p]);
+    return sums[0];
+}
+
+/* Meanwhile it fetches the strides that lie `ahead`. */
 RS_INLINE line sum_strides(layout form, const rs_panel_columns *columns, void *residuals, int64_t first, int64_t end,
                            int64_t ahead)
 {
-    enum { MOST_CHAINS = 4 };
-    const int n_chains = form.is_fixed || cell_parts(form) > MOST_CHAINS ? 1 : MOST_CHAINS / cell_parts(form);
-    line sums[MOST_CHAINS] = {0};
+    line sum = {0};
+    uint32_t n_counted = 0;
     for (int64_t stride = first; stride < end; stride++) {
         prefetch_stride(form, columns, stride + ahead);
         if (!form.is_narrow && stride + STRIDES_AHEAD < end)
             prefetch_cells(form, columns, residuals, stride + STRIDES_AHEAD);
-        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++)
-        {
-            const int64_t entry = stride * RS_PANEL_STRIDE + k;
-            add_cell(form, &sums[k % n_chains], cell_at(form, columns, residuals, entry),
-                     form.has_values ? columns->values[entry] : 1);
-        }
+        const int32_t count = count_at(form, columns, stride);
+        const line more = sum_stride(form, columns, residuals, stride);
+        EACH_PART(p, form) sum.part[p] = add_times(form, sum.part[p], count, more.part[p]);
+        n_counted += (uint32_t)count * RS_PANEL_STRIDE;
     }
-    line total = {0};
-    if (form.is_fixed)
-        EACH_PART(p, form) total.part[p] = from_fixed(form, unpack(sums, p, (uint32_t)(end - first) * RS_PANEL_STRIDE));
-    else
-        EACH_OF(k, n_chains) EACH_PART(p, form) total.part[p] += sums[k].part[p];
-    return total;
+    return form.is_fixed ? unpacked(form, &sum, n_counted) : sum;
 }
 
 /* r_i . residuals. Meanwhile it fetches the next column, which the shuffled order hides from the CPU. */
@@ -104,7 +132,7 @@ RS_INLINE line correlate(layout form, const rs_panel_columns *columns, void *res
     for (int64_t first = row->first; first < end; first += STRIDES_PER_SUM) {
         const int64_t last = end - first > STRIDES_PER_SUM ? first + STRIDES_PER_SUM : end;
         const line sum = sum_strides(form, columns, residuals, first, last, ahead);
-        EACH_PART(p, form) total.part[p] += sum.part[p];
+        EACH_PART(p, form) total.part[p] += form.unit * sum.part[p];
     }
     return total;
 }
@@ -121,7 +149,7 @@ RS_INLINE line step_between(layout form, line from, line to, uint32_t key, rs_ch
                 (rs_vector)((words)step.part[p % WORD_PARTS] + (count << (p < WORD_PARTS ? 0 : 16)));
             ((words *)checksums->lane)[p] -= key * count;
         } else {
-            step.part[p] = to.part[p] - from.part[p];
+            step.part[p] = form.unit * (to.part[p] - from.part[p]);
         }
     }
     return step;
@@ -131,16 +159,17 @@ RS_INLINE line step_between(layout form, line from, line to, uint32_t key, rs_ch
 RS_INLINE void subtract_column(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
                                line step)
 {
-    const int64_t end = ((int64_t)row->first + row->n_strides) * RS_PANEL_STRIDE;
-    for (int64_t entry = (int64_t)row->first * RS_PANEL_STRIDE; entry < end; entry += RS_PANEL_STRIDE) {
+    const int64_t end = (int64_t)row->first + row->n_strides;
+    for (int64_t stride = row->first; stride < end; stride++) {
+        const int64_t entry = stride * RS_PANEL_STRIDE;
+        const int32_t count = count_at(form, columns, stride);
         float *cells[RS_PANEL_STRIDE];
-        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++) cells[k] = cell_at(form, columns, residuals, entry + k);
-        RS_UNROLL for (int k = 0; k < RS_PANEL_STRIDE; k++) EACH_OF(p, cell_parts(form))
+        EACH_OF(k, RS_PANEL_STRIDE) cells[k] = cell_at(form, columns, residuals, entry + k);
+        EACH_OF(k, RS_PANEL_STRIDE) EACH_OF(p, cell_parts(form))
         {
             float *part = cells[k] + (int64_t)p * RS_LANES;
-            const rs_vector x = rs_load(part);
-            const float value = form.has_values ? columns->values[entry + k] : 1;
-            rs_store(part, form.is_fixed ? (rs_vector)((words)x - (words)step.part[p]) : x - value * step.part[p]);
+            const rs_vector x = form.is_fixed ? step.part[p] : value_at(form, columns, entry + k) * step.part[p];
+            rs_store(part, add_times(form, rs_load(part), -count, x));
         }
     }
     clear_cell(form, cell_of(form, residuals, columns->n_users));
