@@ -232,6 +232,21 @@ static recsys_status assign_value_by_content(const search *table)
     return count == 1 ? check_unnamed_values(table, numbers[0], others[0]) : RECSYS_OK;
 }
 
+/* A log may start each row with its time, which as a number looks like a user's id. */
+static recsys_status check_unnamed_users(const search *table)
+{
+    const int32_t *columns = table->layout->columns;
+    const rs_read_settings *settings = table->sample->settings;
+    const rs_profile *users = &table->sample->profiles[columns[RS_USER]];
+    if (table->header || settings->columns[RS_USER] || settings->columns[RS_TIME] || columns[RS_TIME] >= 0 ||
+        columns[RS_VALUE] < 0 || !rs_mostly(users, users->recent_epochs))
+        return RECSYS_OK;
+    return rs_fail(RECSYS_ERROR_FORMAT,
+                   "there is no header, and the numbers in column %d could be users or times; set user_column=%d or "
+                   "time_column=%d",
+                   columns[RS_USER] + 1, columns[RS_USER] + 1, columns[RS_USER] + 1);
+}
+
 /* The sample's other values settle 1.234. Where they cannot, a semicolon or 11.690 beside 297 raises a doubt. */
 static rs_decimal find_decimal(const rs_profile *values, char separator)
 {
@@ -304,5 +319,6 @@ recsys_status rs_find_columns(rs_sample *sample, int32_t header, rs_layout *layo
         RS_TRY(assign_time_by_content(&table));
     if (columns[RS_VALUE] == UNDECIDED)
         RS_TRY(assign_value_by_content(&table));
+    RS_TRY(check_unnamed_users(&table));
     return find_spellings(&table);
 }

@@ -145,6 +145,20 @@ static bool set_day_in_order(rs_date *date, int year, int first, int second, rs_
     return order == RS_DAY_FIRST ? set_day(date, year, second, first) : set_day(date, year, first, second);
 }
 
+/* Two digits run from 1969, as in POSIX. */
+static int full_year(part year)
+{
+    return year.n_digits == 4 ? year.value : 1969 + (year.value + 31) % 100;
+}
+
+static void note_ends(rs_date *date, const part parts[3])
+{
+    const bool may_start_with_year =
+        parts[0].n_digits == 2 && is_date(full_year(parts[0]), parts[1].value, parts[2].value);
+    date->firsts = may_start_with_year ? 1U << parts[0].value % 32 : UINT32_MAX;
+    date->lasts = may_start_with_year ? 1U << parts[2].value : 0;
+}
+
 static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_order order)
 {
     const bool has_name = parts[0].n_digits == 0 || parts[1].n_digits == 0;
@@ -153,10 +167,16 @@ static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_
     if (parts[0].n_digits == 4)
         return set_day(date, parts[0].value, parts[1].value, parts[2].value);
 
-    /* In 21-03-15 the year could be first. Other two-digit years run from 1969, as in POSIX. */
+    if (order == RS_YEAR_FIRST && !has_name)
+        return parts[0].n_digits == 2 && parts[2].n_digits < 4 &&
+               set_day(date, full_year(parts[0]), parts[1].value, parts[2].value);
+
+    /* In 21-03-15 the year is as likely first as last. */
     if (parts[2].n_digits == 1 || (parts[2].n_digits == 2 && !has_name && divider == '-'))
         return false;
-    const int year = parts[2].n_digits == 4 ? parts[2].value : 1969 + (parts[2].value + 31) % 100;
+    const int year = full_year(parts[2]);
+    if (order == RS_ORDER_UNKNOWN && !has_name && parts[2].n_digits == 2)
+        note_ends(date, parts);
     if (has_name)
         order = parts[0].n_digits == 0 ? RS_MONTH_FIRST : RS_DAY_FIRST;
     else if (divider == '.' && order == RS_ORDER_UNKNOWN)

@@ -6,7 +6,14 @@
 
 enum { RS_DAY = 86400 };
 
-typedef enum { RS_ORDER_UNKNOWN, RS_DAY_FIRST, RS_MONTH_FIRST, RS_EITHER_FIRST, RS_N_ORDERS } rs_date_order;
+typedef enum {
+    RS_ORDER_UNKNOWN,
+    RS_DAY_FIRST,
+    RS_MONTH_FIRST,
+    RS_YEAR_FIRST,
+    RS_EITHER_FIRST,
+    RS_N_ORDERS
+} rs_date_order;
 
 typedef struct {
     double seconds;
@@ -14,6 +21,9 @@ typedef struct {
     rs_date_order shows;
     /* With RS_EITHER_FIRST, `seconds` has the month first, and the day first is this many days later. */
     int32_t swap_days;
+    /* For a date such as 24/01/31, a bit for its first number and one for its last. If the year cannot be first, as in
+     * 01/31/24, all the first bits. */
+    uint32_t firsts, lasts;
 } rs_date;
 
 /* Reads 2024-01-31, 2024/01/31, 31.01.2024, 1/31/2024, 31/01/24, 31 Jan 2024 or Jan 31, 2024, with any weekday before

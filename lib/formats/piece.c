@@ -51,6 +51,8 @@ static recsys_status note_date(rs_piece *piece, const rs_date *date, int64_t ent
 {
     if (!piece->dates.lines[date->shows])
         piece->dates.lines[date->shows] = piece->n_lines + 1;
+    piece->dates.firsts |= date->firsts;
+    piece->dates.lasts |= date->lasts;
     if (date->shows != RS_EITHER_FIRST)
         return RECSYS_OK;
     return rs_date_evidence_add(&piece->dates, (rs_swap){entry, date->swap_days});
@@ -64,7 +66,7 @@ static inline recsys_status add_row(rs_piece *piece, const recsys_urm *urm, cons
         entries->values[entry] = row->value;
     if (entries->has_times)
         entries->times[entry] = row->time.seconds;
-    if (row->time.shows != RS_ORDER_UNKNOWN)
+    if (row->time.shows != RS_ORDER_UNKNOWN || row->time.firsts)
         RS_TRY(note_date(piece, &row->time, entry));
     if (waiting->n_users == 0 || !rs_id_repeats(&waiting->users[waiting->n_users - 1], row->ids[RS_USER]))
         rs_ids_ask(urm->user_ids, row->ids[RS_USER], &waiting->users[waiting->n_users++]);

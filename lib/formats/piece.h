@@ -24,6 +24,7 @@ typedef struct {
 /* What dates such as 1/2/2024 have shown so far. */
 typedef struct {
     int64_t lines[RS_N_ORDERS]; /* the first that shows each order, from 1; or 0 */
+    uint32_t firsts, lasts;     /* those of all the dates */
     rs_swap *swaps;
     int64_t n_swaps, capacity;
 } rs_date_evidence;

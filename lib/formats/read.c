@@ -24,8 +24,8 @@ static const rs_option rows[] = {
      .choices = "auto|point|comma"},
     {"time_format", RS_CHOICE, FIELD(time_format), "auto", "What a time that is a plain number means",
      .choices = "auto|seconds|milliseconds|microseconds|nanoseconds|spreadsheet|yyyymmdd"},
-    {"date_order", RS_CHOICE, FIELD(date_order), "auto", "How to read 01/02/2024",
-     .choices = "auto|day_first|month_first"},
+    {"date_order", RS_CHOICE, FIELD(date_order), "auto", "How to read 01/02/2024 or 01/02/24",
+     .choices = "auto|day_first|month_first|year_first"},
     RS_DUPLICATES_OPTION(FIELD(build.duplicates)),
     RS_THREADS_OPTION(rs_read_settings, build.run, "auto"),
 };

@@ -88,7 +88,8 @@ static void add_number(rs_profile *profile, rs_span field, rs_number_style style
     profile->numbers++;
     profile->styles[style]++;
     profile->round_thousands += style == RS_NUMBER_AMBIGUOUS && field.bytes[field.length - 1] == '0';
-    profile->epochs += number >= 1e8;                    /* from 1973 */
+    profile->epochs += number >= 1e8; /* from 1973 */
+    profile->recent_epochs += (number >= 1e9 && number < 2.2e9) || (number >= 1e12 && number < 2.2e12);
     profile->serials += number >= 25569 && number < 6e4; /* a spreadsheet's days from 1970 to 2064 */
     profile->years += style == RS_NUMBER_WHOLE && number >= 1900 && number < 2100;
     profile->digit_dates += rs_date_from_digits(number, &ignored);

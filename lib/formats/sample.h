@@ -22,6 +22,7 @@ typedef struct {
     int32_t filled, with_digits;
     int32_t dates, clocks, numbers, truths;
     int32_t epochs, digit_dates, serials, years; /* numbers that could be times */
+    int32_t recent_epochs;                       /* from 2001 to 2039, in seconds or milliseconds */
     int32_t styles[RS_NUMBER_COMMA + 1];
     int32_t round_thousands; /* such as 11.690 */
 } rs_profile;

@@ -53,6 +53,8 @@ static recsys_status merge_dates(rs_date_evidence *all, const rs_date_evidence *
     for (rs_date_order order = 0; order < RS_N_ORDERS; order++)
         if (!all->lines[order] && own->lines[order])
             all->lines[order] = first_line + own->lines[order] - 1;
+    all->firsts |= own->firsts;
+    all->lasts |= own->lasts;
     for (int64_t k = 0; k < own->n_swaps && !all->lines[RS_MONTH_FIRST]; k++)
         RS_TRY(rs_date_evidence_add(all, (rs_swap){first_entry + own->swaps[k].entry, own->swaps[k].days}));
     return RECSYS_OK;
@@ -81,6 +83,9 @@ static recsys_status read_window(table *file)
 static recsys_status settle_dates(const rs_date_evidence *dates, double *times)
 {
     const int64_t *lines = dates->lines;
+    if (__builtin_popcount(dates->lasts) > __builtin_popcount(dates->firsts)) /* more years than days */
+        return rs_fail(RECSYS_ERROR_FORMAT, "the dates have years of two digits, which could come first or last; set "
+                                            "date_order to year_first, day_first or month_first");
     if (lines[RS_DAY_FIRST] && lines[RS_MONTH_FIRST])
         return rs_fail(RECSYS_ERROR_FORMAT,
                        "the date on line %" PRId64 " has the day first, but that on line %" PRId64

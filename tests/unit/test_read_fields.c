@@ -159,6 +159,11 @@ TEST(one_moment_has_many_spellings)
     assert_bad(TIMED "a,x,2023-02-29\n", "line 2: the time");
     assert_bad(TIMED "a,x,2024-01-31 14:05 CET\n", "line 2: the time");
     assert_bad(TIMED "a,x,21-03-15\n", "line 2: the time");
+    assert_bad(TIMED "a,x,24/01/30\na,y,24/01/31\n", "year_first");
+    assert_bad(TIMED "a,x,24.01.30\na,y,24.01.31\n", "year_first");
+    assert_reads(TIMED "a,x,70/01/02\na,y,70-1-3\n", "date_order=year_first", "a:x=1@86400 a:y=1@172800");
+    assert_reads(TIMED "a,x,30/01/24\na,y,31/01/24\n", "", "a:x=1@1706572800 a:y=1@1706659200");
+    assert_reads(TIMED "a,x,01/31/23\na,y,01/02/24\n", "", "a:x=1@1675123200 a:y=1@1704153600");
 }
 
 TEST(dates_agree_with_gmtime)

@@ -65,6 +65,11 @@ TEST(a_time_column_is_never_taken_for_ratings)
     assert_reads("user,item,timestamp\n1,10,3\n", "", "1:10=1@3");
     assert_reads("user,item,when\n1,10,1700000000\n", "", "1:10=1@1700000000");
     assert_reads("user,item,Date,Time\n1,10,1970-01-02,00:01\n", "", "1:10=1@86460");
+    assert_reads("1700000000,1,10\n", "time_column=1", "1:10=1@1700000000");
+    assert_reads("1700000000,1,10\n", "user_column=1", "1700000000:1=10");
+    assert_reads("1700000000,10\n", "", "1700000000:10=1");
+    assert_reads("151603712,10,4\n", "", "151603712:10=4");
+    assert_ambiguous("1700000000,1,10\n1700000005,2,20\n", "users or times");
     assert_ambiguous("1,10,45123\n2,20,45124\n", "time_column=3");
     assert_ambiguous("1,10,2021\n2,20,2022\n", "time_column=3");
 }
