@@ -23,8 +23,7 @@ enum { FEW_ENTRIES = 1 << 16, MANY_SWEEPS = 10 };
 #define BEST_RATE 0.09
 #define WORST_RATE 0.9
 
-/* Rounding counts for more than its size, as the estimate above does. Fixed point must have some room left beyond that.
- */
+/* Rounding gets a margin as the rate does. Fixed point is kept only if it has some room left beyond that. */
 #define ROUNDING_WEIGHT 1.5
 #define ROUNDING_MARGIN 2.0
 

@@ -2,12 +2,15 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/parallel.h"
+#include "core/watch.h"
+
+#include <math.h>
 
 enum { ITEMS_PER_TASK = 2048 };
 
 typedef struct {
     rs_design *design;
+    const rs_checkpoint *checkpoint;
     double outlier; /* the size from which a value is one */
 } packing;
 
@@ -30,7 +33,6 @@ static float count_meetings(const rs_design *design, int32_t item)
 
 static recsys_status pack_items(void *context, int64_t task, int32_t worker)
 {
-    (void)worker;
     const packing *job = context;
     rs_design *design = job->design;
     const int64_t end = rs_min(design->by_item.n_rows, (task + 1) * ITEMS_PER_TASK);
@@ -40,7 +42,9 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
         design->items[item].meetings = count_meetings(design, item);
         rs_columns_put(&design->columns, &design->by_item, item, design->items[item].first);
     }
-    return RECSYS_OK;
+    const rs_checkpoint *at = job->checkpoint;
+    const bool is_long = rs_csr_n_entries(&design->by_item) >= RS_WORK_BETWEEN_REPORTS;
+    return worker == 0 && is_long ? rs_run_report(at->run, at->done, at->total, NAN, at->stop) : RECSYS_OK;
 }
 
 static recsys_status alloc_columns(rs_design *design)
@@ -74,7 +78,7 @@ recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const r
     design->has_negative_values = has_negative_values(ratings);
     RS_TRY(rs_csr_transpose_watched(ratings, checkpoint, &design->by_item));
     RS_TRY(alloc_columns(design));
-    packing job = {design, rs_csr_outlier_size(ratings)};
+    packing job = {design, checkpoint, rs_csr_outlier_size(ratings)};
     RS_TRY(rs_parallel_for(checkpoint->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
 
     double scales = 0;

@@ -12,6 +12,9 @@
 /* A round admits twice as many items as have weights, or FEWEST_ADMITTED. */
 enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
 
+/* Each thread has a block of G for this many at most: 150 MB. */
+enum { MOST_MEMBERS = 6144 };
+
 /* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
 #define ROUND_SHRINKAGE 3e-3
 #define RELAXATION 1.3F
@@ -58,7 +61,8 @@ static int32_t most_members(const rs_csr *ratings, int32_t gram_size)
 {
     const int32_t size = most_indices(ratings, gram_size);
     const int64_t most_weights = break_even(ratings, rs_csr_n_entries(ratings), size);
-    return (int32_t)rs_min(size, MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
+    return (int32_t)rs_min(rs_min(size, MOST_MEMBERS),
+                           MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
 }
 
 double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size)

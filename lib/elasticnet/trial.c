@@ -2,21 +2,36 @@
 
 #include "elasticnet/costs.h"
 #include "elasticnet/descent.h"
+#include "elasticnet/panel_gram.h"
 
 /* The number of weights settles long before their values do. */
 #define TRIAL_TOLERANCE 0.03
+
+/* Counts a target's weights, or else its candidates. */
+static int32_t count_rows(const rs_panel *panel, int32_t lane, bool only_used)
+{
+    int32_t count = 0;
+    for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
+        count += (int32_t)((only_used ? row->used : row->open) >> lane & 1);
+    return count;
+}
+
+/* A part of the Gram matrix serves only targets with few enough candidates. */
+static bool has_use_for_part(const rs_panel *panel, int32_t gram_size)
+{
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        if (count_rows(panel, lane, false) <= rs_panel_gram_room(gram_size))
+            return true;
+    return false;
+}
 
 static double saving_by_gram(const rs_panel *panel)
 {
     const rs_csr *by_item = &panel->design->by_item;
     const double on_residuals = rs_cost_of_sweeps(panel->n_entries, by_item->n_columns);
     double saving = 0;
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        int32_t n_weights = 0;
-        for (int32_t row = 0; row < panel->n_rows; row++)
-            n_weights += (int32_t)(panel->state.rows[row].used >> lane & 1);
-        saving += fmax(on_residuals - rs_cost_of_rounds(n_weights, by_item->n_rows), 0);
-    }
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        saving += fmax(on_residuals - rs_cost_of_rounds(count_rows(panel, lane, true), by_item->n_rows), 0);
     return saving / panel->targets.count;
 }
 
@@ -33,9 +48,8 @@ static double cost_of_gram(const rs_design *design)
 recsys_status rs_try_without_gram(rs_panel *panel, rs_descent_rules rules, int32_t gram_size, int64_t n_panels,
                                   bool *gram_would_pay)
 {
-    const int32_t n_items = panel->design->by_item.n_rows;
-    if (gram_size < n_items) { /* such a part serves only panels whose rows the screening has made few */
-        *gram_would_pay = panel->n_rows < n_items;
+    if (gram_size < panel->design->by_item.n_rows) {
+        *gram_would_pay = has_use_for_part(panel, gram_size);
         return RECSYS_OK;
     }
     rules.tolerance = TRIAL_TOLERANCE;
