@@ -35,7 +35,7 @@ def compare_path(report: Report, case: str, name: str, ends: tuple) -> None:
 
     path = Entrant("path", lambda: fit_path(urm, l1, l2, top_k=100), total)
     cold = Entrant("cold fits", lambda: [fit(urm, l1=a, l2=b, top_k=100) for a, b in zip(l1, l2, strict=True)], total)
-    report.compare(case, path, [cold], target=2, slack=1e-5, repeats=1)
+    report.compare(case, path, [cold], target=2, slack=1e-5)
 
 
 def compare_update(report: Report, case: str, name: str, **settings: object) -> None:
