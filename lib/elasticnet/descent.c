@@ -224,7 +224,7 @@ static recsys_status finish_in_floats(descent *self, rs_descent_report *report)
     rs_panel *panel = self->panel;
     if (panel->has_residuals)
         rs_residuals_measure(panel, true, report->squares);
-    RS_TRY(rs_residuals_start(panel, 0));
+    RS_TRY(rs_residuals_start(panel, &self->rules, false));
     self->n_awake = self->n_rows;
     self->n_swept = -1;
     self->rate = self->rate < 1 ? self->rate : UNKNOWN_RATE;
@@ -237,7 +237,7 @@ recsys_status rs_descend(rs_panel *panel, const rs_descent_rules *rules, rs_desc
 {
     descent self = start(panel, rules);
     if (!panel->has_residuals)
-        RS_TRY(rs_residuals_start(panel, rules->tolerance));
+        RS_TRY(rs_residuals_start(panel, rules, true));
     if (!sweep_to_end(&self, &report->n_unconverged) || !rs_residuals_measure(panel, rules->is_last, report->squares))
         RS_TRY(finish_in_floats(&self, report));
     if (panel->known_rate == 0)

@@ -86,18 +86,25 @@ static void list_users_if_few(rs_panel *panel)
         panel->is_listed[panel->users[k]] = false;
 }
 
-recsys_status rs_residuals_start(rs_panel *panel, double tolerance)
+recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed)
 {
-    panel->state.one = tolerance > 0 && panel->design->columns.form.kind != RS_REALS ? fixed_one(panel, tolerance) : 0;
+    panel->state.one =
+        may_be_fixed && panel->design->columns.form.kind != RS_REALS ? fixed_one(panel, rules->tolerance) : 0;
     RS_TRY(choose_memory(panel));
     list_users_if_few(panel);
     panel->has_residuals = true;
     panel->share = 0;
     panel->state.checksums = (rs_checksums){0};
-    if (!panel->is_cold) {
-        panel->kernels->subtract_weights(&panel->state, panel->n_rows);
-        rs_residuals_raise_share(panel, 1);
+    if (panel->is_cold)
+        return RECSYS_OK;
+    for (int32_t index = 0; index < panel->n_rows; index++) {
+        const rs_panel_row *row = &panel->state.rows[index];
+        if (!row->used)
+            continue;
+        panel->kernels->subtract_weights(&panel->state, index);
+        RS_TRY(rs_watch_work(rules->watch, rules->worker, (int64_t)row->n_strides * RS_PANEL_STRIDE));
     }
+    rs_residuals_raise_share(panel, 1);
     return RECSYS_OK;
 }
 

@@ -4,9 +4,9 @@
 
 #include "elasticnet/panel.h"
 
-/* Makes the residuals of a panel that has none; those of a cold panel have no share of the targets yet. Where the
- * ratings are ones or counts they are in fixed point, as fine as `tolerance` asks if that can be, unless it is 0. */
-recsys_status rs_residuals_start(rs_panel *panel, double tolerance);
+/* Makes the residuals of a panel that has none; those of a cold panel have no share of the targets yet. Fixed point
+ * needs ratings that are ones or counts, and is as fine as the tolerance asks if that can be. */
+recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed);
 
 static inline bool rs_residuals_are_fixed(const rs_panel *panel)
 {

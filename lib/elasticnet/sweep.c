@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { ENTRIES_PER_SLICE = 1 << 22, FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8 };
+enum { ENTRIES_PER_SLICE = 1 << 22, FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8, VISITS_PER_ENTRY = 2 };
 
 /* The share that the first sweep starts with. Signed weights can swing both ways, so they start with more of the
  * targets, and take short steps. */
@@ -54,7 +54,7 @@ static rs_sweep run_in_slices(rs_panel *panel, rs_sweep_plan whole, const rs_des
         plan.count = (int32_t)(end - first);
         plan.share = rs_residuals_raise_share(panel, share_of_targets(panel, t));
         panel->kernels->sweep(&panel->state, &plan, &sums);
-        is_interrupted = rs_is_interrupted(rules->watch, rules->worker, panel->n_entries / n_slices);
+        is_interrupted = rs_is_interrupted(rules->watch, rules->worker, VISITS_PER_ENTRY * panel->n_entries / n_slices);
         first = end;
     }
     rs_residuals_raise_share(panel, 1);

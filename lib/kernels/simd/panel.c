@@ -107,13 +107,11 @@ RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan
     *shared_sums = sums;
 }
 
-RS_INLINE void subtract_weights_as(layout form, rs_panel_state *panel, int32_t n_rows)
+RS_INLINE void subtract_weights_as(layout form, rs_panel_state *panel, int32_t row)
 {
     const rs_panel_columns columns = *panel->columns;
-    for (int32_t row = 0; row < n_rows; row++)
-        if (panel->rows[row].used)
-            move_row(form, panel, &columns, row, (line){0},
-                     representable(form, load_line(form, weights_of(form, panel, row))));
+    const line weights = representable(form, load_line(form, weights_of(form, panel, row)));
+    move_row(form, panel, &columns, row, (line){0}, weights);
 }
 
 RS_INLINE void extrapolate_as(layout form, rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
@@ -189,9 +187,9 @@ static void sweep(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sum
     WITH_LAYOUT(sweep_as, panel, plan, sums);
 }
 
-static void subtract_weights(rs_panel_state *panel, int32_t n_rows)
+static void subtract_weights(rs_panel_state *panel, int32_t row)
 {
-    WITH_LAYOUT(subtract_weights_as, panel, n_rows);
+    WITH_LAYOUT(subtract_weights_as, panel, row);
 }
 
 static void extrapolate(rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
