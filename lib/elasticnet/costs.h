@@ -6,10 +6,16 @@
 
 #include <math.h>
 
-/* A panel's sweeps visit its entries about 8 times, and a visit gets dearer as the residuals outgrow the caches. */
+/* A visit gets dearer as the residuals outgrow the caches. */
+static inline double rs_cost_of_visits(double n_visits, int32_t n_users)
+{
+    return n_visits * fmax(cbrt(n_users / 16384.0), 1);
+}
+
+/* A panel's sweeps visit its entries about 8 times. */
 static inline double rs_cost_of_sweeps(int64_t n_entries, int32_t n_users)
 {
-    return 8 * (double)n_entries * fmax(cbrt(n_users / 16384.0), 1);
+    return rs_cost_of_visits(8 * (double)n_entries, n_users);
 }
 
 /* For one target on the Gram matrix: `n_weights` of its rows are read a few times, and their block is swept. It counts

@@ -2,15 +2,12 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/watch.h"
 
-#include <math.h>
-
-enum { ITEMS_PER_TASK = 2048 };
+enum { ITEMS_PER_TASK = 512 };
 
 typedef struct {
     rs_design *design;
-    const rs_checkpoint *checkpoint;
+    rs_watch *watch;
     double outlier; /* the size from which a value is one */
 } packing;
 
@@ -22,15 +19,6 @@ void rs_design_free(rs_design *design)
     rs_gram_matrix_free(&design->gram);
 }
 
-static float count_meetings(const rs_design *design, int32_t item)
-{
-    const rs_csr *by_item = &design->by_item;
-    int64_t meetings = 0;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
-        meetings += rs_csr_row_length(design->by_user, by_item->columns[k]);
-    return (float)meetings;
-}
-
 static recsys_status pack_items(void *context, int64_t task, int32_t worker)
 {
     const packing *job = context;
@@ -39,12 +27,21 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
         design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
         design->items[item].scale = (float)rs_csr_clipped_squares(&design->by_item, item, job->outlier);
-        design->items[item].meetings = count_meetings(design, item);
         rs_columns_put(&design->columns, &design->by_item, item, design->items[item].first);
+        RS_TRY(rs_watch_work(job->watch, worker, rs_csr_row_length(&design->by_item, item)));
     }
-    const rs_checkpoint *at = job->checkpoint;
-    const bool is_long = rs_csr_n_entries(&design->by_item) >= RS_WORK_BETWEEN_REPORTS;
-    return worker == 0 && is_long ? rs_run_report(at->run, at->done, at->total, NAN, at->stop) : RECSYS_OK;
+    return RECSYS_OK;
+}
+
+static recsys_status count_meetings(rs_design *design)
+{
+    int64_t *reach = NULL;
+    RS_TRY(RS_CALLOC(reach, design->by_item.n_rows));
+    rs_gram_add_reach(design->by_user, reach);
+    for (int32_t item = 0; item < design->by_item.n_rows; item++)
+        design->items[item].meetings = (float)reach[item];
+    rs_free(reach);
+    return RECSYS_OK;
 }
 
 static recsys_status alloc_columns(rs_design *design)
@@ -70,16 +67,27 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const rs_checkpoint *checkpoint,
+static recsys_status transpose(rs_design *design, int32_t threads, rs_watch *watch)
+{
+    rs_run run = *watch->run;
+    run.threads = threads;
+    bool stop = false;
+    RS_TRY(rs_csr_transpose_watched(design->by_user, &(rs_checkpoint){&run, 0, watch->total, &stop}, &design->by_item));
+    watch->is_stopped = stop;
+    return RECSYS_OK;
+}
+
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, int32_t threads, rs_watch *watch,
                               rs_design *design)
 {
     design->by_user = ratings;
     design->columns.form = form;
     design->has_negative_values = has_negative_values(ratings);
-    RS_TRY(rs_csr_transpose_watched(ratings, checkpoint, &design->by_item));
+    RS_TRY(transpose(design, threads, watch));
     RS_TRY(alloc_columns(design));
-    packing job = {design, checkpoint, rs_csr_outlier_size(ratings)};
-    RS_TRY(rs_parallel_for(checkpoint->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
+    packing job = {design, watch, rs_csr_outlier_size(ratings)};
+    RS_TRY(rs_watched_for(watch, threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
+    RS_TRY(count_meetings(design));
 
     double scales = 0;
     for (int32_t item = 0; item < ratings->n_columns; item++)
@@ -87,21 +95,4 @@ recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const r
     design->mean_square = scales / (double)rs_max(rs_csr_n_entries(ratings), 1);
     design->mean_scale = scales / (double)rs_max(ratings->n_columns, 1);
     return RECSYS_OK;
-}
-
-const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column)
-{
-    if (!rs_gram_is_whole(&design->gram)) {
-        rs_gram_column_of(&(rs_gram){design->by_user, &design->by_item}, target, column);
-        return column;
-    }
-    const void *row = rs_gram_row(&design->gram, target);
-    int32_t count = 0;
-    for (int32_t item = 0; item < design->gram.size; item++) {
-        column->items[count] = item;
-        column->values[count] = rs_gram_cell(design->gram.is_narrow, row, item);
-        count += column->values[count] != 0;
-    }
-    column->count = count;
-    return column;
 }

@@ -2,8 +2,10 @@
 #ifndef RS_ELASTICNET_DESIGN_H
 #define RS_ELASTICNET_DESIGN_H
 
+#include "core/watch.h"
 #include "elasticnet/columns.h"
 #include "elasticnet/gram_matrix.h"
+#include "sparse/gram.h"
 
 /* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
 #define RS_LEAST_SQUARES 1e-30F
@@ -27,11 +29,13 @@ typedef struct {
 } rs_design;
 
 /* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, const rs_checkpoint *checkpoint,
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, int32_t threads, rs_watch *watch,
                               rs_design *design);
 void rs_design_free(rs_design *design);
 
-/* r_i . r_target for each item i where that is not 0. Fills and returns `column`. */
-const rs_gram_column *rs_design_correlate(const rs_design *design, int32_t target, rs_gram_column *column);
+static inline rs_gram rs_design_ratings(const rs_design *design)
+{
+    return (rs_gram){design->by_user, &design->by_item};
+}
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "core/parallel.h"
 #include "elasticnet/descent.h"
+#include "elasticnet/gram_count.h"
 #include "elasticnet/gram_descent.h"
 #include "elasticnet/harvest.h"
 #include "elasticnet/plan.h"
@@ -158,53 +159,55 @@ static int64_t n_panels(const fit *job)
     return rs_blocks(job->watch.total, width(job));
 }
 
-static recsys_status build_design(fit *job, rs_plan plan)
+/* Every shard makes the same trial for the whole fit, and so the same choice. */
+static recsys_status make_trial(fit *job, bool *gram_would_pay)
 {
-    const rs_csr *ratings = job->problem->ratings;
-    rs_run run = *job->run;
-    run.threads = plan.threads;
-    bool stop = false;
-    RS_TRY(rs_design_build(ratings, plan.values, &(rs_checkpoint){&run, 0, ratings->n_columns, &stop}, &job->design));
-    job->watch.is_stopped = stop;
-    return RECSYS_OK;
+    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), width(job));
+    *gram_would_pay = true;
+    if (n_in_all < PANELS_FOR_A_TRIAL)
+        return RECSYS_OK;
+    const rs_group sample = rs_grouping_sample(job->grouping);
+    rs_panel *panel = &job->workers[0].panel;
+    RS_TRY(rs_panel_alloc(&job->design, job->run->simd, panel));
+    rs_panel_open(panel, &sample, &job->rules);
+    return rs_try_without_gram(panel, rules_at(job, 0, 0), n_in_all, gram_would_pay);
 }
 
-/* Every shard makes the same trial for the whole fit, and so the same choice. */
 static recsys_status build_gram_if_it_pays(fit *job, rs_plan plan)
 {
-    const rs_csr *ratings = job->problem->ratings;
-    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), width(job));
-    bool pays = plan.gram_size > 0;
-    if (pays && n_in_all >= PANELS_FOR_A_TRIAL) {
-        rs_panel *panel = &job->workers[0].panel;
-        const rs_group sample = rs_grouping_sample(job->grouping);
-        RS_TRY(rs_panel_alloc(&job->design, job->run->simd, panel));
-        rs_panel_open(panel, &sample, &job->rules);
-        RS_TRY(rs_try_without_gram(panel, rules_at(job, 0, 0), plan.gram_size, n_in_all, &pays));
-    }
-    if (!pays)
+    if (plan.gram_size == 0)
         return RECSYS_OK;
-    return rs_gram_matrix_build(&(rs_gram){ratings, &job->design.by_item}, plan.gram_size, plan.threads, &job->watch,
-                                &job->design.gram);
+    bool pays = false;
+    RS_TRY(rs_gram_matrix_lay_out(&job->design.by_item, plan.gram_size, &job->design.gram));
+    RS_TRY(make_trial(job, &pays));
+    rs_panel_free(&job->workers[0].panel); /* the counting has panels of its own */
+    return pays ? rs_gram_count(&job->design, plan.threads, &job->watch) : RECSYS_OK;
+}
+
+static rs_panel_rules rules_of_panels(const fit *job)
+{
+    const rs_elasticnet_problem *problem = job->problem;
+    rs_panel_rules rules = {problem->nonnegative, INFINITY, 0, problem->allowed, problem->start ? &job->start : NULL};
+    for (int32_t point = 0; point < job->n_points; point++) {
+        rules.least_l1 = fminf(rules.least_l1, in_single_precision(job->penalties[point].l1));
+        rules.most_l1 = fmaxf(rules.most_l1, in_single_precision(job->penalties[point].l1));
+    }
+    return rules;
 }
 
 static recsys_status prepare(fit *job)
 {
     const rs_elasticnet_problem *problem = job->problem;
-    const rs_gram ratings = {problem->ratings, &job->design.by_item};
     rs_plan plan;
     RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
-    RS_TRY(build_design(job, plan));
-    RS_TRY(rs_grouping_new(ratings, width(job), problem->is_target, &job->grouping));
+    job->watch.total = problem->ratings->n_columns; /* until the targets are known */
+    RS_TRY(rs_design_build(problem->ratings, plan.values, plan.threads, &job->watch, &job->design));
+    RS_TRY(rs_grouping_new(rs_design_ratings(&job->design), width(job), problem->is_target, &job->grouping));
     job->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
     if (problem->start)
         RS_TRY(rs_csr_transpose(problem->start, plan.threads, &job->start));
 
-    job->rules =
-        (rs_panel_rules){problem->nonnegative, INFINITY, problem->allowed, problem->start ? &job->start : NULL};
-    for (int32_t point = 0; point < job->n_points; point++)
-        job->rules.least_l1 = fminf(job->rules.least_l1, in_single_precision(job->penalties[point].l1));
-
+    job->rules = rules_of_panels(job);
     const int32_t n_workers = rs_workers(plan.threads, n_panels(job));
     RS_TRY(RS_CALLOC(job->workers, n_workers));
     job->n_workers = n_workers;

@@ -12,9 +12,6 @@
 /* A round admits twice as many items as have weights, or FEWEST_ADMITTED. */
 enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
 
-/* Each thread has a block of G for this many at most: 150 MB. */
-enum { MOST_MEMBERS = 6144 };
-
 /* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
 #define ROUND_SHRINKAGE 3e-3
 #define RELAXATION 1.3F
@@ -54,20 +51,19 @@ static int32_t break_even(const rs_csr *ratings, int64_t panel_entries, int32_t 
 /* The most indices that a panel's Gram matrix has. */
 static int32_t most_indices(const rs_csr *ratings, int32_t gram_size)
 {
-    return gram_size == ratings->n_columns ? gram_size : rs_panel_gram_room(gram_size);
+    return gram_size == ratings->n_columns ? gram_size : rs_gram_block_room(gram_size);
 }
 
 static int32_t most_members(const rs_csr *ratings, int32_t gram_size)
 {
     const int32_t size = most_indices(ratings, gram_size);
     const int64_t most_weights = break_even(ratings, rs_csr_n_entries(ratings), size);
-    return (int32_t)rs_min(rs_min(size, MOST_MEMBERS),
-                           MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
+    return (int32_t)rs_min(rs_gram_block_room(size), MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
 }
 
 double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size)
 {
-    const double own = gram_size == ratings->n_columns ? 0 : rs_gram_bytes(rs_panel_gram_room(gram_size));
+    const double own = gram_size == ratings->n_columns ? 0 : rs_gram_bytes(rs_gram_block_room(gram_size));
     return own + rs_gram_bytes(most_members(ratings, gram_size));
 }
 
@@ -79,7 +75,7 @@ static recsys_status alloc_arrays(rs_gram_descent *self)
     self->capacity = most_members(design->by_user, design->gram.size);
     self->set.stride = rs_gram_stride(self->capacity);
     float *cells = NULL;
-    if (!rs_gram_is_whole(&design->gram))
+    if (!design->gram.is_whole)
         RS_TRY(RS_ALLOC(cells, size * stride));
     self->own.cells = cells;
     RS_TRY(RS_ALLOC(self->lane_correlations, rs_panel_width(design->columns.form.kind) * stride));
@@ -137,7 +133,7 @@ void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
 {
     self->panel = panel;
     self->has_correlations = false;
-    if (rs_gram_is_whole(&self->design->gram))
+    if (self->design->gram.is_whole)
         self->gram = &self->design->gram;
     else
         self->gram = rs_panel_gram_fill(panel, &self->own) ? &self->own : NULL;
@@ -145,12 +141,12 @@ void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
 
 static int32_t item_at(const rs_gram_descent *self, int32_t index)
 {
-    return self->gram == &self->own ? self->panel->state.rows[index].item : index;
+    return self->gram == &self->own ? self->panel->state.rows[index].item : self->gram->items[index];
 }
 
 static int32_t index_of(const rs_gram_descent *self, int32_t item)
 {
-    return self->gram == &self->own ? self->panel->row_of[item] - 1 : item;
+    return self->gram == &self->own ? self->panel->row_of[item] - 1 : self->gram->index_of[item];
 }
 
 static float inverse_curvature(const rs_gram_descent *self, int32_t index)

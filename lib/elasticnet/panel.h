@@ -3,6 +3,7 @@
 #define RS_ELASTICNET_PANEL_H
 
 #include "elasticnet/design.h"
+#include "elasticnet/stopping.h"
 #include "sparse/grouping.h"
 
 _Static_assert((int)RS_LARGEST_GROUP == (int)RS_PANEL_LANES, "a group of targets fills a panel");
@@ -10,10 +11,15 @@ _Static_assert((int)RS_LARGEST_GROUP == (int)RS_PANEL_LANES, "a group of targets
 /* Which items a target may use, and where it starts. */
 typedef struct {
     bool nonnegative;
-    float least_l1;        /* of the penalties that the panel will be solved for */
-    const rs_csr *allowed; /* by target; NULL: any item */
-    const rs_csr *start;   /* by target; NULL: 0 */
+    float least_l1, most_l1; /* of the penalties that the panel will be solved for */
+    const rs_csr *allowed;   /* by target; NULL: any item */
+    const rs_csr *start;     /* by target; NULL: 0 */
 } rs_panel_rules;
+
+/* The lanes whose targets share users with an item. */
+typedef struct {
+    uint32_t one_or_more, two_or_more;
+} rs_shared_users;
 
 typedef struct {
     rs_panel_state state;
@@ -42,7 +48,10 @@ typedef struct {
     /* A panel with few entries lists the users that it reaches, so that its cost does not depend on all of them. */
     int32_t *users;
     int32_t n_users; /* -1: not listed */
-    bool *is_listed;
+
+    /* Scratch, all zero between uses. */
+    uint32_t *user_lanes;
+    rs_shared_users *shared_users; /* of each item */
 } rs_panel;
 
 /* The caller frees the zeroed `panel` whether or not this works. */

@@ -13,7 +13,7 @@ static bool is_worth_filling(const rs_panel *panel)
     for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
         if (design->gram.index_of[row->item] < 0)
             cost += rs_cost_of_counting(design->items[row->item].meetings);
-    return panel->n_rows <= rs_panel_gram_room(design->gram.size) &&
+    return panel->n_rows <= rs_gram_block_room(design->gram.size) &&
            cost <= rs_cost_of_sweeps(panel->n_entries, design->by_user->n_rows) / 2;
 }
 
@@ -30,8 +30,9 @@ static void look_up_row(const rs_panel *panel, const int32_t *places, int32_t in
 
 static void count_row(rs_panel *panel, int32_t index, const rs_gram_matrix *gram)
 {
-    const rs_gram_column *column =
-        rs_design_correlate(panel->design, panel->state.rows[index].item, &panel->correlations);
+    const rs_gram ratings = rs_design_ratings(panel->design);
+    rs_gram_column *column = &panel->correlations;
+    rs_gram_column_of(&ratings, panel->state.rows[index].item, column);
     float *cells = gram->cells;
     const int64_t stride = gram->stride;
     for (int32_t k = 0; k < column->count; k++) {

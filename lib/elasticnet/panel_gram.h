@@ -4,13 +4,8 @@
 
 #include "elasticnet/panel.h"
 
-/* Fills `gram`, whose cells have room for rs_panel_gram_room() rows, and whose
+/* Fills `gram`, whose cells have room for rs_gram_block_room() rows, and whose
  * indices are the panel's rows. Returns false if those are too many, or it would cost more than it saves. */
 bool rs_panel_gram_fill(rs_panel *panel, rs_gram_matrix *gram);
-
-static inline int32_t rs_panel_gram_room(int32_t design_size)
-{
-    return (int32_t)rs_min(design_size, 6144);
-}
 
 #endif

@@ -68,9 +68,9 @@ static void list_users_of(rs_panel *panel, int32_t item)
     const rs_csr *by_item = &panel->design->by_item;
     for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
         const int32_t user = by_item->columns[k];
-        if (!panel->is_listed[user])
+        if (!panel->user_lanes[user])
             panel->users[panel->n_users++] = user;
-        panel->is_listed[user] = true;
+        panel->user_lanes[user] = 1;
     }
 }
 
@@ -83,18 +83,31 @@ static void list_users_if_few(rs_panel *panel)
     for (int32_t row = 0; row < panel->n_rows; row++)
         list_users_of(panel, panel->state.rows[row].item);
     for (int32_t k = 0; k < panel->n_users; k++)
-        panel->is_listed[panel->users[k]] = false;
+        panel->user_lanes[panel->users[k]] = 0;
 }
 
-recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed)
+/* In fixed point with this `one` if the ratings allow it, else in floats. */
+static recsys_status start_at_zero(rs_panel *panel, float one)
 {
-    panel->state.one =
-        may_be_fixed && panel->design->columns.form.kind != RS_REALS ? fixed_one(panel, rules->tolerance) : 0;
+    panel->state.one = panel->design->columns.form.kind == RS_REALS ? 0 : one;
     RS_TRY(choose_memory(panel));
     list_users_if_few(panel);
     panel->has_residuals = true;
     panel->share = 0;
     panel->state.checksums = (rs_checksums){0};
+    return RECSYS_OK;
+}
+
+recsys_status rs_residuals_hold_targets(rs_panel *panel)
+{
+    RS_TRY(start_at_zero(panel, 1));
+    rs_residuals_raise_share(panel, 1);
+    return RECSYS_OK;
+}
+
+recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed)
+{
+    RS_TRY(start_at_zero(panel, may_be_fixed ? fixed_one(panel, rules->tolerance) : 0));
     if (panel->is_cold)
         return RECSYS_OK;
     for (int32_t index = 0; index < panel->n_rows; index++) {

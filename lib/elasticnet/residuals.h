@@ -8,6 +8,9 @@
  * needs ratings that are ones or counts, and is as fine as the tolerance asks if that can be. */
 recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed);
 
+/* Makes them the targets themselves, unrounded. */
+recsys_status rs_residuals_hold_targets(rs_panel *panel);
+
 static inline bool rs_residuals_are_fixed(const rs_panel *panel)
 {
     return panel->state.one > 0;

@@ -2,10 +2,13 @@
 
 #include "elasticnet/costs.h"
 #include "elasticnet/descent.h"
-#include "elasticnet/panel_gram.h"
+#include "elasticnet/gram_count.h"
 
 /* The number of weights settles long before their values do. */
 #define TRIAL_TOLERANCE 0.03
+
+/* The saving leaves out what is lost by panels that start on the Gram matrix and give it up. */
+#define LEAST_RETURN 2
 
 /* Counts a target's weights, or else its candidates. */
 static int32_t count_rows(const rs_panel *panel, int32_t lane, bool only_used)
@@ -17,10 +20,10 @@ static int32_t count_rows(const rs_panel *panel, int32_t lane, bool only_used)
 }
 
 /* A part of the Gram matrix serves only targets with few enough candidates. */
-static bool has_use_for_part(const rs_panel *panel, int32_t gram_size)
+static bool has_use_for_part(const rs_panel *panel)
 {
     for (int32_t lane = 0; lane < panel->targets.count; lane++)
-        if (count_rows(panel, lane, false) <= rs_panel_gram_room(gram_size))
+        if (count_rows(panel, lane, false) <= rs_gram_block_room(panel->design->gram.size))
             return true;
     return false;
 }
@@ -35,27 +38,16 @@ static double saving_by_gram(const rs_panel *panel)
     return saving / panel->targets.count;
 }
 
-/* One triangle is counted, and then every cell written. */
-static double cost_of_gram(const rs_design *design)
+recsys_status rs_try_without_gram(rs_panel *panel, rs_descent_rules rules, int64_t n_panels, bool *gram_would_pay)
 {
-    const int32_t n_items = design->by_item.n_rows;
-    double n_products = 0;
-    for (int32_t item = 0; item < n_items; item++)
-        n_products += design->items[item].meetings;
-    return rs_cost_of_counting(n_products / 2) + (double)n_items * n_items;
-}
-
-recsys_status rs_try_without_gram(rs_panel *panel, rs_descent_rules rules, int32_t gram_size, int64_t n_panels,
-                                  bool *gram_would_pay)
-{
-    if (gram_size < panel->design->by_item.n_rows) {
-        *gram_would_pay = has_use_for_part(panel, gram_size);
+    if (!panel->design->gram.is_whole) {
+        *gram_would_pay = has_use_for_part(panel);
         return RECSYS_OK;
     }
     rules.tolerance = TRIAL_TOLERANCE;
     rules.is_last = true;
     rs_descent_report report;
     RS_TRY(rs_descend(panel, &rules, &report));
-    *gram_would_pay = (double)n_panels * saving_by_gram(panel) > cost_of_gram(panel->design);
+    *gram_would_pay = (double)n_panels * saving_by_gram(panel) > LEAST_RETURN * rs_cost_of_gram(panel->design);
     return RECSYS_OK;
 }

@@ -110,6 +110,8 @@ typedef struct {
 typedef struct {
     /* Minimises along each planned row in turn, and adds to `sums`. */
     void (*sweep)(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sums *sums);
+    /* r_i . residuals for `count` rows from `first` on, into rows x width. */
+    void (*correlate_rows)(const rs_panel_state *panel, int32_t first, int32_t count, float *products);
     /* residuals -= R s, for one row. In fixed point it rounds the weights first. */
     void (*subtract_weights)(rs_panel_state *panel, int32_t row);
     /* Moves each weight on by `share` of its last change, but not across 0. `earlier` has the weights before that

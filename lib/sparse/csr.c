@@ -113,3 +113,14 @@ int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry)
     }
     return low;
 }
+
+recsys_status rs_csr_order_by_length(const rs_csr *matrix, int32_t *order)
+{
+    float *lengths = NULL;
+    RS_TRY(RS_ALLOC(lengths, matrix->n_rows));
+    for (int32_t row = 0; row < matrix->n_rows; row++)
+        lengths[row] = (float)rs_csr_row_length(matrix, row);
+    const recsys_status status = rs_order_by_score(matrix->n_rows, lengths, order);
+    rs_free(lengths);
+    return status;
+}

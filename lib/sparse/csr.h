@@ -41,6 +41,9 @@ void rs_csr_copy_out(const rs_csr *matrix, int64_t *offsets, int32_t *columns, f
 /* The entry at (row, column), or -1. O(log row length). */
 int64_t rs_csr_find(const rs_csr *matrix, int32_t row, int32_t column);
 
+/* Lists all the rows, the longest first, and those of one length in order. O(rows). */
+recsys_status rs_csr_order_by_length(const rs_csr *matrix, int32_t *order);
+
 /* The size beyond which a value is so far above the typical one that it should not set a scale. */
 double rs_csr_outlier_size(const rs_csr *matrix);
 

@@ -1,11 +1,11 @@
 #include "sparse/gram.h"
 
 #include "core/memory.h"
-#include "core/numbers.h"
+#include "sparse/prefetch.h"
 
 #include <string.h>
 
-enum { UNROLL = 4, AHEAD = 4, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 128 * LINE };
+enum { UNROLL = 4 };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -58,24 +58,6 @@ static inline void add_row(const rs_csr *matrix, int32_t row, int32_t last, floa
         scatter(matrix->columns + begin, NULL, count, last, weight, sums);
 }
 
-/* Rows are short and scattered, so each is fetched a few users ahead, and its offset before that. They wait in the
- * second level of the cache, since in the first they would evict the sums. Inlined by force: GCC drops a call of a
- * function that only prefetches. */
-__attribute__((always_inline)) static inline void prefetch_rows(const rs_csr *by_user, const int32_t *users,
-                                                                int32_t n_left)
-{
-    if (n_left > 2 * AHEAD)
-        __builtin_prefetch(by_user->offsets + users[2 * (size_t)AHEAD]);
-    if (n_left > AHEAD) {
-        const int64_t first = by_user->offsets[users[AHEAD]], end = by_user->offsets[users[AHEAD] + 1];
-        for (int64_t k = first; k < rs_min(end + LINE, first + FETCHED_ENTRIES); k += LINE) {
-            __builtin_prefetch(by_user->columns + k, 0, 2);
-            if (by_user->values)
-                __builtin_prefetch(by_user->values + k, 0, 2);
-        }
-    }
-}
-
 /* Moves the sums of the first `count` listed items to the values. An item that is listed again gets zero. */
 static void take_sums(const int32_t *restrict items, int32_t count, float *restrict sums, float *restrict values)
 {
@@ -110,7 +92,7 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
     int32_t *items = column->items;
     int64_t n_listed = 0;
     for (int32_t k = 0; k < n_users; k++) {
-        prefetch_rows(by_user, users + k, n_users - k);
+        rs_csr_prefetch_rows(by_user, users + k, n_users - k);
         const int64_t begin = by_user->offsets[users[k]];
         const int64_t end = by_user->offsets[users[k] + 1];
         add_row(by_user, users[k], INT32_MAX, weights ? weights[k] : 1, column->sums);
@@ -141,7 +123,7 @@ static inline void add_column(const rs_gram *gram, int32_t target, int32_t last,
     const rs_csr *by_item = gram->by_item;
     const int64_t end = by_item->offsets[target + 1];
     for (int64_t k = by_item->offsets[target]; k < end; k++) {
-        prefetch_rows(gram->by_user, by_item->columns + k, (int32_t)(end - k));
+        rs_csr_prefetch_rows(gram->by_user, by_item->columns + k, (int32_t)(end - k));
         add_row(gram->by_user, by_item->columns[k], last, rs_csr_value(by_item, k), sums);
     }
 }

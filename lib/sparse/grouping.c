@@ -15,8 +15,8 @@ struct rs_grouping {
     rs_gram ratings;
     int32_t size;
     pthread_mutex_t turn;
-    rs_top_k by_popularity;
-    int32_t next_rank;
+    int32_t *by_popularity; /* the targets */
+    int32_t n_targets, next_rank;
     int64_t n_groups; /* dealt so far */
     bool *is_waiting; /* for each item, whether it is a target that has not been dealt */
     rs_gram_column counts;
@@ -25,16 +25,15 @@ struct rs_grouping {
 static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
 {
     const rs_csr *by_item = grouping->ratings.by_item;
-    rs_rank_key *keys = NULL;
-    RS_TRY(RS_ALLOC(keys, by_item->n_rows));
-    grouping->by_popularity = rs_top_k_start(keys, by_item->n_rows);
-    RS_TRY(RS_CALLOC(grouping->is_waiting, by_item->n_rows));
-    for (int32_t item = 0; item < by_item->n_rows; item++)
-        if (!is_target || is_target[item]) {
-            grouping->is_waiting[item] = true;
-            rs_top_k_offer(&grouping->by_popularity, item, (float)rs_csr_row_length(by_item, item));
-        }
-    rs_top_k_sort(&grouping->by_popularity);
+    RS_TRY(RS_ALLOC(grouping->by_popularity, by_item->n_rows));
+    RS_TRY(RS_ALLOC(grouping->is_waiting, by_item->n_rows));
+    RS_TRY(rs_csr_order_by_length(by_item, grouping->by_popularity));
+    for (int32_t rank = 0; rank < by_item->n_rows; rank++) {
+        const int32_t item = grouping->by_popularity[rank];
+        grouping->is_waiting[item] = !is_target || is_target[item];
+        if (grouping->is_waiting[item])
+            grouping->by_popularity[grouping->n_targets++] = item;
+    }
     return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
 }
 
@@ -56,7 +55,7 @@ void rs_grouping_free(rs_grouping *grouping)
     if (!grouping)
         return;
     pthread_mutex_destroy(&grouping->turn);
-    rs_free(grouping->by_popularity.keys);
+    rs_free(grouping->by_popularity);
     rs_free(grouping->is_waiting);
     rs_gram_column_free(&grouping->counts);
     rs_free(grouping);
@@ -64,7 +63,7 @@ void rs_grouping_free(rs_grouping *grouping)
 
 int32_t rs_grouping_n_targets(const rs_grouping *grouping)
 {
-    return grouping->by_popularity.count;
+    return grouping->n_targets;
 }
 
 rs_group rs_grouping_sample(const rs_grouping *grouping)
@@ -72,8 +71,7 @@ rs_group rs_grouping_sample(const rs_grouping *grouping)
     const int64_t n_targets = rs_grouping_n_targets(grouping);
     rs_group sample = {.count = (int32_t)rs_min(grouping->size, n_targets)};
     for (int32_t k = 0; k < sample.count; k++)
-        sample.items[k] =
-            rs_top_k_index(&grouping->by_popularity, (int32_t)((2 * k + 1) * n_targets / 2 / sample.count));
+        sample.items[k] = grouping->by_popularity[(2 * k + 1) * n_targets / 2 / sample.count];
     return sample;
 }
 
@@ -115,8 +113,8 @@ static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targe
 static rs_group deal_group(rs_grouping *grouping)
 {
     rs_group targets = {0};
-    while (targets.count < grouping->size && grouping->next_rank < grouping->by_popularity.count) {
-        const int32_t seed = rs_top_k_index(&grouping->by_popularity, grouping->next_rank++);
+    while (targets.count < grouping->size && grouping->next_rank < grouping->n_targets) {
+        const int32_t seed = grouping->by_popularity[grouping->next_rank++];
         if (!grouping->is_waiting[seed])
             continue;
         deal(grouping, seed, &targets);
@@ -128,7 +126,10 @@ static rs_group deal_group(rs_grouping *grouping)
 
 static bool owns(rs_shard shard, int64_t group)
 {
-    return shard.count <= 1 || group % shard.count == shard.index;
+    if (shard.count <= 1)
+        return true;
+    const int64_t turn = group % (2 * (int64_t)shard.count);
+    return rs_min(turn, 2 * (int64_t)shard.count - 1 - turn) == shard.index;
 }
 
 int32_t rs_grouping_n_targets_of(const rs_grouping *grouping, rs_shard shard)

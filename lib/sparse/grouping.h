@@ -12,7 +12,7 @@ typedef struct {
     int32_t items[RS_LARGEST_GROUP];
 } rs_group;
 
-/* Every `count`-th group, from number `index` on. Neighbours in that order cost about the same, so shards do too. */
+/* The groups get steadily cheaper, so they go to the shards there and back: 0, 1, 2, 2, 1, 0, 0, ... */
 typedef struct {
     int32_t index, count; /* a count of 0 is as 1 */
 } rs_shard;

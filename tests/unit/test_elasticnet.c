@@ -1,4 +1,5 @@
 /* The loss=all solver on small problems of every kind. */
+#include "core/random.h"
 #include "elasticnet/gram_matrix.h"
 #include "elasticnet/plan.h"
 #include "support/check.h"
@@ -165,28 +166,45 @@ TEST(any_start_leads_to_the_optimum_and_the_optimum_stays)
     }
 }
 
+static void check_path(const rs_csr *ratings, int32_t n_points, const rs_penalty *path)
+{
+    enum { MOST_POINTS = 6 };
+    const rs_run run = run_with(2, RS_SIMD_AUTO);
+    rs_elasticnet_problem problem = {ratings, .nonnegative = true, .tolerance = 1e-4, .max_iterations = 5000};
+    rs_csr weights[MOST_POINTS];
+    rs_elasticnet_report reports[MOST_POINTS];
+    assert_ok(rs_elasticnet_path(&problem, n_points, path, &run, weights, reports));
+    for (int32_t point = 0; point < n_points; point++) {
+        problem.l1 = path[point].l1;
+        problem.l2 = path[point].l2;
+        const optimality truth = optimality_of(&problem, &weights[point]);
+        assert_near(truth.worst_violation, 0, 1.05e-4);
+        assert_near(reports[point].objective, truth.objective, 1e-5 * truth.objective);
+        rs_csr_free(&weights[point]);
+    }
+}
+
 TEST(each_point_of_a_path_is_optimal)
 {
     const rs_penalty path[] = {{30, 50}, {15, 40}, {8, 30}, {5, 50}, {0, 5}, {20, 1}};
-    const rs_run run = run_with(2, RS_SIMD_AUTO);
     for (int32_t k = 0; k < 2 * RS_COUNT(shapes); k++) {
         const int32_t shape = k / 2;
         rs_csr ratings = random_csr(shapes[shape].n_users, shapes[shape].n_items, shapes[shape].density,
                                     k % 2 ? VALUES_STARS : VALUES_ONES, 6);
-        rs_elasticnet_problem problem = {&ratings, .nonnegative = true, .tolerance = 1e-4, .max_iterations = 5000};
-        rs_csr weights[RS_COUNT(path)];
-        rs_elasticnet_report reports[RS_COUNT(path)];
-        assert_ok(rs_elasticnet_path(&problem, RS_COUNT(path), path, &run, weights, reports));
-        for (int32_t point = 0; point < RS_COUNT(path); point++) {
-            problem.l1 = path[point].l1;
-            problem.l2 = path[point].l2;
-            const optimality truth = optimality_of(&problem, &weights[point]);
-            assert_near(truth.worst_violation, 0, 1.05e-4);
-            assert_near(reports[point].objective, truth.objective, 1e-5 * truth.objective);
-            rs_csr_free(&weights[point]);
-        }
+        check_path(&ratings, RS_COUNT(path), path);
         rs_csr_free(&ratings);
     }
+}
+
+/* Most pairs of items share no user, many one, and some two or three. */
+TEST(screening_by_shared_users_loses_no_weight)
+{
+    const rs_penalty path[] = {{2, 5}, {1.9, 5}, {1, 5}, {0.9, 5}, {0, 5}};
+    rs_csr ratings = random_csr(250, 300, 0.03, VALUES_ONES, 6);
+    for (int32_t point = 0; point < RS_COUNT(path); point++)
+        check_path(&ratings, 1, path + point);
+    check_path(&ratings, RS_COUNT(path) - 1, path + 1);
+    rs_csr_free(&ratings);
 }
 
 TEST(running_out_of_sweeps_is_reported)
@@ -238,6 +256,7 @@ int main(void)
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),
         cmocka_unit_test(each_point_of_a_path_is_optimal),
+        cmocka_unit_test(screening_by_shared_users_loses_no_weight),
         cmocka_unit_test(running_out_of_sweeps_is_reported),
         cmocka_unit_test(a_huge_value_that_nothing_explains_does_not_loosen_its_target),
     };

@@ -107,6 +107,15 @@ RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan
     *shared_sums = sums;
 }
 
+RS_INLINE void correlate_rows_as(layout form, const rs_panel_state *panel, int32_t first, int32_t count,
+                                 float *products)
+{
+    const rs_panel_columns columns = *panel->columns;
+    const rs_panel_row *rows = panel->rows + first;
+    for (int32_t k = 0; k < count; k++, products += rs_panel_width(form.kind))
+        store_line(form, products, correlate(form, &columns, panel->residuals, rows + k, rows + k + (k + 1 < count)));
+}
+
 RS_INLINE void subtract_weights_as(layout form, rs_panel_state *panel, int32_t row)
 {
     const rs_panel_columns columns = *panel->columns;
@@ -187,6 +196,11 @@ static void sweep(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sum
     WITH_LAYOUT(sweep_as, panel, plan, sums);
 }
 
+static void correlate_rows(const rs_panel_state *panel, int32_t first, int32_t count, float *products)
+{
+    WITH_LAYOUT(correlate_rows_as, panel, first, count, products);
+}
+
 static void subtract_weights(rs_panel_state *panel, int32_t row)
 {
     WITH_LAYOUT(subtract_weights_as, panel, row);
@@ -203,4 +217,4 @@ static bool measure(const rs_panel_state *panel, const int32_t *users, int32_t c
     return WITH_KIND(false, measure_as, panel, users, count, clear, squares);
 }
 
-const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, subtract_weights, extrapolate, measure};
+const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, correlate_rows, subtract_weights, extrapolate, measure};

@@ -1,0 +1,208 @@
+#include "elasticnet/candidates.h"
+
+#include "sparse/prefetch.h"
+
+#include <math.h>
+
+static void close_rows(rs_panel *panel)
+{
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        panel->row_of[panel->state.rows[row].item] = 0;
+    panel->n_rows = panel->n_wiped = 0;
+}
+
+/* Zeroes the next `count` rows, so that open_row need not ask whether one is new. */
+static void make_room(rs_panel *panel, int32_t count)
+{
+    const int32_t end = (int32_t)rs_min(panel->design->by_item.n_rows, (int64_t)panel->n_rows + count);
+    for (; panel->n_wiped < end; panel->n_wiped++)
+        panel->state.rows[panel->n_wiped] = (rs_panel_row){0};
+}
+
+/* Lets `item` have a weight in `lanes`, and gives its row. Whether it is new is unpredictable, hence no branch. */
+static inline int32_t open_row(rs_panel *panel, int32_t item, uint32_t lanes, float reach)
+{
+    const int32_t is_new = panel->row_of[item] == 0;
+    panel->n_rows += is_new;
+    const int32_t index = (panel->row_of[item] |= -is_new & panel->n_rows) - 1;
+    rs_panel_row *row = &panel->state.rows[index];
+    row->item = item;
+    row->open |= lanes;
+    row->reach = reach > row->reach ? reach : row->reach;
+    return index;
+}
+
+/* Where R >= 0 and s >= 0, r_i . residual <= r_i . r_target, so only an item with r_i . r_target > l1 can enter. */
+static void open_correlated(rs_panel *panel, int32_t lane, float least_l1)
+{
+    const int32_t target = panel->targets.items[lane];
+    const rs_gram ratings = rs_design_ratings(panel->design);
+    rs_gram_column *column = &panel->correlations;
+    rs_gram_column_of(&ratings, target, column);
+    int32_t *passed = panel->order;
+    int32_t n_passed = 0;
+    for (int32_t k = 0; k < column->count; k++) {
+        passed[n_passed] = k;
+        n_passed += (column->values[k] > least_l1) & (column->items[k] != target);
+    }
+    make_room(panel, n_passed);
+    for (int32_t k = 0; k < n_passed; k++)
+        open_row(panel, column->items[passed[k]], 1U << lane, column->values[passed[k]]);
+}
+
+/* The same for all lanes at once, from a whole Gram matrix. */
+static void open_correlated_by_gram(rs_panel *panel, float least_l1)
+{
+    const rs_gram_matrix gram = panel->design->gram;
+    const int32_t n_lanes = panel->targets.count;
+    const void *rows[RS_PANEL_LANES];
+    for (int32_t lane = 0; lane < n_lanes; lane++)
+        rows[lane] = rs_gram_row(&gram, gram.index_of[panel->targets.items[lane]]);
+    make_room(panel, gram.size);
+    for (int32_t index = 0; index < gram.size; index++) {
+        uint32_t lanes = 0;
+        float reach = 0;
+        for (int32_t lane = 0; lane < n_lanes; lane++) {
+            const float correlation = rs_gram_cell(gram.is_narrow, rows[lane], index);
+            lanes |= (uint32_t)(correlation > least_l1) << lane;
+            reach = correlation > reach ? correlation : reach;
+        }
+        if (lanes != 0)
+            open_row(panel, gram.items[index], lanes, reach);
+    }
+}
+
+/* Lists the targets' users, marks each with the lanes that have it, and gives how many they are. */
+static int32_t mark_users(rs_panel *panel)
+{
+    const rs_csr by_item = panel->design->by_item;
+    int32_t n_users = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+        const int32_t target = panel->targets.items[lane];
+        for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++) {
+            const int32_t user = by_item.columns[k];
+            if (panel->user_lanes[user] == 0)
+                panel->users[n_users++] = user;
+            panel->user_lanes[user] |= 1U << lane;
+        }
+    }
+    return n_users;
+}
+
+/* Passes those marks on to the users' items, lists the items in panel->order, and gives how many they are. */
+static int32_t count_shared_users(rs_panel *panel)
+{
+    const rs_csr by_user = *panel->design->by_user;
+    const int32_t n_users = mark_users(panel);
+    int32_t *items = panel->order;
+    rs_shared_users *counts = panel->shared_users;
+    int64_t n_items = 0;
+    for (int32_t k = 0; k < n_users; k++) {
+        rs_csr_prefetch_rows(&by_user, panel->users + k, n_users - k);
+        const int32_t user = panel->users[k];
+        const uint32_t lanes = panel->user_lanes[user];
+        panel->user_lanes[user] = 0;
+        for (int64_t entry = by_user.offsets[user], end = by_user.offsets[user + 1]; entry < end; entry++) {
+            const int32_t item = by_user.columns[entry];
+            const rs_shared_users old = counts[item];
+            counts[item] = (rs_shared_users){old.one_or_more | lanes, old.two_or_more | (old.one_or_more & lanes)};
+            items[n_items] = item;
+            n_items += old.one_or_more == 0;
+        }
+    }
+    return (int32_t)n_items;
+}
+
+/* With ratings of 1 and l1 < 2 it takes only one or two shared users, which bits can count for all lanes at once. */
+static void open_by_shared_users(rs_panel *panel, float least_l1)
+{
+    const int32_t n_items = count_shared_users(panel);
+    make_room(panel, n_items);
+    for (int32_t k = 0; k < n_items; k++) {
+        const int32_t item = panel->order[k];
+        const rs_shared_users shared = panel->shared_users[item];
+        panel->shared_users[item] = (rs_shared_users){0};
+        const uint32_t lanes = least_l1 < 1 ? shared.one_or_more : shared.two_or_more;
+        if (lanes != 0)
+            open_row(panel, item, lanes, shared.two_or_more ? INFINITY : 1);
+    }
+}
+
+static void open_allowed(rs_panel *panel, int32_t lane, const rs_csr *allowed)
+{
+    const int32_t target = panel->targets.items[lane];
+    make_room(panel, rs_csr_row_length(allowed, target));
+    for (int64_t k = allowed->offsets[target]; k < allowed->offsets[target + 1]; k++)
+        open_row(panel, allowed->columns[k], 1U << lane, INFINITY);
+}
+
+static void open_every_item(rs_panel *panel)
+{
+    make_room(panel, panel->design->by_item.n_rows);
+    for (int32_t item = 0; item < panel->design->by_item.n_rows; item++)
+        open_row(panel, item, UINT32_MAX >> (RS_PANEL_LANES - panel->targets.count), INFINITY);
+}
+
+/* A target has a row, for its place in the panel's Gram matrix, but no weight on itself. */
+static void close_diagonal(rs_panel *panel)
+{
+    make_room(panel, panel->targets.count);
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        panel->state.rows[open_row(panel, panel->targets.items[lane], 0, 0)].open &= ~(1U << lane);
+}
+
+/* Once the average r_i . r_target is above l1, and above what one shared user gives, nearly every rating would pass. */
+static bool is_worth_screening(const rs_panel *panel, float least_l1)
+{
+    const rs_design *design = panel->design;
+    double excess = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        excess += design->items[panel->targets.items[lane]].meetings * design->mean_square / design->by_item.n_rows -
+                  (least_l1 + design->mean_square);
+    return rs_panel_is_nonnegative(panel) && excess < 0;
+}
+
+static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
+{
+    if (rules->allowed)
+        for (int32_t lane = 0; lane < panel->targets.count; lane++)
+            open_allowed(panel, lane, rules->allowed);
+    else if (!is_worth_screening(panel, rules->least_l1))
+        open_every_item(panel);
+    else if (panel->design->gram.cells && panel->design->gram.is_whole)
+        open_correlated_by_gram(panel, rules->least_l1);
+    else if (panel->design->columns.form.kind == RS_ONES && rules->most_l1 < 2)
+        open_by_shared_users(panel, rules->least_l1);
+    else
+        for (int32_t lane = 0; lane < panel->targets.count; lane++)
+            open_correlated(panel, lane, rules->least_l1);
+}
+
+static void locate_columns(rs_panel *panel)
+{
+    panel->n_entries = 0;
+    for (rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++) {
+        const rs_design_item *column = &panel->design->items[row->item];
+        row->first = column->first;
+        row->n_strides = column[1].first - column->first;
+        row->squares = column->squares;
+        panel->n_entries += (int64_t)row->n_strides * RS_PANEL_STRIDE;
+    }
+}
+
+void rs_open_candidate_rows(rs_panel *panel, const rs_panel_rules *rules)
+{
+    close_rows(panel);
+    open_rows(panel, rules);
+    close_diagonal(panel);
+    locate_columns(panel);
+}
+
+void rs_open_these_rows(rs_panel *panel, const int32_t *items, int32_t count)
+{
+    close_rows(panel);
+    make_room(panel, count);
+    for (int32_t k = 0; k < count; k++)
+        open_row(panel, items[k], 0, 0);
+    locate_columns(panel);
+}
