@@ -139,7 +139,7 @@ RS_INLINE void extrapolate_as(layout form, rs_panel_state *panel, int32_t n_rows
     }
 }
 
-/* One user's residuals. In fixed point they come off the checksums. */
+/* One user's residuals. In fixed point they are in quanta, and come off the checksums. */
 RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checksums *checksums)
 {
     line sum = {0};
@@ -147,14 +147,20 @@ RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checks
     if (!form.is_fixed)
         return sum;
     words *sums = (words *)checksums->lane;
-    EACH_OF(p, MOST_PARTS) sums[p] -= key * unpack(&sum, p, 1);
-    return unpacked(form, &sum, 1);
+    line quanta;
+    EACH_OF(p, MOST_PARTS)
+    {
+        sums[p] -= key * unpack(&sum, p, 1);
+        quanta.part[p] = __builtin_convertvector((rs_mask)unpack(&sum, p, 1), rs_vector);
+    }
+    return quanta;
 }
 
 RS_INLINE bool measure_as(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
                           double squares[RS_PANEL_LANES])
 {
     enum { BLOCK = 128 }; /* summed in single precision */
+    const double scale = form.is_fixed ? (double)form.unit / form.one : 1;
     void *residuals = panel->residuals;
     rs_checksums checksums = panel->checksums;
     for (int64_t first = 0; first < count; first += BLOCK) {
@@ -167,7 +173,7 @@ RS_INLINE bool measure_as(layout form, const rs_panel_state *panel, const int32_
                 clear_cell(form, cell);
         }
         for (int lane = 0; lane < RS_PANEL_LANES; lane++)
-            squares[lane] += block.lane[lane];
+            squares[lane] += scale * scale * block.lane[lane];
     }
     return !form.is_fixed || memcmp(&checksums, &(rs_checksums){0}, sizeof checksums) == 0;
 }
