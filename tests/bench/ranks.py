@@ -1,6 +1,8 @@
 """The MPI example on two ranks of one thread, against one rank.
 
 Times are the program's own: from opening the ratings until rank 0 has the whole model, and until it has saved that.
+On a shared host two busy cores are often not twice one. So each round also runs two unconnected one-rank jobs at once,
+which shows the most that any fixed split of the work could gain at the time.
 """
 
 # peers:
@@ -9,6 +11,7 @@ import os
 import re
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import data
@@ -18,6 +21,7 @@ from harness import REPEATS, Report
 
 ROOT = Path(__file__).resolve().parents[2]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+ROUNDS = max(REPEATS, 7)
 CASES = [
     ("slim", "gowalla", "top_k=100"),
     ("slim", "yelp2018", "top_k=100"),
@@ -35,10 +39,22 @@ def compile_example(program: Path) -> None:
     subprocess.run(["mpicc", "-O2", f"-I{ROOT / 'include'}", *sources, "-o", program], check=True)
 
 
-def seconds(folder: Path, n_ranks: int, kind: str, options: str) -> list[float]:
-    arguments = [kind, folder / "ratings", folder / f"model{n_ranks}", f"{options} threads=1"]
-    output = subprocess.check_output([*MPIRUN, "-n", str(n_ranks), folder / "ranks", *arguments], text=True)
+def seconds(folder: Path, model: str, job: tuple[str, str], *placement: str) -> list[float]:
+    kind, options = job
+    arguments = [kind, folder / "ratings", folder / model, f"{options} threads=1"]
+    environment = os.environ | {"TMPDIR": tempfile.mkdtemp(dir=folder)}  # two mpiruns must not share their files
+    output = subprocess.check_output([*MPIRUN, *placement, folder / "ranks", *arguments], text=True, env=environment)
     return [float(number) for number in re.findall(r"after ([\d.]+) s", output)]
+
+
+def seconds_side_by_side(folder: Path, job: tuple[str, str]) -> list[float]:
+    with ThreadPoolExecutor(2) as pool:
+        return max(pool.map(lambda model: seconds(folder, model, job, "-n", "1", "--bind-to", "none"), ("a", "b")))
+
+
+def time_round(folder: Path, job: tuple[str, str]) -> list[list[float]]:
+    one, two = (seconds(folder, f"model{n_ranks}", job, "-n", n_ranks) for n_ranks in "12")
+    return [one, two, seconds_side_by_side(folder, job)]
 
 
 def some_scores(model: recsys.Handle) -> np.ndarray:
@@ -64,11 +80,11 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
         if not report.wants(case):
             continue
         recsys.call("urm_save", recsys.urm(data.train(data_set)), folder / "ratings")
-        rounds = [[seconds(folder, n_ranks, kind, options) for n_ranks in (1, 2)] for _ in range(REPEATS)]
-        one, two = np.median(rounds, axis=0)
+        one, two, both = np.median([time_round(folder, (kind, options)) for _ in range(ROUNDS)], axis=0)
         report.figure(f"{case}: one rank", one[0], "s")
         report.figure(f"{case}: two ranks against one", one[0] / two[0], "x", at_least=1.7)
         report.figure(f"{case}: the same, with saving", one[1] / two[1], "x")
+        report.figure(f"{case}: two unconnected jobs", 2 * one[0] / both[0], "x")
         if kind == "slim":
             is_same = (folder / "model1").read_bytes() == (folder / "model2").read_bytes()
             report.figure(f"{case}: files that differ", not is_same, at_most=0)
