@@ -80,10 +80,12 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
         if not report.wants(case):
             continue
         recsys.call("urm_save", recsys.urm(data.train(data_set)), folder / "ratings")
-        one, two, both = np.median([time_round(folder, (kind, options)) for _ in range(ROUNDS)], axis=0)
+        rounds = [time_round(folder, (kind, options)) for _ in range(ROUNDS)]
+        (one, two, both), fastest = np.median(rounds, axis=0), np.min(rounds, axis=0)
         report.figure(f"{case}: one rank", one[0], "s")
         report.figure(f"{case}: two ranks against one", one[0] / two[0], "x", at_least=1.7)
         report.figure(f"{case}: the same, with saving", one[1] / two[1], "x")
+        report.figure(f"{case}: the same, of the fastest runs", fastest[0][0] / fastest[1][0], "x")
         report.figure(f"{case}: two unconnected jobs", 2 * one[0] / both[0], "x")
         if kind == "slim":
             is_same = (folder / "model1").read_bytes() == (folder / "model2").read_bytes()
