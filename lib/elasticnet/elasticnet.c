@@ -51,11 +51,6 @@ double rs_elasticnet_default_tolerance(const rs_csr *ratings)
     return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
 }
 
-static float in_single_precision(double penalty)
-{
-    return (float)fmin(penalty, FLT_MAX / 4);
-}
-
 static void raise_to(_Atomic int32_t *most, int32_t value)
 {
     int32_t seen = *most;
@@ -66,8 +61,8 @@ static void raise_to(_Atomic int32_t *most, int32_t value)
 static rs_descent_rules rules_at(fit *job, int32_t worker, int32_t point)
 {
     const rs_group *targets = &job->workers[worker].panel.targets;
-    return (rs_descent_rules){.l1 = in_single_precision(job->penalties[point].l1),
-                              .l2 = in_single_precision(job->penalties[point].l2),
+    return (rs_descent_rules){.l1 = rs_in_single_precision(job->penalties[point].l1),
+                              .l2 = rs_in_single_precision(job->penalties[point].l2),
                               .tolerance = job->problem->tolerance,
                               .max_sweeps = job->problem->max_iterations,
                               .random = rs_random_stream(job->run->seed, targets->items[0]),
@@ -84,7 +79,8 @@ static recsys_status descend(fit *job, int32_t worker, int32_t point, rs_descent
     const rs_descent_rules rules = rules_at(job, worker, point);
     if (point > 0)
         rs_follow_secant(panel, job->penalties, point, self->earlier_weights);
-    if (self->gram_descent && rs_descend_on_gram(self->gram_descent, &rules, report))
+    if (self->gram_descent &&
+        rs_descend_on_gram(self->gram_descent, &rules, job->n_points - point, job->penalties + point, report))
         return RECSYS_OK;
     return rs_descend(panel, &rules, report);
 }
@@ -189,8 +185,8 @@ static rs_panel_rules rules_of_panels(const fit *job)
     const rs_elasticnet_problem *problem = job->problem;
     rs_panel_rules rules = {problem->nonnegative, INFINITY, 0, problem->allowed, problem->start ? &job->start : NULL};
     for (int32_t point = 0; point < job->n_points; point++) {
-        rules.least_l1 = fminf(rules.least_l1, in_single_precision(job->penalties[point].l1));
-        rules.most_l1 = fmaxf(rules.most_l1, in_single_precision(job->penalties[point].l1));
+        rules.least_l1 = fminf(rules.least_l1, rs_in_single_precision(job->penalties[point].l1));
+        rules.most_l1 = fmaxf(rules.most_l1, rs_in_single_precision(job->penalties[point].l1));
     }
     return rules;
 }

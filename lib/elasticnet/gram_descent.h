@@ -18,8 +18,9 @@ double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size);
 /* Turns to a panel that has just been opened. */
 void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel);
 
-/* Gives up on the panel, and returns false, where rs_descend would be
- * sooner: the panel's Gram matrix is too dear, or a target has too many weights. */
-bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, rs_descent_report *report);
+/* Solves for the first of `penalties`; the rest are those that the next calls will ask for. Gives up on the panel, and
+ * returns false, where rs_descend would be sooner: its Gram matrix is too dear, or a target has too many weights. */
+bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, int32_t n_points,
+                        const rs_penalty *penalties, rs_descent_report *report);
 
 #endif

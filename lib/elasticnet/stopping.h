@@ -16,6 +16,7 @@
 #include "elasticnet/elasticnet.h"
 
 #include <float.h>
+#include <math.h>
 
 #define RS_MEAN_SHARE 0.3
 
@@ -36,6 +37,11 @@ static inline bool rs_has_stalled(double violation, double previous, double squa
 static inline bool rs_is_interrupted(rs_watch *watch, int32_t worker, int64_t work)
 {
     return rs_watch_work(watch, worker, work) != RECSYS_OK || watch->is_stopped;
+}
+
+static inline float rs_in_single_precision(double penalty)
+{
+    return (float)fmin(penalty, FLT_MAX / 4);
 }
 
 typedef struct {

@@ -168,7 +168,7 @@ TEST(any_start_leads_to_the_optimum_and_the_optimum_stays)
 
 static void check_path(const rs_csr *ratings, int32_t n_points, const rs_penalty *path)
 {
-    enum { MOST_POINTS = 6 };
+    enum { MOST_POINTS = 40 };
     const rs_run run = run_with(2, RS_SIMD_AUTO);
     rs_elasticnet_problem problem = {ratings, .nonnegative = true, .tolerance = 1e-4, .max_iterations = 5000};
     rs_csr weights[MOST_POINTS];
@@ -194,6 +194,18 @@ TEST(each_point_of_a_path_is_optimal)
         check_path(&ratings, RS_COUNT(path), path);
         rs_csr_free(&ratings);
     }
+}
+
+/* The Gram method takes the points in batches, and the longer path outgrows it on the way. */
+TEST(a_long_path_is_optimal_throughout)
+{
+    rs_penalty path[40];
+    for (int32_t point = 0; point < RS_COUNT(path); point++)
+        path[point] = (rs_penalty){60 * pow(0.85, point), point % 3 == 0 ? 20 : 50};
+    rs_csr ratings = random_csr(1000, 130, 0.15, VALUES_ONES, 6);
+    check_path(&ratings, 17, path);
+    check_path(&ratings, RS_COUNT(path), path);
+    rs_csr_free(&ratings);
 }
 
 /* Most pairs of items share no user, many one, and some two or three. */
@@ -256,6 +268,7 @@ int main(void)
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),
         cmocka_unit_test(each_point_of_a_path_is_optimal),
+        cmocka_unit_test(a_long_path_is_optimal_throughout),
         cmocka_unit_test(screening_by_shared_users_loses_no_weight),
         cmocka_unit_test(running_out_of_sweeps_is_reported),
         cmocka_unit_test(a_huge_value_that_nothing_explains_does_not_loosen_its_target),
