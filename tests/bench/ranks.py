@@ -21,7 +21,7 @@ from harness import REPEATS, Report
 
 ROOT = Path(__file__).resolve().parents[2]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
-ROUNDS = max(REPEATS, 7)
+ROUNDS = max(REPEATS, 15)
 CASES = [
     ("slim", "gowalla", "top_k=100"),
     ("slim", "yelp2018", "top_k=100"),
