@@ -86,7 +86,8 @@ def against_irspack(report: Report) -> None:
 def against_ourselves(report: Report) -> None:
     for name, l1, l2, _ in CASES[0:3:2]:
         if report.wants(case := f"two threads over one: {name}"):
-            one, two = measure(*(Entrant("", partial(fit, data.train(name), n, l1=l1, l2=l2)) for n in (1, 2)))
+            entrants = (Entrant("", partial(fit, data.train(name), n, l1=l1, l2=l2)) for n in (1, 2))
+            one, two = measure(*entrants, repeats=max(REPEATS, 15))
             report.figure(case, one.seconds / two.seconds, "x", at_least=1.8)
     if report.wants(case := "peak memory: gowalla top_k=100"):
         matrix = data.train("gowalla")
