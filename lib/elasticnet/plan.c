@@ -43,8 +43,8 @@ recsys_status rs_plan_fit(const rs_elasticnet_problem *problem, int32_t threads,
     const double least = shared_bytes(problem, plan->values) + worker_bytes(ratings, plan->values.kind, 0);
     RS_TRY(rs_require_memory(least, limit, "coordinate descent", "raise memory_limit"));
 
-    /* A thread's blocks of G take at most twice what G does. */
-    plan->gram_size = has_use_for_gram(problem) ? rs_gram_matrix_size(ratings, (limit - least) / 3) : 0;
+    /* A thread's two blocks of G, and its waiting solutions, each take at most what G does. */
+    plan->gram_size = has_use_for_gram(problem) ? rs_gram_matrix_size(ratings, (limit - least) / 4) : 0;
     const double spare = limit - shared_bytes(problem, plan->values) - rs_gram_bytes(plan->gram_size);
     plan->threads = (int32_t)fmax(1, fmin(threads, spare / worker_bytes(ratings, plan->values.kind, plan->gram_size)));
     return RECSYS_OK;
