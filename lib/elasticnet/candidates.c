@@ -72,28 +72,15 @@ static void open_correlated_by_gram(rs_panel *panel, float least_l1)
     }
 }
 
-/* Lists the targets' users, marks each with the lanes that have it, and gives how many they are. */
-static int32_t mark_users(rs_panel *panel)
-{
-    const rs_csr by_item = panel->design->by_item;
-    int32_t n_users = 0;
-    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++) {
-            const int32_t user = by_item.columns[k];
-            if (panel->user_lanes[user] == 0)
-                panel->users[n_users++] = user;
-            panel->user_lanes[user] |= 1U << lane;
-        }
-    }
-    return n_users;
-}
-
-/* Passes those marks on to the users' items, lists the items in panel->order, and gives how many they are. */
+/* Passes each target's lane through its users to their items. Lists those in panel->order, and gives their number. */
 static int32_t count_shared_users(rs_panel *panel)
 {
+    panel->n_users = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++)
+        rs_panel_list_users(panel, panel->targets.items[lane], 1U << lane);
+
     const rs_csr by_user = *panel->design->by_user;
-    const int32_t n_users = mark_users(panel);
+    const int32_t n_users = panel->n_users;
     int32_t *items = panel->order;
     rs_shared_users *counts = panel->shared_users;
     int64_t n_items = 0;

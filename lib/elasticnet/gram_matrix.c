@@ -48,5 +48,4 @@ void rs_gram_matrix_free(rs_gram_matrix *gram)
     rs_free(gram->cells);
     rs_free(gram->items);
     rs_free(gram->index_of);
-    *gram = (rs_gram_matrix){0};
 }

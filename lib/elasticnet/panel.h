@@ -69,6 +69,18 @@ static inline float *rs_panel_weights(const rs_panel *panel, int32_t row)
     return panel->state.weights + (int64_t)row * panel->width;
 }
 
+/* Marks an item's users with `lanes`, and lists those that had no mark. The caller wipes the marks. */
+static inline void rs_panel_list_users(rs_panel *panel, int32_t item, uint32_t lanes)
+{
+    const rs_csr *by_item = &panel->design->by_item;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+        const int32_t user = by_item->columns[k];
+        if (panel->user_lanes[user] == 0)
+            panel->users[panel->n_users++] = user;
+        panel->user_lanes[user] |= lanes;
+    }
+}
+
 /* Whether R >= 0 and s >= 0. */
 static inline bool rs_panel_is_nonnegative(const rs_panel *panel)
 {

@@ -63,17 +63,6 @@ static recsys_status choose_memory(rs_panel *panel)
     return RECSYS_OK;
 }
 
-static void list_users_of(rs_panel *panel, int32_t item)
-{
-    const rs_csr *by_item = &panel->design->by_item;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
-        const int32_t user = by_item->columns[k];
-        if (!panel->user_lanes[user])
-            panel->users[panel->n_users++] = user;
-        panel->user_lanes[user] = 1;
-    }
-}
-
 /* The targets are among the rows. */
 static void list_users_if_few(rs_panel *panel)
 {
@@ -81,7 +70,7 @@ static void list_users_if_few(rs_panel *panel)
     if (panel->n_users < 0)
         return;
     for (int32_t row = 0; row < panel->n_rows; row++)
-        list_users_of(panel, panel->state.rows[row].item);
+        rs_panel_list_users(panel, panel->state.rows[row].item, 1);
     for (int32_t k = 0; k < panel->n_users; k++)
         panel->user_lanes[panel->users[k]] = 0;
 }
