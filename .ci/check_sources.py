@@ -14,6 +14,7 @@ ROWS = [
     "elasticnet als descent similarity ease store",
     "urm",
     "formats",
+    "model",
     "slim mf",
     "predict",
     "evaluate",
@@ -33,10 +34,10 @@ def includes_out_of_order() -> Iterator[str]:
 
 def calls_never_starved() -> Iterator[str]:
     headers = "".join(header.read_text() for header in (ROOT / "include").rglob("*.h"))
-    test = (ROOT / "tests" / "hardening" / "test_allocation.c").read_text()
+    test = "".join(source.read_text() for source in (ROOT / "tests" / "hardening").glob("test_allocation*.c"))
     tested = re.findall(r"SURVIVES\(\s*(\w+)\(", test)
     for call in sorted(set(re.findall(r"RECSYS_API recsys_status\s+(\w+)\(", headers)) - set(tested)):
-        yield f"{call} is missing from tests/hardening/test_allocation.c"
+        yield f"{call} is in none of tests/hardening/test_allocation*.c"
 
 
 if __name__ == "__main__":
