@@ -1,9 +1,10 @@
 /** @file
- *  The user-rating matrix (URM): building, reading, writing, preparing and extending it. */
+ *  The user-rating matrix (URM): building, preparing and extending it. Text files are in recsys/files.h. */
 #ifndef RECSYS_URM_H
 #define RECSYS_URM_H
 
 #include <recsys/core.h>
+#include <recsys/files.h>
 #include <recsys/options.h>
 
 #ifdef __cplusplus
@@ -104,36 +105,6 @@ RECSYS_API recsys_status recsys_urm_append(const recsys_urm *urm, const recsys_u
 /** Frees a URM. Handles that need it keep it alive.
  *  @param urm The URM, or NULL. */
 RECSYS_API void recsys_urm_free(recsys_urm *urm);
-
-/** @name Text files
- *  @{ */
-
-/** Reads a delimited file, Matrix Market, or the layout that `format` names, plain or gzipped.
- *
- *  The separator, the header and the columns are found from the file. What is ambiguous is an error that names the
- *  option that settles it. Users and items are numbered in order of first appearance.
- *  @param path The file.
- *  @param options Options, or NULL.
- *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the line at fault. */
-RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out);
-
-/** Writes the entries as CSV, or as Matrix Market, which has no ids or times. A failure leaves an old file whole.
- *  @param urm The URM.
- *  @param path The file.
- *  @param options `format` (by default Matrix Market for a name that ends in `.mtx`) and `escape_formulas`, or NULL.
- *  @return A status. */
-RECSYS_API recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const recsys_options *options);
-
-/** Lists the options of recsys_urm_read().
- *  @return A static table. */
-RECSYS_API const recsys_option_table *recsys_urm_read_options(void);
-
-/** Lists the options of recsys_urm_write().
- *  @return A static table. */
-RECSYS_API const recsys_option_table *recsys_urm_write_options(void);
-
-/** @} */
 
 /** @name Contents
  *  The calls that return a number give 0 for a NULL URM.

@@ -1,0 +1,45 @@
+/** @file
+ *  Reading a user-rating matrix from a text file, and writing one. recsys/urm.h includes this header. */
+#ifndef RECSYS_FILES_H
+#define RECSYS_FILES_H
+
+#include <recsys/core.h>
+#include <recsys/options.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct recsys_urm;
+
+/** Reads a delimited file, Matrix Market, or the layout that `format` names, plain or gzipped.
+ *
+ *  The separator, the header and the columns are found from the file. What is ambiguous is an error that names the
+ *  option that settles it. Users and items are numbered in order of first appearance.
+ *  @param path The file.
+ *  @param options Options, or NULL.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_OK, or an error that names the line at fault. */
+RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options *options, struct recsys_urm **out);
+
+/** Writes the entries as CSV, or as Matrix Market, which has no ids or times. A failure leaves an old file whole.
+ *  @param urm The URM.
+ *  @param path The file.
+ *  @param options `format` (by default Matrix Market for a name that ends in `.mtx`) and `escape_formulas`, or NULL.
+ *  @return A status. */
+RECSYS_API recsys_status recsys_urm_write(const struct recsys_urm *urm, const char *path,
+                                          const recsys_options *options);
+
+/** Lists the options of recsys_urm_read().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_read_options(void);
+
+/** Lists the options of recsys_urm_write().
+ *  @return A static table. */
+RECSYS_API const recsys_option_table *recsys_urm_write_options(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
