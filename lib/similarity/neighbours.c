@@ -152,9 +152,10 @@ static recsys_status keep_nearest(const search *job, int32_t worker, int32_t tar
 
 static recsys_status search_by_scan(const search *job, int32_t worker, int32_t target)
 {
-    float *dots = job->workspaces[worker].column.sums;
-    rs_gram_add_column(&(rs_gram){&job->measure.by_user, &job->measure.by_item}, target, dots);
-    return keep_nearest(job, worker, target, dots);
+    const rs_gram_column *column = &job->workspaces[worker].column;
+    const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
+    rs_gram_sum_column(&gram, target, gram.by_item->n_rows - 1, column->sums, column->values);
+    return keep_nearest(job, worker, target, column->sums);
 }
 
 static recsys_status search_singly(search *job, int32_t worker, const int32_t *targets, int32_t count)

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { UNROLL = 4 };
+enum { UNROLL = 4, LONGEST_SUM = 8192 };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -84,58 +84,101 @@ static inline void drop_zeros(bool are_listed, const float *sums, int32_t count,
     column->count = (int32_t)n_kept;
 }
 
-void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *users, const float *weights,
-                     rs_gram_column *column)
+/* Some users, each with a factor: values[k] user_weights[users[k]]. Either array may be NULL, for ones. */
+typedef struct {
+    int32_t count;
+    const int32_t *users;
+    const float *values, *user_weights;
+} combination;
+
+static combination users_of(const rs_gram *gram, int32_t item)
+{
+    const rs_csr *by_item = gram->by_item;
+    const int64_t first = by_item->offsets[item];
+    return (combination){rs_csr_row_length(by_item, item), by_item->columns + first,
+                         by_item->values ? by_item->values + first : NULL, gram->user_weights};
+}
+
+static inline void add_rows(const rs_csr *by_user, combination x, int32_t first, int32_t end, int32_t last, float *sums)
+{
+    enum { AHEAD = 8 };
+    for (int32_t k = first; k < end; k++) {
+        rs_csr_prefetch_rows(by_user, x.users + k, x.count - k);
+        float factor = x.values ? x.values[k] : 1;
+        if (x.user_weights) {
+            __builtin_prefetch(x.user_weights + x.users[k + AHEAD < x.count ? k + AHEAD : k]);
+            factor *= x.user_weights[x.users[k]];
+        }
+        add_row(by_user, x.users[k], last, factor, sums);
+    }
+}
+
+/* Sets the zeroed `sums` to R' x, up to the item `last`. A long sum of floats drifts, so this one starts afresh every
+ * LONGEST_SUM users, and keeps the total so far in `scratch`. */
+static inline void combine(const rs_csr *by_user, combination x, int32_t last, float *restrict sums,
+                           float *restrict scratch)
+{
+    int32_t first = 0;
+    for (; x.count - first > LONGEST_SUM; first += LONGEST_SUM) {
+        add_rows(by_user, x, first, first + LONGEST_SUM, last, sums);
+        for (int32_t item = 0; item <= last; item++) {
+            scratch[item] = (first > 0 ? scratch[item] : 0) + sums[item];
+            sums[item] = 0;
+        }
+    }
+    add_rows(by_user, x, first, x.count, last, sums);
+    for (int32_t item = 0; first > 0 && item <= last; item++)
+        sums[item] += scratch[item];
+}
+
+/* Counts the entries of some users, and lists their items while there is room. */
+static int64_t list_items(const rs_csr *by_user, int32_t n_users, const int32_t *users, int64_t room, int32_t *items)
+{
+    int64_t count = 0;
+    for (int32_t k = 0; k < n_users; k++) {
+        const int32_t length = rs_csr_row_length(by_user, users[k]);
+        if (count + length < room)
+            memcpy(items + count, by_user->columns + by_user->offsets[users[k]], (size_t)length * sizeof *items);
+        count += length;
+    }
+    return count;
+}
+
+static void list_column(const rs_csr *by_user, combination x, rs_gram_column *column)
 {
     /* While the entries added are under half the items, a list of them finds the sums sooner than a scan. */
     const int32_t n_items = by_user->n_columns, most_listed = n_items / 2;
-    int32_t *items = column->items;
-    int64_t n_listed = 0;
-    for (int32_t k = 0; k < n_users; k++) {
-        rs_csr_prefetch_rows(by_user, users + k, n_users - k);
-        const int64_t begin = by_user->offsets[users[k]];
-        const int64_t end = by_user->offsets[users[k] + 1];
-        add_row(by_user, users[k], INT32_MAX, weights ? weights[k] : 1, column->sums);
-        if (n_listed + end - begin < most_listed)
-            memcpy(items + n_listed, by_user->columns + begin, (size_t)(end - begin) * sizeof *items);
-        n_listed += end - begin;
-    }
-    column->work = n_listed;
-    if (n_listed < most_listed) {
-        take_sums(items, (int32_t)n_listed, column->sums, column->values);
-        drop_zeros(true, column->values, (int32_t)n_listed, column);
+    combine(by_user, x, n_items - 1, column->sums, column->values);
+    column->work = list_items(by_user, x.count, x.users, most_listed, column->items);
+    if (column->work < most_listed) {
+        take_sums(column->items, (int32_t)column->work, column->sums, column->values);
+        drop_zeros(true, column->values, (int32_t)column->work, column);
     } else {
         drop_zeros(false, column->sums, n_items, column);
         memset(column->sums, 0, (size_t)n_items * sizeof *column->sums);
     }
 }
 
+void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *users, const float *weights,
+                     rs_gram_column *column)
+{
+    list_column(by_user, (combination){n_users, users, weights}, column);
+}
+
 void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column)
 {
-    const rs_csr *by_item = gram->by_item;
-    const int64_t first = by_item->offsets[target];
-    rs_gram_combine(gram->by_user, rs_csr_row_length(by_item, target), by_item->columns + first,
-                    by_item->values ? by_item->values + first : NULL, column);
+    list_column(gram->by_user, users_of(gram, target), column);
 }
 
-static inline void add_column(const rs_gram *gram, int32_t target, int32_t last, float *sums)
+void rs_gram_sum_column(const rs_gram *gram, int32_t target, int32_t last, float *sums, float *scratch)
 {
-    const rs_csr *by_item = gram->by_item;
-    const int64_t end = by_item->offsets[target + 1];
-    for (int64_t k = by_item->offsets[target]; k < end; k++) {
-        rs_csr_prefetch_rows(gram->by_user, by_item->columns + k, (int32_t)(end - k));
-        add_row(gram->by_user, by_item->columns[k], last, rs_csr_value(by_item, k), sums);
-    }
-}
-
-void rs_gram_add_column(const rs_gram *gram, int32_t target, float *sums)
-{
-    add_column(gram, target, INT32_MAX, sums);
+    combine(gram->by_user, users_of(gram, target), last, sums, scratch);
 }
 
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
 {
-    add_column(gram, target, target, sums);
+    const combination x = users_of(gram, target);
+    add_rows(gram->by_user, x, 0, x.count, target, sums);
 }
 
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums)
@@ -144,7 +187,7 @@ void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double 
     const rs_csr *by_item = gram->by_item;
     for (int64_t k = by_item->offsets[target]; k < by_item->offsets[target + 1]; k++) {
         const int32_t user = by_item->columns[k];
-        const double weight = rs_csr_value(by_item, k);
+        const double weight = (double)rs_csr_value(by_item, k) * (gram->user_weights ? gram->user_weights[user] : 1);
         const int64_t last = rs_csr_find(by_user, user, target);
         for (int64_t entry = by_user->offsets[user]; entry <= last; entry++)
             sums[by_user->columns[entry]] += weight * rs_csr_value(by_user, entry);
@@ -167,5 +210,16 @@ double rs_gram_diagonal(const rs_csr *by_item, int32_t item)
     double sum = 0;
     for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
         sum += (double)by_item->values[k] * by_item->values[k];
+    return sum;
+}
+
+double rs_gram_weighted_diagonal(const rs_gram *gram, int32_t item)
+{
+    if (!gram->user_weights)
+        return rs_gram_diagonal(gram->by_item, item);
+    const combination x = users_of(gram, item);
+    double sum = 0;
+    for (int32_t k = 0; k < x.count; k++)
+        sum += x.user_weights[x.users[k]] * (x.values ? (double)x.values[k] * x.values[k] : 1);
     return sum;
 }

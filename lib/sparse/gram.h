@@ -4,9 +4,10 @@
 
 #include "sparse/csr.h"
 
-/* R in both orientations. */
+/* R in both orientations. With weights, r_i . r_j below is sum_u w_u r_ui r_uj. */
 typedef struct {
     const rs_csr *by_user, *by_item;
+    const float *user_weights; /* NULL: all 1 */
 } rs_gram;
 
 /* The non-zero entries of one column, in an order that depends on the data alone. Each thread needs its own. */
@@ -28,17 +29,19 @@ void rs_gram_combine(const rs_csr *by_user, int32_t n_users, const int32_t *user
 /* r_i . r_target for each item i, the target included. */
 void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *column);
 
-/* Adds r_i . r_target to sums[i] for each item i. */
-void rs_gram_add_column(const rs_gram *gram, int32_t target, float *sums);
+/* Sets sums[i], which is zero, to r_i . r_target for each item i <= last. With last = target that is half the work, for
+ * callers that use the symmetry. `scratch` is as long as `sums`. */
+void rs_gram_sum_column(const rs_gram *gram, int32_t target, int32_t last, float *sums, float *scratch);
 
-/* The same for each i <= target: half the work, for callers that use the symmetry. */
+/* Adds r_i . r_target to sums[i] for each i <= target. */
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
 
 /* Adds to reach[i] the total length of the rows that hold item i: the work of its column. */
 void rs_gram_add_reach(const rs_csr *by_user, int64_t *reach);
 
-/* r_item . r_item. */
+/* r_item . r_item, without the users' weights and with them. */
 double rs_gram_diagonal(const rs_csr *by_item, int32_t item);
+double rs_gram_weighted_diagonal(const rs_gram *gram, int32_t item);
 
 #endif

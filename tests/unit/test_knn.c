@@ -103,6 +103,28 @@ TEST(stored_zeros_give_no_similarity_and_copies_give_at_most_one)
     }
 }
 
+/* Two items go singly, and forty in panels. */
+TEST(sums_over_millions_of_users_do_not_drift)
+{
+    static const int32_t shapes[][2] = {{3000000, 2}, {300000, 40}};
+    for (int32_t trial = 0; trial < 4; trial++) {
+        const int32_t n_users = shapes[trial % 2][0], n_items = shapes[trial % 2][1];
+        rs_csr ratings = {0};
+        assert_ok(rs_csr_alloc(n_users, n_items, (int64_t)n_users * n_items, true, &ratings));
+        for (int32_t user = 0; user < n_users; user++)
+            ratings.offsets[user + 1] = ratings.offsets[user] + n_items;
+        for (int64_t k = 0; k < rs_csr_n_entries(&ratings); k++) {
+            ratings.columns[k] = (int32_t)(k % n_items);
+            ratings.values[k] = trial < 2 ? 5 : 0.3F;
+        }
+        recsys_urm *urm = urm_taking(ratings);
+        recsys_slim *model = fit_item_model(urm, with("solver=knn shrinkage=0 asymmetry=0.3"));
+        assert_near(weight_of(model, 0, 1), 1, 1e-4);
+        recsys_slim_free(model);
+        recsys_urm_free(urm);
+    }
+}
+
 TEST(negative_similarities_are_left_out_by_default)
 {
     recsys_urm *urm = urm_taking(random_csr(N_USERS, N_ITEMS, 0.2, VALUES_STARS, 4));
@@ -189,6 +211,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_similarity_matches_its_definition),
         cmocka_unit_test(stored_zeros_give_no_similarity_and_copies_give_at_most_one),
+        cmocka_unit_test(sums_over_millions_of_users_do_not_drift),
         cmocka_unit_test(negative_similarities_are_left_out_by_default),
         cmocka_unit_test(the_nearest_are_the_largest_of_all_and_ties_go_to_the_first),
         cmocka_unit_test(fslim_is_slim_on_the_neighbours_alone),

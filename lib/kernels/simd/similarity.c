@@ -47,10 +47,15 @@ static void correlate_pairs(const rs_rows *by_item, int32_t first_item, int32_t 
 {
     const int32_t n_items = by_item->n_rows;
     for (int32_t item = first_item; item < end_item; item++) {
-        const int64_t first = by_item->offsets[item], count = by_item->offsets[item + 1] - first;
-        const int32_t *users = by_item->columns + first;
-        const pair sums = by_item->values ? sum_pairs(users, by_item->values + first, count, (const words *)targets)
-                                          : sum_pairs(users, NULL, count, (const words *)targets);
+        const int64_t end = by_item->offsets[item + 1];
+        pair sums = {0};
+        for (int64_t first = by_item->offsets[item]; first < end; first += RS_ROW_STRETCH) {
+            const int64_t count = rs_stretch_length(first, end);
+            const int32_t *users = by_item->columns + first;
+            const pair part = by_item->values ? sum_pairs(users, by_item->values + first, count, (const words *)targets)
+                                              : sum_pairs(users, NULL, count, (const words *)targets);
+            sums = (pair){sums.high + part.high, sums.low + part.low};
+        }
         for (int64_t lane = 0; lane < RS_LANES; lane++) {
             dots[lane * n_items + item] = sums.high[lane];
             dots[(RS_LANES + lane) * n_items + item] = sums.low[lane];
