@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     int32_t kind;        /* a recsys_file_kind_code */
     const char *options; /* may be NULL */
+    bool is_format_2;    /* a codec sets this if a reader of format 1 would misread what it has put */
     int32_t n_tensors;
     rs_tensor tensors[RS_MAX_TENSORS];
 } rs_contents;

@@ -4,7 +4,7 @@
 
 #include "store/contents.h"
 
-enum { RS_FORMAT_VERSION = 1, RS_LENGTH_SIZE = sizeof(uint64_t), RS_MAX_HEADER_SIZE = 1 << 16 };
+enum { RS_FORMAT_VERSION = 2, RS_LENGTH_SIZE = sizeof(uint64_t), RS_MAX_HEADER_SIZE = 1 << 16 };
 
 #define RS_FORMAT_NAME "librecsys"
 #define RS_CHECKSUM_TENSOR "checksum"

@@ -36,7 +36,7 @@ static int64_t count_at(const json_t *array, size_t index)
     return json_is_integer(value) ? json_integer_value(value) : -1;
 }
 
-static recsys_status check_version(const char *text)
+static recsys_status read_version(const char *text, rs_contents *contents)
 {
     char *end = NULL;
     const long version = strtol(text, &end, 10);
@@ -45,6 +45,7 @@ static recsys_status check_version(const char *text)
     if (version > RS_FORMAT_VERSION)
         return rs_fail(RECSYS_ERROR_FORMAT, "format version %ld needs a newer librecsys: %s reads up to version %d",
                        version, recsys_version(), RS_FORMAT_VERSION);
+    contents->is_format_2 = version == 2;
     return RECSYS_OK;
 }
 
@@ -52,7 +53,7 @@ static recsys_status read_metadata(const json_t *metadata, rs_header *header)
 {
     if (strcmp(text_at(metadata, "format"), RS_FORMAT_NAME) != 0)
         return rs_fail(RECSYS_ERROR_FORMAT, NOT_OURS ": its metadata does not name the format");
-    RS_TRY(check_version(text_at(metadata, "version")));
+    RS_TRY(read_version(text_at(metadata, "version"), &header->contents));
 
     const char *kind_text = text_at(metadata, "kind");
     int32_t kind = RECSYS_FILE_URM;

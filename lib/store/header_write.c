@@ -41,8 +41,8 @@ static bool describe_tensor(json_t *root, const rs_tensor *tensor)
 /* The length of the JSON, which is written if it fits; 0 if memory runs out. */
 static size_t write_json(const rs_contents *contents, const rs_tensor *checksum, char *text, size_t capacity)
 {
-    json_t *root = json_pack("{s{sssossss}}", "__metadata__", "format", RS_FORMAT_NAME, "version",
-                             json_sprintf("%d", RS_FORMAT_VERSION), "kind", rs_kind_name(contents->kind), "options",
+    json_t *root = json_pack("{s{ssssssss}}", "__metadata__", "format", RS_FORMAT_NAME, "version",
+                             contents->is_format_2 ? "2" : "1", "kind", rs_kind_name(contents->kind), "options",
                              contents->options ? contents->options : "");
     bool is_whole = root != NULL;
     for (int32_t k = 0; is_whole && k < contents->n_tensors; k++)

@@ -112,7 +112,7 @@ static void check_header(const char *old, const char *new, const char *words)
 
 TEST(forged_headers_are_refused)
 {
-    check_header("\"version\":\"1\"", "\"version\":\"2\"", "format version 2 needs a newer librecsys");
+    check_header("\"version\":\"1\"", "\"version\":\"3\"", "format version 3 needs a newer librecsys");
     check_header("\"version\":\"1\"", "\"version\":\"x\"", "format version is \"x\"");
     check_header("librecsys", "otherlibs", "does not name the format");
     check_header("\"slim\"", "\"slam\"", "kind \"slam\"");
