@@ -16,7 +16,7 @@ target_link_libraries(recsys_private INTERFACE recsys::dependencies)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c elasticnet/*/*.c)
 add_library(recsys_objects OBJECT ${sources})
 target_link_libraries(recsys_objects PRIVATE recsys_private)
 set(objects $<TARGET_OBJECTS:recsys_objects>)

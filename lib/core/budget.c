@@ -1,36 +1,30 @@
 #include "core/budget.h"
 
-#include "core/text.h"
+#include "core/cgroup.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
-/* The number after `label` at the start of a line of a file; infinity if there is none. */
-static double read_number(const char *path, const char *label)
+double rs_memory_left(const rs_run *run)
 {
-    double number = INFINITY;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return number;
-    char line[256];
-    while (isinf(number) && fgets(line, sizeof line, file))
-        if (strncmp(line, label, strlen(label)) == 0) {
-            char *end = NULL;
-            const double value = rs_strtod(line + strlen(label), &end);
-            number = end > line + strlen(label) ? value : number;
-        }
-    fclose(file);
-    return number;
+    return run->memory_limit < 0 ? rs_cgroup_memory("") : (double)run->memory_limit - run->memory_held;
+}
+
+recsys_status rs_claim_memory(rs_run *run, rs_memory_need need)
+{
+    const double left = rs_memory_left(run), least = need.shared + need.per_thread;
+    if (least > left)
+        return rs_fail(RECSYS_ERROR_MEMORY, "%s needs %.3g GB of memory, and may use %.3g GB: %s%sraise memory_limit",
+                       need.work, (run->memory_held + least) / 1e9, (run->memory_held + left) / 1e9,
+                       need.advice ? need.advice : "", need.advice ? ", or " : "");
+    if (need.shared + run->threads * need.per_thread > left)
+        run->threads = (int32_t)fmax(1, (left - need.shared) / need.per_thread);
+    run->memory_held += need.shared + run->threads * need.per_thread;
+    return RECSYS_OK;
 }
 
 double rs_memory_budget(int64_t limit)
 {
-    if (limit >= 0)
-        return (double)limit;
-    const double container = read_number("/sys/fs/cgroup/memory.max", "");
-    const double in_use = isinf(container) ? 0 : read_number("/sys/fs/cgroup/memory.stat", "anon ");
-    return fmin(1024 * read_number("/proc/meminfo", "MemAvailable:"), container - (isinf(in_use) ? 0 : in_use));
+    return limit < 0 ? rs_cgroup_memory("") : (double)limit;
 }
 
 recsys_status rs_require_memory(double needed, double budget, const char *work, const char *advice)

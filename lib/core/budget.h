@@ -1,13 +1,25 @@
-/* Refusing work that cannot fit in memory before it starts, since the system would kill the process midway. */
+/* memory_limit: the most that a fit may allocate, its model included, and by default what the machine or container has
+ * left. Work that cannot fit is refused before it starts, since the system would kill the process midway. */
 #ifndef RS_CORE_BUDGET_H
 #define RS_CORE_BUDGET_H
 
-#include "core/status.h"
+#include "core/run.h"
 
-/* The bytes that work may use: `limit`, or where that is negative what the machine and the container have left. */
+/* An upper bound on what some work allocates, in bytes. tests/hardening/test_memory.c holds each to the truth. */
+typedef struct {
+    double shared, per_thread;
+    const char *work;   /* for the refusal: "finding neighbours" */
+    const char *advice; /* what to do besides raising the limit: "keep fewer with top_k"; may be NULL */
+} rs_memory_need;
+
+/* The bytes that the run may still allocate. */
+double rs_memory_left(const rs_run *run);
+
+/* Lowers run->threads until the work fits, and counts it as held. Fails, with what one thread needs, if it cannot. */
+recsys_status rs_claim_memory(rs_run *run, rs_memory_need need);
+
+/* Superseded by the above. */
 double rs_memory_budget(int64_t limit);
-
-/* Fails unless `needed` is within `budget`, saying what `work` would need, and then `advice`. */
 recsys_status rs_require_memory(double needed, double budget, const char *work, const char *advice);
 
 #endif

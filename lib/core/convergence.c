@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double pulse_seconds = 0.5;
-
 recsys_status rs_check_objective(double objective)
 {
     if (!isfinite(objective))
@@ -12,18 +10,18 @@ recsys_status rs_check_objective(double objective)
     return RECSYS_OK;
 }
 
-recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective)
+recsys_status rs_convergence_next(rs_convergence *convergence, double objective)
 {
     RS_TRY(rs_check_objective(objective));
     rs_fit_report *report = &convergence->report;
     const bool is_slow = report->n_iterations > 0 && convergence->tolerance > 0 &&
                          report->objective - objective <= convergence->tolerance * fabs(report->objective);
-    convergence->next_pulse = run->progress ? rs_clock() + pulse_seconds : 0;
     convergence->n_slow = is_slow ? convergence->n_slow + 1 : 0;
     *report = (rs_fit_report){objective, report->n_iterations + 1, convergence->n_slow >= convergence->patience};
+    RS_TRY(rs_watch_report(&convergence->watch, report->n_iterations, objective));
     convergence->is_over |=
-        convergence->is_last || report->converged || report->n_iterations >= convergence->max_iterations;
-    return rs_run_report(run, report->n_iterations, convergence->max_iterations, objective, &convergence->is_over);
+        convergence->watch.is_stopped || report->converged || report->n_iterations >= convergence->max_iterations;
+    return RECSYS_OK;
 }
 
 void rs_convergence_settle(rs_convergence *convergence, double objective)
@@ -32,14 +30,25 @@ void rs_convergence_settle(rs_convergence *convergence, double objective)
     convergence->report.converged = convergence->is_over = true;
 }
 
+static rs_watch *watch_of(rs_convergence *convergence, const rs_run *run)
+{
+    convergence->watch.run = run;
+    convergence->watch.total = convergence->max_iterations;
+    convergence->watch.may_stop = true;
+    if (convergence->is_last)
+        convergence->watch.is_stopped = true;
+    return &convergence->watch;
+}
+
+recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective)
+{
+    watch_of(convergence, run);
+    return rs_convergence_next(convergence, objective);
+}
+
 recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run)
 {
-    const double due = convergence->next_pulse;
-    if (!run->progress || rs_clock() < due)
-        return RECSYS_OK;
-    convergence->next_pulse = rs_clock() + pulse_seconds;
-    if (due == 0) /* the first call only starts the clock */
-        return RECSYS_OK;
-    return rs_run_report(run, convergence->report.n_iterations, convergence->max_iterations, NAN,
-                         &convergence->is_last);
+    RS_TRY(rs_watch_work(watch_of(convergence, run), 0, 0));
+    convergence->is_last = convergence->watch.is_stopped;
+    return RECSYS_OK;
 }

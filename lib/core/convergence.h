@@ -2,7 +2,7 @@
 #ifndef RS_CORE_CONVERGENCE_H
 #define RS_CORE_CONVERGENCE_H
 
-#include "core/run.h"
+#include "core/watch.h"
 
 typedef struct {
     double objective;
@@ -10,26 +10,29 @@ typedef struct {
     bool converged;
 } rs_fit_report;
 
-/* The caller sets the first three, and zeroes the rest. */
+/* The caller sets the first four, and zeroes the rest. */
 typedef struct {
     int32_t max_iterations;
     double tolerance; /* an iteration is slow if the objective's relative fall is under this; with 0 none is */
     int32_t patience; /* this many slow iterations in a row are convergence */
+    rs_watch watch;   /* {run, max_iterations, .may_stop = true}; after a stop the iteration under way is the last */
 
     rs_fit_report report;
     int32_t n_slow;
-    double next_pulse;
-    bool is_last; /* the callback has asked to stop within this iteration */
+    bool is_last; /* Superseded by watch.is_stopped. */
     bool is_over; /* converged, out of iterations, or stopped by the callback */
 } rs_convergence;
 
 /* Takes note of a finished iteration and reports it. Fails on a cancel, or if the objective is not finite. */
+recsys_status rs_convergence_next(rs_convergence *convergence, double objective);
+
+/* Superseded by the above. */
 recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective);
 
 /* Ends the search as converged, when no step can lower `objective`. */
 void rs_convergence_settle(rs_convergence *convergence, double objective);
 
-/* For the calling thread to use often within an iteration: reports twice a second, so that a cancel is soon heard. */
+/* Superseded by rs_watch_work. */
 recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run);
 
 /* Fails, with the reason, if the objective is not finite. */

@@ -1,8 +1,13 @@
 #include "core/cpu.h"
 
+#include "core/cgroup.h"
+#include "core/numbers.h"
+
 #include <recsys/core.h>
 
+#include <math.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,11 +40,13 @@ const char *recsys_simd(void)
 
 int32_t rs_available_cpus(void)
 {
+    static _Atomic int32_t quota; /* read once, as that takes longer than a small call */
+    if (quota == 0)
+        quota = (int32_t)fmax(1, fmin(ceil(rs_cgroup_cpus("")), INT32_MAX));
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 1 ? (int32_t)online : 1;
+    const long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    return (int32_t)rs_max(1, rs_min(count, quota));
 }
 
 double rs_clock(void)

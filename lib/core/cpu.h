@@ -11,7 +11,7 @@ enum { RS_SIMD_AUTO, RS_SIMD_BASELINE, RS_SIMD_AVX2, RS_SIMD_AVX512 };
 int32_t rs_best_simd(void);
 const char *rs_simd_name(int32_t simd);
 
-/* The CPUs that this process may run on. */
+/* The CPUs that this process may run on, or its container's quota if that is less. */
 int32_t rs_available_cpus(void);
 
 /* The seconds since some fixed moment. */

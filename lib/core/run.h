@@ -1,4 +1,4 @@
-/* How a piece of work runs: its threads, instruction set, seed and progress callback. */
+/* How a piece of work runs: its threads, instruction set, seed, progress callback and memory. */
 #ifndef RS_CORE_RUN_H
 #define RS_CORE_RUN_H
 
@@ -13,6 +13,8 @@ typedef struct {
     int64_t seed;
     recsys_progress_fn progress;
     void *progress_context;
+    int64_t memory_limit; /* core/budget.h; RS_AUTO unless the option is given */
+    double memory_held;   /* the bytes of that which are allocated or claimed */
 } rs_run;
 
 /* Table rows for the rs_run called `member` in the struct `type`. */
@@ -27,6 +29,10 @@ typedef struct {
 #define RS_SEED_OPTION(type, member)                                                                                   \
     {"seed", RS_INT64, offsetof(type, member) + offsetof(rs_run, seed), "0",                                           \
      "Seed of the random numbers", .maximum = (double)INT64_MAX}
+#define RS_MEMORY_OPTION(type, member)                                                                                 \
+    {"memory_limit", RS_INT64, offsetof(type, member) + offsetof(rs_run, memory_limit), "auto",                        \
+     "Bytes that the fit may allocate, its model included; auto is what the machine or container has left",            \
+     .maximum = (double)INT64_MAX, .is_transient = true}
 #define RS_RUN_OPTIONS(type, member)                                                                                   \
     RS_THREADS_OPTION(type, member, "auto"), RS_SIMD_OPTION(type, member), RS_SEED_OPTION(type, member)
 /* clang-format on */
@@ -34,8 +40,7 @@ typedef struct {
 /* Follows rs_options_read, or starts from a zeroed run: settles what is "auto" and takes the callback. */
 recsys_status rs_run_prepare(rs_run *run, const recsys_options *options);
 
-/* Reports progress, from the calling thread only. A cancel is a failure. A stop sets *stop, and is a failure too where
- * `stop` is NULL, which says that there is nothing usable to keep. */
+/* Superseded by rs_watch_report. */
 recsys_status rs_run_report(const rs_run *run, int64_t done, int64_t total, double objective, bool *stop);
 
 #endif

@@ -9,12 +9,23 @@ typedef struct rs_collector rs_collector;
 recsys_status rs_collector_new(int32_t size, int32_t n_workers, rs_collector **out);
 void rs_collector_free(rs_collector *collector);
 
+/* For work that cannot tell beforehand how many entries it will put: putting fails once they would take more. */
+void rs_collector_limit(rs_collector *collector, double bytes);
+
 /* Copies one column, whose rows may be in any order. A column that is never put is empty. */
 recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t column, int32_t count,
                                const int32_t *rows, const float *values);
 
 /* Frees the columns: until then the entries are held twice. Nothing more may be put afterwards. */
-recsys_status rs_collector_finish(rs_collector *collector, const rs_checkpoint *checkpoint, rs_csr *out);
+recsys_status rs_collector_to_csr(rs_collector *collector, rs_watch *watch, rs_csr *out);
+
+/* Superseded by the above. */
+static inline recsys_status rs_collector_finish(rs_collector *collector, const rs_checkpoint *at, rs_csr *out)
+{
+    const rs_checkpoint given = at ? *at : (rs_checkpoint){&(rs_run){1}};
+    return rs_collector_to_csr(collector, &(rs_watch){given.run, given.total, given.stop != NULL, .done = given.done},
+                               out);
+}
 
 /* The most memory that collecting so many entries takes, the result included. */
 double rs_collector_bytes(int32_t size, int32_t n_workers, double n_entries);

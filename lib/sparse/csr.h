@@ -2,9 +2,12 @@
 #ifndef RS_SPARSE_CSR_H
 #define RS_SPARSE_CSR_H
 
-#include "core/rounds.h"
+#include "core/watch.h"
 
 #include <stdbool.h>
+
+/* For progress: scattering an entry to its row takes about as long as visiting this many. */
+#define RS_SCATTER_WORK INT64_C(4)
 
 /* Row r is entries offsets[r] to offsets[r + 1] - 1. Columns ascend within a row unless its maker says otherwise. */
 typedef struct {
@@ -63,8 +66,18 @@ int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry);
 /* The result's columns ascend even if those of `matrix` do not. O(entries + rows + columns). */
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out);
 
-/* The same on the checkpoint's threads, for a fit that may be cancelled meanwhile. */
-recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out);
+/* The same on the threads of the watch's run, for a fit that may be cancelled meanwhile. */
+recsys_status rs_watched_transpose(rs_watch *watch, const rs_csr *matrix, rs_csr *out);
+
+/* Superseded by the above. */
+static inline recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *at, rs_csr *out)
+{
+    rs_watch watch = {at->run, at->total, at->stop != NULL, .done = at->done};
+    const recsys_status status = rs_watched_transpose(&watch, matrix, out);
+    if (at->stop)
+        *at->stop |= watch.is_stopped;
+    return status;
+}
 
 /* All that a matrix's memory depends on. */
 typedef struct {

@@ -15,25 +15,28 @@ enum { MIN_BAND = 1 << 16, MAX_BAND = 1 << 30, ENTRIES_PER_COLUMN = 4, MAX_SHARE
 typedef struct {
     const rs_csr *matrix;
     int64_t band_entries;
-    rs_rounds rounds;
+    int32_t n_shares;
+    rs_watch *watch;
     int64_t *cursors; /* shares x columns */
     rs_csr result;
 } transposition;
 
-static int32_t first_row_of_piece(const transposition *job, int64_t piece)
+static int32_t first_row_of_share(const transposition *job, int64_t share)
 {
-    return rs_csr_row_from(job->matrix,
-                           rs_csr_n_entries(job->matrix) * piece / job->rounds.n_shares / job->rounds.n_rounds);
+    return rs_csr_row_from(job->matrix, rs_csr_n_entries(job->matrix) * share / job->n_shares);
 }
 
-static recsys_status count_piece(void *context, int64_t piece, int32_t share)
+static recsys_status count_share(void *context, int64_t share, int32_t worker)
 {
     const transposition *job = context;
     const rs_csr *matrix = job->matrix;
-    int64_t *counts = job->cursors + (int64_t)share * matrix->n_columns;
-    const int64_t end = matrix->offsets[first_row_of_piece(job, piece + 1)];
-    for (int64_t k = matrix->offsets[first_row_of_piece(job, piece)]; k < end; k++)
-        counts[matrix->columns[k]]++;
+    int64_t *counts = job->cursors + share * matrix->n_columns;
+    const int64_t last = matrix->offsets[first_row_of_share(job, share + 1)];
+    for (int64_t k = matrix->offsets[first_row_of_share(job, share)]; k < last;) {
+        for (const int64_t end = rs_min(last, k + MIN_BAND); k < end; k++)
+            counts[matrix->columns[k]]++;
+        RS_TRY(rs_watch_work(job->watch, worker, RS_SCATTER_WORK * MIN_BAND));
+    }
     return RECSYS_OK;
 }
 
@@ -74,21 +77,22 @@ static void append_band(const cs_di *band, int32_t first_row, int64_t *cursors, 
     }
 }
 
-static recsys_status transpose_piece(void *context, int64_t piece, int32_t share)
+static recsys_status transpose_share(void *context, int64_t share, int32_t worker)
 {
     const transposition *job = context;
     const rs_csr *matrix = job->matrix;
-    const int32_t piece_end = first_row_of_piece(job, piece + 1);
-    for (int32_t first = first_row_of_piece(job, piece), end = 0; first < piece_end; first = end) {
-        end = (int32_t)rs_min(piece_end, rs_csr_row_from(matrix, matrix->offsets[first] + job->band_entries));
+    const int32_t share_end = first_row_of_share(job, share + 1);
+    for (int32_t first = first_row_of_share(job, share), end = 0; first < share_end; first = end) {
+        end = (int32_t)rs_min(share_end, rs_csr_row_from(matrix, matrix->offsets[first] + job->band_entries));
         if (matrix->offsets[end] - matrix->offsets[first] > INT32_MAX)
             end--; /* one row always fits */
         cs_di *band = transpose_band(matrix, first, end);
         if (!band)
             return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to transpose a %d x %d matrix", matrix->n_rows,
                            matrix->n_columns);
-        append_band(band, first, job->cursors + (int64_t)share * matrix->n_columns, &job->result);
+        append_band(band, first, job->cursors + share * matrix->n_columns, &job->result);
         cs_di_spfree(band);
+        RS_TRY(rs_watch_work(job->watch, worker, RS_SCATTER_WORK * (matrix->offsets[end] - matrix->offsets[first])));
     }
     return RECSYS_OK;
 }
@@ -97,10 +101,10 @@ static recsys_status fill_result(transposition *job)
 {
     const rs_csr *matrix = job->matrix;
     RS_TRY(rs_csr_alloc(matrix->n_columns, matrix->n_rows, rs_csr_n_entries(matrix), matrix->values, &job->result));
-    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->rounds.n_shares * matrix->n_columns));
-    RS_TRY(rs_run_rounds(&job->rounds, count_piece, job));
-    rs_csr_place_shares(&job->result, job->rounds.n_shares, job->cursors);
-    return rs_run_rounds(&job->rounds, transpose_piece, job);
+    RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * matrix->n_columns));
+    RS_TRY(rs_watched_for(job->watch, job->n_shares, job->n_shares, count_share, job));
+    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
+    return rs_watched_for(job->watch, job->n_shares, job->n_shares, transpose_share, job);
 }
 
 static int64_t band_entries(rs_csr_size size)
@@ -113,11 +117,10 @@ static int32_t count_shares(rs_csr_size size, int32_t threads)
     return rs_workers(threads, rs_min(MAX_SHARES, size.n_entries / band_entries(size)));
 }
 
-static recsys_status transpose(const rs_csr *matrix, int32_t threads, const rs_checkpoint *checkpoint, rs_csr *out)
+recsys_status rs_watched_transpose(rs_watch *watch, const rs_csr *matrix, rs_csr *out)
 {
     const rs_csr_size size = rs_csr_size_of(matrix);
-    transposition job = {matrix, band_entries(size),
-                         rs_plan_rounds(count_shares(size, threads), size.n_entries, checkpoint)};
+    transposition job = {matrix, band_entries(size), count_shares(size, watch->run->threads), watch};
     const recsys_status status = fill_result(&job);
     rs_free(job.cursors);
     if (status == RECSYS_OK)
@@ -129,12 +132,7 @@ static recsys_status transpose(const rs_csr *matrix, int32_t threads, const rs_c
 
 recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *out)
 {
-    return transpose(matrix, threads, NULL, out);
-}
-
-recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *checkpoint, rs_csr *out)
-{
-    return transpose(matrix, checkpoint->run->threads, checkpoint, out);
+    return rs_watched_transpose(&(rs_watch){&(rs_run){threads}}, matrix, out);
 }
 
 double rs_csr_transpose_bytes(rs_csr_size size, int32_t threads)

@@ -147,7 +147,7 @@ TEST(a_cancel_is_heard_while_the_caller_waits_for_another_thread)
 static rs_collector *collect_full_matrix(void)
 {
     rs_collector *collector = NULL;
-    assert_ok(rs_collector_new(WIDE, 2, &collector));
+    assert_ok(rs_collector_new(WIDE, 1, &collector));
     static int32_t rows[WIDE];
     static float values[WIDE];
     for (int32_t column = 0; column < WIDE; column++) {
@@ -155,7 +155,7 @@ static rs_collector *collect_full_matrix(void)
             rows[row] = row;
             values[row] = (float)(row * WIDE + column);
         }
-        assert_ok(rs_collector_put(collector, column % 2, column, WIDE, rows, values));
+        assert_ok(rs_collector_put(collector, 0, column, WIDE, rows, values));
     }
     return collector;
 }
@@ -170,20 +170,19 @@ static void assert_full_matrix(const rs_csr *matrix, int64_t row_step, int64_t c
     assert_int_equal(n_right, WIDE * WIDE);
 }
 
-TEST(long_passes_report_between_rounds_and_may_be_cancelled)
+TEST(long_passes_report_and_may_be_cancelled)
 {
     int32_t n_left = 8;
-    const rs_run run = {.threads = 2, .progress = count_down, .progress_context = &n_left};
+    const rs_run run = {.threads = 1, .progress = count_down, .progress_context = &n_left};
     rs_collector *collector = collect_full_matrix();
     rs_csr matrix, transposed;
-    assert_ok(rs_collector_finish(collector, &(rs_checkpoint){&run}, &matrix));
+    assert_ok(rs_collector_to_csr(collector, &(rs_watch){&run}, &matrix));
     assert_full_matrix(&matrix, WIDE, 1);
-    assert_ok(rs_csr_transpose_watched(&matrix, &(rs_checkpoint){&run}, &transposed));
+    assert_ok(rs_watched_transpose(&(rs_watch){&run}, &matrix, &transposed));
     assert_full_matrix(&transposed, 1, WIDE);
     assert_int_equal(n_left, 0);
     rs_csr_free(&transposed);
-    assert_fails(rs_csr_transpose_watched(&matrix, &(rs_checkpoint){&run}, &transposed), RECSYS_ERROR_CANCELLED,
-                 "cancelled");
+    assert_fails(rs_watched_transpose(&(rs_watch){&run}, &matrix, &transposed), RECSYS_ERROR_CANCELLED, "cancelled");
     rs_csr_free(&matrix);
     rs_collector_free(collector);
 }
@@ -217,7 +216,7 @@ int main(void)
         cmocka_unit_test(knn_is_cancelled_while_it_searches),
         cmocka_unit_test(observed_ratings_are_cancelled_within_a_target),
         cmocka_unit_test(a_cancel_is_heard_while_the_caller_waits_for_another_thread),
-        cmocka_unit_test(long_passes_report_between_rounds_and_may_be_cancelled),
+        cmocka_unit_test(long_passes_report_and_may_be_cancelled),
         cmocka_unit_test(a_cancel_within_any_line_search_ends_the_descent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
