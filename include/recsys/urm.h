@@ -125,6 +125,11 @@ RECSYS_API int32_t recsys_urm_n_items(const recsys_urm *urm);
  *  @return The number of distinct pairs, stored zeros included. */
 RECSYS_API int64_t recsys_urm_n_entries(const recsys_urm *urm);
 
+/** Counts the events.
+ *  @param urm The URM.
+ *  @return The number of entries, and of their repeats if the URM has an order. */
+RECSYS_API int64_t recsys_urm_n_events(const recsys_urm *urm);
+
 /** Counts the repeats that were merged by the call that made this URM.
  *  @param urm The URM.
  *  @return The number of entries given, less the number kept. */
@@ -139,6 +144,21 @@ RECSYS_API int64_t recsys_urm_n_skipped(const recsys_urm *urm);
  *  @param urm The URM.
  *  @return 1 or 0. */
 RECSYS_API int32_t recsys_urm_has_times(const recsys_urm *urm);
+
+/** Tells whether each user's events have an order: that of their times, or that of a file of adjacency lists.
+ *  @param urm The URM.
+ *  @return 1 or 0. */
+RECSYS_API int32_t recsys_urm_has_order(const recsys_urm *urm);
+
+/** Copies each user's events out, oldest first. Any of the arrays may be NULL. O(events log history).
+ *  @param urm The URM. If it has no order, this gives its entries as recsys_urm_copy_csr() does.
+ *  @param[out] offsets Room for one more than the number of users.
+ *  @param[out] items Room for every event: see recsys_urm_n_events().
+ *  @param[out] values Room for every event.
+ *  @param[out] times Room for every event.
+ *  @return ::RECSYS_ERROR_DATA if `times` is given and the URM has none. */
+RECSYS_API recsys_status recsys_urm_copy_events(const recsys_urm *urm, int64_t *offsets, int32_t *items, float *values,
+                                                double *times);
 
 /** Copies the matrix out by rows. Any of the arrays may be NULL.
  *  @param urm The URM.
@@ -318,12 +338,23 @@ RECSYS_API const recsys_option_table *recsys_urm_weight_options(void);
  *  @return A status. */
 RECSYS_API recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double end, recsys_urm **out);
 
-/** Halves each value for every `half_life` by which its entry is older than the latest one.
- *  @param urm The URM, which must have times.
+/** Halves each event's value for every `half_life` of its age, up to 40 times, so that none becomes 0. O(events).
+ *
+ *  Ages count back from the latest event. Stray dates, in the future or long after all the rest, are passed over for
+ *  that, and have the age 0. Models keep the decay, however they treat the values.
+ *  @param urm The URM.
  *  @param half_life In seconds.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_DATA if the URM has no times; ::RECSYS_ERROR_ARGUMENT unless `half_life` is positive. */
 RECSYS_API recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out);
+
+/** As recsys_urm_decay(), with ages that count back from a given time.
+ *  @param urm The URM.
+ *  @param half_life In seconds.
+ *  @param present In seconds since 1970. Later events have the age 0.
+ *  @param[out] out The new URM.
+ *  @return As recsys_urm_decay(), or ::RECSYS_ERROR_ARGUMENT if `present` is not finite. */
+RECSYS_API recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, double present, recsys_urm **out);
 
 /** Gives the times of the first and the last entry.
  *  @param urm The URM, which must have times and at least one entry.

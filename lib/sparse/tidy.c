@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/parallel.h"
+#include "core/random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,9 +18,10 @@ typedef struct {
     int64_t capacity;
 } scratch;
 
-typedef struct {
-    rs_csr *matrix;
-    double *times;
+typedef struct sorting {
+    rs_events *events;
+    recsys_status (*visit)(struct sorting *sort, int64_t first, int64_t count, scratch *work); /* a row */
+    atomic_bool needs_places;
     int column_bits;
     int64_t rows_per_task;
     scratch *workers;
@@ -84,15 +86,56 @@ static bool ascends(const int32_t *columns, int64_t count)
     return !falls;
 }
 
-static recsys_status sort_row(const sorting *sort, int64_t row, scratch *work)
+static bool is_strictly_monotone(const double *times, int64_t count)
 {
-    const int64_t first = sort->matrix->offsets[row];
-    const int64_t count = sort->matrix->offsets[row + 1] - first;
-    int32_t *columns = sort->matrix->columns + first;
+    int64_t rises = 0, falls = 0;
+    for (int64_t k = 1; k < count; k++) {
+        rises += times[k] > times[k - 1];
+        falls += times[k] < times[k - 1];
+    }
+    return rises == count - 1 || falls == count - 1;
+}
+
+/* By a hash table of 2^bits slots, each 0 or 1 + a position. */
+static bool has_tie(const double *times, int64_t count, uint32_t *slots, int bits)
+{
+    const uint64_t mask = (UINT64_C(1) << bits) - 1;
+    memset(slots, 0, (mask + 1) * sizeof *slots);
+    for (int64_t k = 0; k < count; k++) {
+        const double time = times[k] + 0.0; /* -0 becomes 0 */
+        rs_random mixer;
+        memcpy(&mixer.state, &time, sizeof time);
+        uint64_t at = rs_random_bits(&mixer) & mask;
+        for (; slots[at]; at = (at + 1) & mask)
+            if (times[slots[at] - 1] == time)
+                return true;
+        slots[at] = (uint32_t)k + 1;
+    }
+    return false;
+}
+
+/* Sorting loses a row's order if it moves events that their times do not tell apart. */
+static recsys_status inspect_row(sorting *sort, int64_t first, int64_t count, scratch *work)
+{
+    const double *times = sort->events->times;
+    if (sort->needs_places || ascends(sort->events->rows.columns + first, count) ||
+        (times && is_strictly_monotone(times + first, count)))
+        return RECSYS_OK;
+    const int bits = 66 - __builtin_clzll((uint64_t)count);
+    RS_TRY(rs_reserve(&work->keys, &work->capacity, INT64_C(1) << (bits - 1), sizeof *work->keys));
+    if (!times || has_tie(times + first, count, (uint32_t *)work->keys, bits))
+        sort->needs_places = true;
+    return RECSYS_OK;
+}
+
+static recsys_status sort_row(sorting *sort, int64_t first, int64_t count, scratch *work)
+{
+    const rs_events *events = sort->events;
+    for (int64_t k = 0; sort->needs_places && k < count; k++)
+        events->places[first + k] = (uint32_t)k;
+    int32_t *columns = events->rows.columns + first;
     if (ascends(columns, count))
         return RECSYS_OK;
-    if (count > UINT32_MAX)
-        return rs_fail(RECSYS_ERROR_LIMIT, "row %" PRId64 " has more entries than the limit of 2^32 - 1", row);
     RS_TRY(rs_reserve(&work->keys, &work->capacity, 2 * count, sizeof *work->keys));
 
     uint64_t *keys = work->keys;
@@ -102,105 +145,120 @@ static recsys_status sort_row(const sorting *sort, int64_t row, scratch *work)
     sort_keys(&keys, &spare, count, sort->column_bits);
     for (int64_t k = 0; k < count; k++)
         columns[k] = (int32_t)(keys[k] >> 32);
-    if (sort->matrix->values)
-        permute(sort->matrix->values + first, sizeof(float), keys, count, spare);
-    if (sort->times)
-        permute(sort->times + first, sizeof(double), keys, count, spare);
+    if (events->rows.values)
+        permute(events->rows.values + first, sizeof(float), keys, count, spare);
+    if (events->times)
+        permute(events->times + first, sizeof(double), keys, count, spare);
+    if (events->places)
+        permute(events->places + first, sizeof(uint32_t), keys, count, spare);
     return RECSYS_OK;
 }
 
-static recsys_status sort_task(void *context, int64_t task, int32_t worker)
+static recsys_status visit_rows(void *context, int64_t task, int32_t worker)
 {
-    const sorting *sort = context;
-    const int64_t end = rs_min((task + 1) * sort->rows_per_task, sort->matrix->n_rows);
-    for (int64_t row = task * sort->rows_per_task; row < end; row++)
-        RS_TRY(sort_row(sort, row, &sort->workers[worker]));
+    sorting *sort = context;
+    const rs_csr *rows = &sort->events->rows;
+    const int64_t end = rs_min((task + 1) * sort->rows_per_task, rows->n_rows);
+    for (int64_t row = task * sort->rows_per_task; row < end; row++) {
+        const int64_t count = rows->offsets[row + 1] - rows->offsets[row];
+        if (count > INT32_MAX)
+            return rs_fail(RECSYS_ERROR_LIMIT, "row %" PRId64 " has more entries than the limit of 2^31 - 1", row);
+        RS_TRY(sort->visit(sort, rows->offsets[row], count, &sort->workers[worker]));
+    }
     return RECSYS_OK;
 }
 
-recsys_status rs_sort_rows(rs_csr *matrix, double *times, int32_t threads)
+static recsys_status run_passes(sorting *sort, bool keeps_order, int32_t threads, int64_t n_tasks)
 {
-    if (rs_csr_n_entries(matrix) == 0)
+    sort->visit = inspect_row;
+    if (keeps_order && !sort->events->places)
+        RS_TRY(rs_parallel_for(threads, n_tasks, visit_rows, sort));
+    if (sort->needs_places)
+        RS_TRY(RS_ALLOC(sort->events->places, rs_csr_n_entries(&sort->events->rows)));
+    sort->visit = sort_row;
+    return rs_parallel_for(threads, n_tasks, visit_rows, sort);
+}
+
+recsys_status rs_sort_events(rs_events *events, bool keeps_order, int32_t threads)
+{
+    const rs_csr *rows = &events->rows;
+    if (rs_csr_n_entries(rows) == 0)
         return RECSYS_OK;
-    sorting sort = {.matrix = matrix, .column_bits = 32 - __builtin_clz((uint32_t)(matrix->n_columns - 1) | 1)};
-    sort.times = times;
-    sort.rows_per_task = rs_blocks(matrix->n_rows, rs_blocks(rs_csr_n_entries(matrix), ENTRIES_PER_TASK));
-    const int64_t n_tasks = rs_blocks(matrix->n_rows, sort.rows_per_task);
+    sorting sort = {.events = events, .column_bits = 32 - __builtin_clz((uint32_t)(rows->n_columns - 1) | 1)};
+    sort.rows_per_task = rs_blocks(rows->n_rows, rs_blocks(rs_csr_n_entries(rows), ENTRIES_PER_TASK));
+    const int64_t n_tasks = rs_blocks(rows->n_rows, sort.rows_per_task);
     const int32_t n_workers = rs_workers(threads, n_tasks);
     RS_TRY(RS_CALLOC(sort.workers, n_workers));
-    const recsys_status status = rs_parallel_for(threads, n_tasks, sort_task, &sort);
+    const recsys_status status = run_passes(&sort, keeps_order, threads, n_tasks);
     for (int32_t worker = 0; worker < n_workers; worker++)
         rs_free(sort.workers[worker].keys);
     rs_free(sort.workers);
     return status;
 }
 
-/* The value of the cell whose entries are `first` to `end - 1`, of which `latest` is the latest. */
-static float merged_value(const float *values, int64_t first, int64_t end, int64_t latest, rs_repeat_rule rule)
+recsys_status rs_sort_rows(rs_csr *matrix, double *times, int32_t threads)
 {
-    if (rule == RS_KEEP_LAST)
-        return values[latest];
-    double merged = values[first];
-    for (int64_t k = first + 1; k < end; k++)
-        merged = rule == RS_KEEP_SUM ? merged + values[k] : fmax(merged, values[k]);
-    return (float)merged;
+    return rs_sort_events(&(rs_events){*matrix, times}, false, threads);
 }
 
-/* Writes the cell whose entries are `first` to `end - 1` at `to`. False if it cannot be merged. */
-static bool merge_cell(rs_csr *matrix, double *times, int64_t first, int64_t end, rs_repeat_rule rule, int64_t to)
+void rs_events_free(rs_events *events)
 {
-    int64_t latest = first;
-    for (int64_t k = first + 1; k < end; k++)
-        if (!times || times[k] >= times[latest])
-            latest = k;
-    matrix->columns[to] = matrix->columns[first];
-    if (times)
-        times[to] = times[latest];
-    if (matrix->values)
-        matrix->values[to] = merged_value(matrix->values, first, end, latest, rule);
-    return end - first == 1 || (rule != RS_KEEP_NONE && isfinite(rs_csr_value(matrix, to)));
+    rs_csr_free(&events->rows);
+    rs_free(events->times);
+    rs_free(events->places);
+    *events = (rs_events){0};
 }
 
-static bool has_repeat(const int32_t *columns, int64_t count)
+static int32_t count_repeats(const int32_t *columns, int64_t count)
 {
-    int repeats = 0;
+    int32_t repeats = 0;
     for (int64_t k = 1; k < count; k++)
-        repeats |= columns[k] == columns[k - 1];
+        repeats += columns[k] == columns[k - 1];
     return repeats;
 }
 
-static void move_entries(rs_csr *matrix, double *times, int64_t first, int64_t count, int64_t to)
+int64_t rs_count_repeats(const rs_csr *matrix)
 {
-    if (to == first)
-        return;
-    memmove(matrix->columns + to, matrix->columns + first, (size_t)count * sizeof *matrix->columns);
-    if (matrix->values)
-        memmove(matrix->values + to, matrix->values + first, (size_t)count * sizeof *matrix->values);
-    if (times)
-        memmove(times + to, times + first, (size_t)count * sizeof *times);
+    int64_t repeats = 0;
+    for (int32_t row = 0; row < matrix->n_rows; row++)
+        repeats += count_repeats(matrix->columns + matrix->offsets[row], rs_csr_row_length(matrix, row));
+    return repeats;
 }
 
-bool rs_merge_repeats(rs_csr *matrix, double *times, rs_repeat_rule rule, rs_cell *fault)
+/* The value of the cell whose events are `first` to `end - 1`, of which `latest` is the latest. */
+static float merged_value(const rs_csr *rows, int64_t first, int64_t end, int64_t latest, rs_repeat_rule rule)
 {
-    int64_t kept = 0;
+    if (rule == RS_KEEP_LAST)
+        return rs_csr_value(rows, latest);
+    double merged = rs_csr_value(rows, first);
+    for (int64_t k = first + 1; k < end; k++)
+        merged = rule == RS_KEEP_SUM ? merged + rs_csr_value(rows, k) : fmax(merged, rs_csr_value(rows, k));
+    return (float)merged;
+}
+
+bool rs_merge_events(const rs_events *events, rs_repeat_rule rule, rs_csr *cells, double *times, rs_cell *fault)
+{
+    const rs_csr *rows = &events->rows;
+    int64_t to = 0;
     int64_t next = 0;
-    for (int32_t row = 0; row < matrix->n_rows; row++) {
-        const int64_t row_end = matrix->offsets[row + 1];
-        if (!has_repeat(matrix->columns + next, row_end - next)) {
-            move_entries(matrix, times, next, row_end - next, kept);
-            kept += row_end - next;
-            next = row_end;
-        }
-        while (next < row_end) {
-            const int64_t first = next;
-            while (next < row_end && matrix->columns[next] == matrix->columns[first])
-                next++;
-            if (!merge_cell(matrix, times, first, next, rule, kept++)) {
-                *fault = (rs_cell){row, matrix->columns[first]};
+    for (int32_t row = 0; row < rows->n_rows; row++) {
+        for (const int64_t end = rows->offsets[row + 1]; next < end; to++) {
+            const int64_t first = next++;
+            int64_t latest = first;
+            for (; next < end && rows->columns[next] == rows->columns[first]; next++)
+                if (!times || events->times[next] >= events->times[latest])
+                    latest = next;
+            cells->columns[to] = rows->columns[first];
+            if (times)
+                times[to] = events->times[latest];
+            if (cells->values)
+                cells->values[to] = merged_value(rows, first, next, latest, rule);
+            if (next - first > 1 && (rule == RS_KEEP_NONE || !isfinite(rs_csr_value(cells, to)))) {
+                *fault = (rs_cell){row, cells->columns[to]};
                 return false;
             }
         }
-        matrix->offsets[row + 1] = kept;
+        cells->offsets[row + 1] = to;
     }
     return true;
 }

@@ -1,12 +1,12 @@
 /* URMs from the caller's arrays. */
 #include "urm/build.h"
 
-#include "core/text.h"
+#include "urm/events.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { LABEL_SIZE = 80, ID_BATCH = 1024 };
+enum { ID_BATCH = 1024 };
 
 static const rs_option rows[] = {
     RS_DUPLICATES_OPTION(offsetof(rs_build_settings, duplicates)),
@@ -26,40 +26,20 @@ recsys_status rs_build_settings_read(const recsys_options *options, rs_build_set
     return rs_run_prepare(&settings->run, options);
 }
 
-/* A user's or an item's id for a message, or failing that its index. */
-static const char *label(const rs_ids *ids, int32_t index, char buffer[LABEL_SIZE])
+static recsys_status check_shape(int32_t n_users, int32_t n_items)
 {
-    const rs_span id = rs_span_of(rs_ids_name(ids, index));
-    if (ids)
-        rs_format(buffer, LABEL_SIZE, RS_SPAN, RS_SHOW(id));
-    else
-        rs_format(buffer, LABEL_SIZE, "%d", index);
-    return buffer;
+    if (n_users > RS_MAX_AXIS || n_items > RS_MAX_AXIS)
+        return rs_fail(RECSYS_ERROR_LIMIT, "there are %d users and %d items, and the limit for each is %d", n_users,
+                       n_items, RS_MAX_AXIS);
+    return RECSYS_OK;
 }
 
-static recsys_status fail_to_merge(const recsys_urm *urm, rs_cell cell, rs_repeat_rule rule)
+static recsys_status tidy(recsys_urm *urm, const rs_build_settings *settings)
 {
-    char user[LABEL_SIZE];
-    char item[LABEL_SIZE];
-    return rs_fail(RECSYS_ERROR_DATA, "user %s has item %s more than once%s", label(urm->user_ids, cell.row, user),
-                   label(urm->item_ids, cell.column, item),
-                   rule == RS_KEEP_SUM ? ", and the sum is too large for a float"
-                                       : "; duplicates=last, sum or max would merge them");
-}
-
-recsys_status rs_urm_tidy(recsys_urm *urm, const rs_build_settings *settings)
-{
-    static const rs_repeat_rule rules[] = {RS_KEEP_LAST, RS_KEEP_LAST, RS_KEEP_SUM, RS_KEEP_MAX, RS_KEEP_NONE};
-    const rs_repeat_rule rule = rules[settings->duplicates];
-    rs_csr *ratings = &urm->ratings;
-    const int64_t n_given = rs_csr_n_entries(ratings);
-    RS_TRY(rs_sort_rows(ratings, urm->times, settings->run.threads));
-    if (rule == RS_KEEP_SUM)
-        RS_TRY(rs_urm_spell_out_values(urm));
-    rs_cell fault = {0};
-    if (!rs_merge_repeats(ratings, urm->times, rule, &fault))
-        return fail_to_merge(urm, fault, rule);
-    urm->n_merged = n_given - rs_csr_n_entries(ratings);
+    const int64_t n_given = rs_csr_n_entries(&urm->ratings);
+    urm->duplicates = (rs_duplicates)settings->duplicates;
+    RS_TRY(rs_urm_sort_and_merge(urm, settings->run.threads));
+    urm->n_merged = n_given - rs_csr_n_entries(&urm->ratings);
     return RECSYS_OK;
 }
 
@@ -69,8 +49,9 @@ recsys_status rs_urm_assemble(recsys_urm *urm, rs_triplets *triplets, const rs_b
         urm->ratings.n_rows = rs_ids_count(urm->user_ids);
     if (urm->item_ids)
         urm->ratings.n_columns = rs_ids_count(urm->item_ids);
+    RS_TRY(check_shape(urm->ratings.n_rows, urm->ratings.n_columns));
     RS_TRY(rs_group_by_row(triplets, settings->run.threads, &urm->ratings, &urm->times));
-    return rs_urm_tidy(urm, settings);
+    return tidy(urm, settings);
 }
 
 static recsys_status check_count(int64_t count, const char *name)
@@ -127,6 +108,7 @@ static recsys_status begin(builder *build, int32_t n_users, int32_t n_items, con
 {
     RS_TRY(check_count(n_users, "n_users"));
     RS_TRY(check_count(n_items, "n_items"));
+    RS_TRY(check_shape(n_users, n_items));
     RS_TRY(rs_build_settings_read(options, &build->settings));
     if (build->settings.duplicates == RS_DUPLICATES_AUTO)
         build->settings.duplicates = (int32_t)by_default;
@@ -176,7 +158,7 @@ static recsys_status take_rows(builder *build, const int64_t *offsets, const int
     copy_if_given(ratings->offsets, offsets, (int64_t)ratings->n_rows + 1, sizeof *offsets);
     copy_if_given(ratings->columns, items, n, sizeof *items);
     copy_if_given(ratings->values, values, n, sizeof *values);
-    return rs_urm_tidy(build->urm, &build->settings);
+    return tidy(build->urm, &build->settings);
 }
 
 recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, const int64_t *offsets, const int32_t *items,
@@ -196,7 +178,7 @@ static recsys_status take_columns(builder *build, const int64_t *offsets, const 
     RS_TRY(check_finite(values, NULL, offsets[ratings->n_columns]));
     const rs_csr by_item = {ratings->n_columns, ratings->n_rows, (int64_t *)offsets, (int32_t *)users, (float *)values};
     RS_TRY(rs_csr_transpose(&by_item, build->settings.run.threads, ratings));
-    return rs_urm_tidy(build->urm, &build->settings);
+    return tidy(build->urm, &build->settings);
 }
 
 recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_t *offsets, const int32_t *users,
@@ -216,7 +198,7 @@ recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_items, int64_t
     RS_TRY(check_indices(users, n_entries, n_users, "users"));
     RS_TRY(check_indices(items, n_entries, n_items, "items"));
     builder build = {0};
-    RS_TRY(begin(&build, n_users, n_items, options, RS_DUPLICATES_LAST));
+    RS_TRY(begin(&build, n_users, n_items, options, RS_DUPLICATES_AUTO));
     return end(&build, take_entries(&build.triplets, n_entries, users, items, values, times), out);
 }
 
@@ -246,7 +228,7 @@ recsys_status recsys_urm_from_ids(int64_t n_entries, const char *const *user_ids
 {
     RS_REQUIRE(out);
     builder build = {0};
-    RS_TRY(begin(&build, 0, 0, options, RS_DUPLICATES_LAST));
+    RS_TRY(begin(&build, 0, 0, options, RS_DUPLICATES_AUTO));
     recsys_status status = take_entries(&build.triplets, n_entries, NULL, NULL, values, times);
     if (status == RECSYS_OK)
         status = number_ids(user_ids, n_entries, "user_ids", &build.urm->user_ids, build.triplets.rows);

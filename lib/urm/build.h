@@ -6,14 +6,6 @@
 #include "sparse/assemble.h"
 #include "urm/urm.h"
 
-typedef enum {
-    RS_DUPLICATES_AUTO,
-    RS_DUPLICATES_LAST,
-    RS_DUPLICATES_SUM,
-    RS_DUPLICATES_MAX,
-    RS_DUPLICATES_ERROR
-} rs_duplicates;
-
 typedef struct {
     int32_t duplicates;
     rs_run run;
@@ -23,18 +15,15 @@ typedef struct {
 /* clang-format off */
 #define RS_DUPLICATES_OPTION(offset)                                                                                   \
     {"duplicates", RS_CHOICE, offset, "auto",                                                                          \
-     "What a repeated pair becomes; auto is error for CSR and CSC input, and otherwise last",                          \
+     "What a repeated pair becomes; auto is sum for counts and Matrix Market, error for CSR and CSC, else last",                          \
      .choices = "auto|last|sum|max|error"}
 /* clang-format on */
 
 /* Reads the options of recsys_urm_build_options(). */
 recsys_status rs_build_settings_read(const recsys_options *options, rs_build_settings *settings);
 
-/* Sorts the rows of an unfinished URM and merges their repeats. */
-recsys_status rs_urm_tidy(recsys_urm *urm, const rs_build_settings *settings);
-
-/* Gives an unfinished URM these entries, tidied. Its shape is that of its ids, or else is already set. The caller still
- * frees the triplets. */
+/* Gives an unfinished URM these events, in the order given. Its shape is that of its ids, or else is already set. The
+ * caller still frees the triplets. */
 recsys_status rs_urm_assemble(recsys_urm *urm, rs_triplets *triplets, const rs_build_settings *settings);
 
 #endif

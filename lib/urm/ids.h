@@ -7,7 +7,7 @@
 
 #include <endian.h>
 
-enum { RS_MAX_ID_LENGTH = 4096 };
+enum { RS_MAX_ID_LENGTH = 4096, RS_LABEL_SIZE = 80 };
 
 /* Reference-counted. Only its maker adds to it, and only before sharing it. NULL stands for "no ids" wherever a
  * table is only looked at, retained or released. */
@@ -74,10 +74,17 @@ typedef struct {
     const rs_ids *ids; /* NULL if they have none */
 } rs_axis;
 
-/* (*map)[i] is the index in `to` of i in `from`, or -1. They are matched by id if both have ids. Otherwise they are
- * matched by position, and different counts are an error that speaks of `what` ("users" or "items").
- * The caller frees *map. */
+/* For a message: the id in quotes, or failing that the index. Returns `buffer`. */
+const char *rs_label(const rs_ids *ids, int32_t index, char buffer[RS_LABEL_SIZE]);
+
+/* (*map)[i] is the index in `to` of i in `from`, or -1. The caller frees *map. Errors speak of `what`, such as "users".
+ * - If both have ids they are matched by id, and it is an error if they have none in common.
+ * - Otherwise they are matched by position. It is an error if the counts differ, or if one side's ids are the positions
+ *   in another order, since either could then be meant. */
 recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t **map);
+
+/* The same where all of `from` may well be new, unless their ids look like those of `to` misspelt: 7.0 for 7. */
+recsys_status rs_axis_match_or_new(rs_axis from, rs_axis to, const char *what, int32_t **map);
 
 /* The bulk look-ups of the public API, with their arguments checked. */
 recsys_status rs_axis_names(rs_axis axis, const char *what, int64_t n, const int32_t *indices, const char **ids);

@@ -75,10 +75,10 @@ recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32
 {
     RS_REQUIRE(starts);
     RS_TRY(check_width(index_bytes));
-    if (n_users < 0 || n_items < 0 || n_users > INT32_MAX || n_items > INT32_MAX)
+    if (n_users < 0 || n_items < 0 || n_users > RS_MAX_AXIS || n_items > RS_MAX_AXIS)
         return rs_fail(RECSYS_ERROR_ARGUMENT,
                        "n_users is %" PRId64 " and n_items is %" PRId64 "; each must be from 0 to %d", n_users, n_items,
-                       INT32_MAX);
+                       RS_MAX_AXIS);
     rs_csr by_item = {.n_rows = (int32_t)n_items, .n_columns = (int32_t)n_users};
     recsys_status status = pack(&(foreign_columns){index_bytes, starts, lengths, users, values}, &by_item);
     if (status == RECSYS_OK)

@@ -1,8 +1,24 @@
 /* Choosing a URM's entries: by value, by time, or by how many their user and item have. */
 #include "core/text.h"
-#include "urm/urm.h"
+#include "urm/events.h"
 
 #include <math.h>
+
+/* An entry that reaches the threshold keeps the events that helped it there: not a return, nor an earlier low rating.
+ */
+static void mark_reaching(const recsys_urm *urm, float threshold, uint8_t *keep)
+{
+    const rs_csr rows = rs_urm_events(urm).rows;
+    const bool adds_up = urm->duplicates == RS_DUPLICATES_SUM;
+    int64_t entry = -1;
+    for (int32_t user = 0; user < rows.n_rows; user++)
+        for (int64_t k = rows.offsets[user]; k < rows.offsets[user + 1]; k++) {
+            entry += rs_starts_entry(&rows, user, k);
+            const float value = rs_csr_value(&rows, k);
+            keep[k] =
+                (rs_csr_value(&urm->ratings, entry) >= threshold) & (value >= threshold || (adds_up && value > 0));
+        }
+}
 
 recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys_urm **out)
 {
@@ -10,16 +26,19 @@ recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys
     RS_REQUIRE(out);
     if (isnan(threshold))
         return rs_fail(RECSYS_ERROR_ARGUMENT, "threshold is NaN");
-    const int64_t n_entries = rs_csr_n_entries(&urm->ratings);
     uint8_t *keep = NULL;
-    RS_TRY(RS_ALLOC(keep, n_entries));
-    for (int64_t k = 0; k < n_entries; k++)
-        keep[k] = rs_csr_value(&urm->ratings, k) >= threshold;
+    RS_TRY(RS_ALLOC(keep, recsys_urm_n_events(urm)));
+    mark_reaching(urm, threshold, keep);
 
-    recsys_urm pattern = {
-        .ratings = urm->ratings, .times = urm->times, .user_ids = urm->user_ids, .item_ids = urm->item_ids};
-    pattern.ratings.values = NULL;
-    const recsys_status status = rs_urm_select(&pattern, keep, out);
+    recsys_urm pattern = {.ratings = urm->ratings,
+                          .times = urm->times,
+                          .events = urm->events,
+                          .duplicates = RS_DUPLICATES_LAST,
+                          .is_sequence = urm->is_sequence,
+                          .user_ids = urm->user_ids,
+                          .item_ids = urm->item_ids};
+    pattern.ratings.values = pattern.events.rows.values = NULL;
+    const recsys_status status = rs_urm_select_events(&pattern, keep, out);
     rs_free(keep);
     return status;
 }
@@ -31,12 +50,13 @@ recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double
     if (!(start <= end))
         return rs_fail(RECSYS_ERROR_ARGUMENT, "start is %.15g and end is %.15g, which is no period", start, end);
     RS_TRY(rs_urm_require_times(urm, "recsys_urm_keep_period"));
-    const int64_t n_entries = rs_csr_n_entries(&urm->ratings);
+    const double *times = rs_urm_events(urm).times;
+    const int64_t n_events = recsys_urm_n_events(urm);
     uint8_t *keep = NULL;
-    RS_TRY(RS_ALLOC(keep, n_entries));
-    for (int64_t k = 0; k < n_entries; k++)
-        keep[k] = urm->times[k] >= start && urm->times[k] < end;
-    const recsys_status status = rs_urm_select(urm, keep, out);
+    RS_TRY(RS_ALLOC(keep, n_events));
+    for (int64_t k = 0; k < n_events; k++)
+        keep[k] = times[k] >= start && times[k] < end;
+    const recsys_status status = rs_urm_select_events(urm, keep, out);
     rs_free(keep);
     return status;
 }

@@ -1,9 +1,11 @@
-/* Each method gives every entry a side; the two parts are then selected by side, so no entry can be in both. */
+/* The methods that follow time give every event a side. The others give every entry one, which all its events take,
+ * since a repeat would give a held-out pair away. The two parts are then selected by side. */
 #include <recsys/split.h>
 
 #include "core/random.h"
 #include "core/run.h"
-#include "urm/urm.h"
+#include "urm/events.h"
+#include "urm/times.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -29,7 +31,7 @@ static const rs_option rows[] = {
     {"fraction", RS_REAL, FIELD(fraction), "0.2", "random, time, users: the share to hold out", .maximum = 1},
     {"folds", RS_INT32, FIELD(folds), "5", "k_fold: the number of parts", .minimum = 2, .maximum = INT32_MAX},
     {"fold", RS_INT32, FIELD(fold), "0", "k_fold: the part to hold out, from 0", .maximum = INT32_MAX},
-    {"k", RS_INT32, FIELD(k), "1", "leave_k_out, last_k: entries to hold out of each user", .minimum = 1,
+    {"k", RS_INT32, FIELD(k), "1", "leave_k_out, last_k: how many to hold out of each user", .minimum = 1,
      .maximum = INT32_MAX},
     {"cutoff", RS_REAL, FIELD(cutoff), "auto", "time: the first time of the test part; auto follows from fraction",
      .minimum = -DBL_MAX, .maximum = DBL_MAX},
@@ -65,33 +67,9 @@ static recsys_status read_settings(const recsys_urm *urm, const recsys_options *
     if (settings->fold >= settings->folds)
         return rs_fail(RECSYS_ERROR_OPTION, "option fold=%" PRId32 ": folds count from 0, and there are %" PRId32,
                        settings->fold, settings->folds);
-    if ((settings->method == LAST_K || settings->method == TIME) && !urm->times)
+    if ((settings->method == LAST_K && !rs_urm_has_order(urm)) || (settings->method == TIME && !urm->times))
         return rs_fail(RECSYS_ERROR_DATA, "%s needs times, and the matrix has none", method);
     return RECSYS_OK;
-}
-
-/* The value that would stand at `rank` if the times were sorted, which it reorders. Quickselect: O(n) expected. */
-static double select_time(double *times, int64_t n, int64_t rank, rs_random *random)
-{
-    int64_t low = 0, high = n - 1;
-    while (low < high) {
-        const double pivot = times[low + rs_random_below(random, high - low + 1)];
-        int64_t left = low, right = high;
-        while (left <= right) {
-            while (times[left] < pivot)
-                left++;
-            while (times[right] > pivot)
-                right--;
-            if (left <= right) {
-                const double moved = times[left];
-                times[left++] = times[right];
-                times[right--] = moved;
-            }
-        }
-        low = rank > right ? left : low;
-        high = rank < left ? right : high;
-    }
-    return times[rank];
 }
 
 /* Selection sampling: true with the chance that leaves exactly *wanted of the *left still to come chosen. */
@@ -108,21 +86,6 @@ static void hold_out_any(int64_t n, int64_t wanted, rs_random *random, uint8_t *
         sides[k] = choose(random, &wanted, &left) ? TEST : TRAIN;
 }
 
-/* Holds out the `wanted` latest of n > wanted entries. Those at the very time of the boundary are drawn by lot. */
-static void hold_out_latest(int64_t n, int64_t wanted, const double *times, double *scratch, rs_random *random,
-                            uint8_t *sides)
-{
-    memcpy(scratch, times, n * sizeof *times);
-    const double boundary = select_time(scratch, n, n - wanted - 1, random);
-    int64_t n_tied = 0;
-    for (int64_t k = 0; k < n; k++) {
-        wanted -= times[k] > boundary;
-        n_tied += times[k] == boundary;
-    }
-    for (int64_t k = 0; k < n; k++)
-        sides[k] = times[k] > boundary || (times[k] == boundary && choose(random, &wanted, &n_tied)) ? TEST : TRAIN;
-}
-
 /* Deals a user's entries, shuffled, to the folds, going on from where the previous user's deal ended. */
 static void hold_out_fold(int64_t first, int32_t n, const split_settings *settings, int32_t *scratch, rs_random *random,
                           uint8_t *sides)
@@ -137,9 +100,8 @@ static void hold_out_fold(int64_t first, int32_t n, const split_settings *settin
 static recsys_status split_each_user(const recsys_urm *urm, const split_settings *settings, uint8_t *sides)
 {
     const rs_csr *ratings = &urm->ratings;
-    void *scratch = rs_alloc(ratings->n_columns, sizeof(double));
-    if (!scratch)
-        return RECSYS_ERROR_MEMORY;
+    int32_t *scratch = NULL;
+    RS_TRY(RS_ALLOC(scratch, rs_longest_row(ratings)));
     for (int32_t user = 0; user < ratings->n_rows; user++) {
         const int64_t first = ratings->offsets[user];
         const int32_t n = rs_csr_row_length(ratings, user);
@@ -151,8 +113,6 @@ static recsys_status split_each_user(const recsys_urm *urm, const split_settings
         const int64_t wanted = rs_min(settings->method == RANDOM ? share : settings->k, n - 1);
         if (settings->method == K_FOLD)
             hold_out_fold(first, n, settings, scratch, &random, sides + first);
-        else if (settings->method == LAST_K)
-            hold_out_latest(n, wanted, urm->times + first, scratch, &random, sides + first);
         else
             hold_out_any(n, wanted, &random, sides + first);
     }
@@ -160,31 +120,45 @@ static recsys_status split_each_user(const recsys_urm *urm, const split_settings
     return RECSYS_OK;
 }
 
-/* The first time of the latest `fraction` of the entries before `until`. */
-static recsys_status find_cutoff(const recsys_urm *urm, split_settings *settings)
+static recsys_status hold_out_latest(const rs_events *events, int32_t k, uint8_t *sides)
+{
+    const rs_csr *by_user = &events->rows;
+    rs_moment *scratch = NULL;
+    RS_TRY(RS_ALLOC(scratch, 2 * rs_longest_row(by_user)));
+    for (int32_t user = 0; user < by_user->n_rows; user++) {
+        const rs_moment *moments = rs_order_events(events, user, scratch);
+        const int32_t n = rs_csr_row_length(by_user, user);
+        for (int32_t rank = 0; rank < n; rank++)
+            sides[by_user->offsets[user] + moments[rank].position] = rank > 0 && rank >= n - k ? TEST : TRAIN;
+    }
+    rs_free(scratch);
+    return RECSYS_OK;
+}
+
+/* The first time of the latest `fraction` of the events before `until`. */
+static recsys_status find_cutoff(const rs_events *events, split_settings *settings)
 {
     double *times = NULL;
-    RS_TRY(RS_ALLOC(times, rs_csr_n_entries(&urm->ratings)));
+    RS_TRY(RS_ALLOC(times, rs_csr_n_entries(&events->rows)));
     int64_t n = 0;
-    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++)
-        if (urm->times[k] < settings->until)
-            times[n++] = urm->times[k];
+    for (int64_t k = 0; k < rs_csr_n_entries(&events->rows); k++)
+        if (events->times[k] < settings->until)
+            times[n++] = events->times[k];
     const int64_t wanted = llround(settings->fraction * (double)n);
-    rs_random random = rs_random_stream(0, 0);
-    settings->cutoff = wanted > 0 ? select_time(times, n, n - wanted, &random) : INFINITY;
+    settings->cutoff = wanted > 0 ? rs_select_time(times, n, n - wanted) : INFINITY;
     rs_free(times);
     return RECSYS_OK;
 }
 
-static recsys_status split_by_time(const recsys_urm *urm, split_settings *settings, uint8_t *sides)
+static recsys_status split_by_time(const rs_events *events, split_settings *settings, uint8_t *sides)
 {
     if (isnan(settings->until))
         settings->until = INFINITY;
     if (isnan(settings->cutoff))
-        RS_TRY(find_cutoff(urm, settings));
-    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++) {
-        const uint8_t side = urm->times[k] >= settings->cutoff ? TEST : TRAIN;
-        sides[k] = urm->times[k] >= settings->until ? NEITHER : side;
+        RS_TRY(find_cutoff(events, settings));
+    for (int64_t k = 0; k < rs_csr_n_entries(&events->rows); k++) {
+        const uint8_t side = events->times[k] >= settings->cutoff ? TEST : TRAIN;
+        sides[k] = events->times[k] >= settings->until ? NEITHER : side;
     }
     return RECSYS_OK;
 }
@@ -205,26 +179,31 @@ static void split_by_user(const rs_csr *ratings, const split_settings *settings,
 
 static recsys_status assign_sides(const recsys_urm *urm, split_settings *settings, uint8_t *sides)
 {
+    const rs_events events = rs_urm_events(urm);
     if (settings->method == TIME)
-        return split_by_time(urm, settings, sides);
+        return split_by_time(&events, settings, sides);
+    if (settings->method == LAST_K)
+        return hold_out_latest(&events, settings->k, sides);
     if (settings->method != USERS)
         return split_each_user(urm, settings, sides);
     split_by_user(&urm->ratings, settings, sides);
     return RECSYS_OK;
 }
 
-static recsys_status select_side(const recsys_urm *urm, const uint8_t *sides, uint8_t side, const char *method,
+static recsys_status select_side(const recsys_urm *urm, const uint8_t *sides, uint8_t side, int32_t method,
                                  recsys_urm **out)
 {
-    const int64_t n_entries = rs_csr_n_entries(&urm->ratings);
-    if (!memchr(sides, side, n_entries))
+    const bool is_by_event = method == TIME || method == LAST_K;
+    const int64_t n = is_by_event ? recsys_urm_n_events(urm) : recsys_urm_n_entries(urm);
+    if (!memchr(sides, side, n))
         return rs_fail(RECSYS_ERROR_DATA, "%s leaves none of the %" PRId64 " entries of %" PRId32 " users for %s",
-                       method, n_entries, urm->ratings.n_rows, side == TRAIN ? "training" : "testing");
+                       methods[method].name, recsys_urm_n_entries(urm), urm->ratings.n_rows,
+                       side == TRAIN ? "training" : "testing");
     uint8_t *keep = NULL;
-    RS_TRY(RS_ALLOC(keep, n_entries));
-    for (int64_t k = 0; k < n_entries; k++)
+    RS_TRY(RS_ALLOC(keep, n));
+    for (int64_t k = 0; k < n; k++)
         keep[k] = sides[k] == side;
-    const recsys_status status = rs_urm_select(urm, keep, out);
+    const recsys_status status = is_by_event ? rs_urm_select_events(urm, keep, out) : rs_urm_select(urm, keep, out);
     rs_free(keep);
     return status;
 }
@@ -238,14 +217,14 @@ recsys_status recsys_urm_split(const recsys_urm *urm, const recsys_options *opti
     split_settings settings = {0};
     RS_TRY(read_settings(urm, options, &settings));
     uint8_t *sides = NULL;
-    RS_TRY(RS_ALLOC(sides, rs_csr_n_entries(&urm->ratings)));
+    RS_TRY(RS_ALLOC(sides, recsys_urm_n_events(urm)));
 
     recsys_urm *train_part = NULL;
     recsys_status status = assign_sides(urm, &settings, sides);
     if (status == RECSYS_OK)
-        status = select_side(urm, sides, TRAIN, methods[settings.method].name, &train_part);
+        status = select_side(urm, sides, TRAIN, settings.method, &train_part);
     if (status == RECSYS_OK)
-        status = select_side(urm, sides, TEST, methods[settings.method].name, test);
+        status = select_side(urm, sides, TEST, settings.method, test);
     if (status == RECSYS_OK)
         *train = train_part;
     else

@@ -3,8 +3,6 @@
 
 #include "core/numbers.h"
 
-#include <math.h>
-
 recsys_status rs_urm_new(recsys_urm **out)
 {
     return RS_CALLOC(*out, 1);
@@ -40,8 +38,10 @@ void recsys_urm_free(recsys_urm *urm)
     if (!urm->storage) {
         rs_csr_free(&urm->ratings);
         rs_free(urm->times);
+        rs_events_free(&urm->events);
     }
     rs_storage_release(urm->storage);
+    rs_free(urm->read_with);
     rs_free(urm->notes);
     rs_ids_release(urm->user_ids);
     rs_ids_release(urm->item_ids);
@@ -77,6 +77,7 @@ recsys_status rs_urm_finish(recsys_urm *urm, recsys_status status, recsys_urm **
         return status;
     }
     drop_unit_values(&urm->ratings);
+    drop_unit_values(&urm->events.rows);
     *out = urm;
     return RECSYS_OK;
 }
@@ -167,24 +168,5 @@ recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t user, int32
         if (values)
             values[k] = rs_csr_value(ratings, ratings->offsets[user] + k);
     }
-    return RECSYS_OK;
-}
-
-recsys_status recsys_urm_time_range(const recsys_urm *urm, double *earliest, double *latest)
-{
-    RS_REQUIRE(urm);
-    RS_REQUIRE(earliest);
-    RS_REQUIRE(latest);
-    RS_TRY(rs_urm_require_times(urm, "recsys_urm_time_range"));
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++) {
-        least = urm->times[k] < least ? urm->times[k] : least;
-        greatest = urm->times[k] > greatest ? urm->times[k] : greatest;
-    }
-    if (least > greatest)
-        return rs_fail(RECSYS_ERROR_DATA, "the URM has no entries, so it has no range of times");
-    *earliest = least;
-    *latest = greatest;
     return RECSYS_OK;
 }

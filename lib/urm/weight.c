@@ -1,6 +1,9 @@
 /* Replacing a URM's values with weights. For TF-IDF and BM25 a user is a document, and an item is a term. */
-#include "urm/model_info.h"
+#include "core/option_table.h"
+#include "urm/events.h"
+#include "urm/times.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { SCHEME_LOG, SCHEME_TFIDF, SCHEME_BM25 };
@@ -23,11 +26,11 @@ const recsys_option_table *recsys_urm_weight_options(void)
     return &table;
 }
 
-static double sum_values(const float *values, int64_t first, int64_t end)
+static double sum_values(const rs_csr *ratings, int64_t first, int64_t end)
 {
     double sum = 0;
     for (int64_t k = first; k < end; k++)
-        sum += values[k];
+        sum += rs_csr_value(ratings, k);
     return sum;
 }
 
@@ -49,27 +52,49 @@ static double inverse_frequency(int32_t scheme, double n_users, double n_holders
     return scheme == SCHEME_BM25 ? log1p((n_users - n_holders + 0.5) / (n_holders + 0.5)) : 1;
 }
 
-static recsys_status weigh_entries(recsys_urm *urm, const weighting *how, float *factors)
+/* Events that add up share their entry's weight in proportion. Others are weighted each as if it were alone. */
+static double weigh_event(const weighting *how, bool adds_up, double event, double entry, double length)
 {
-    rs_csr *ratings = &urm->ratings;
-    RS_TRY(rs_urm_spell_out_values(urm));
-    RS_TRY(rs_urm_popularity(urm, 0, factors));
+    if (!adds_up)
+        return saturate(how, fmax(event, 0), length);
+    return entry > 0 ? saturate(how, entry, length) * (event / entry) : 0;
+}
+
+static recsys_status fail_to_weight(const recsys_urm *urm, int32_t user, int32_t item, float value)
+{
+    const rs_entry_label label = rs_urm_label(urm, user, item);
+    return rs_fail(RECSYS_ERROR_DATA, "user %s has the value %g for item %s, which is too %s to weight", label.user,
+                   value, label.item, value < 0 ? "low (negative)" : "large");
+}
+
+/* `weighted` has the events of `urm`, unmerged. `factors` has a 0 for each item. */
+static recsys_status weigh_events(const recsys_urm *urm, const weighting *how, double *factors, recsys_urm *weighted)
+{
+    const rs_csr *ratings = &urm->ratings;
+    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
+        factors[ratings->columns[k]]++;
     for (int32_t item = 0; item < ratings->n_columns; item++)
         factors[item] = (float)inverse_frequency(how->scheme, ratings->n_rows, factors[item]);
 
-    const double total = sum_values(ratings->values, 0, rs_csr_n_entries(ratings));
+    RS_TRY(rs_urm_spell_out_values(weighted));
+    const rs_csr *events = &weighted->ratings;
+    const bool adds_up = urm->duplicates == RS_DUPLICATES_SUM;
+    const double total = sum_values(ratings, 0, rs_csr_n_entries(ratings));
+    int64_t entry = -1;
     for (int32_t user = 0; user < ratings->n_rows; user++) {
-        const int64_t end = ratings->offsets[user + 1];
-        const double length = sum_values(ratings->values, ratings->offsets[user], end) * ratings->n_rows / total;
-        for (int64_t k = ratings->offsets[user]; k < end; k++) {
-            const float value = ratings->values[k];
-            ratings->values[k] = (float)(saturate(how, value, length) * factors[ratings->columns[k]]);
-            if (value < 0 || !isfinite(ratings->values[k]))
-                return rs_fail(RECSYS_ERROR_DATA, "user %d has the value %g for item %d, which is too %s to weight",
-                               user, value, ratings->columns[k], value < 0 ? "low (negative)" : "large");
+        const double length =
+            sum_values(ratings, ratings->offsets[user], ratings->offsets[user + 1]) * ratings->n_rows / total;
+        for (int64_t k = events->offsets[user]; k < events->offsets[user + 1]; k++) {
+            entry += rs_starts_entry(events, user, k);
+            const int32_t item = events->columns[k];
+            const float value = rs_csr_value(ratings, entry);
+            events->values[k] = (float)(weigh_event(how, adds_up, events->values[k], value, length) * factors[item]);
+            if (value < 0 || !isfinite(events->values[k]))
+                return fail_to_weight(urm, user, item, value);
         }
     }
-    return RECSYS_OK;
+    weighted->is_weighted = true;
+    return rs_urm_merge(weighted);
 }
 
 recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *options, recsys_urm **out)
@@ -83,28 +108,45 @@ recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *opt
     RS_TRY(rs_options_refuse(options, refused[how.scheme][0], refused[how.scheme][1]));
 
     recsys_urm *weighted = NULL;
-    RS_TRY(rs_urm_select(urm, NULL, &weighted));
-    float *factors = rs_alloc(urm->ratings.n_columns, sizeof *factors);
-    const recsys_status status = factors ? weigh_entries(weighted, &how, factors) : RECSYS_ERROR_MEMORY;
+    RS_TRY(rs_urm_unmerge(urm, NULL, &weighted));
+    double *factors = rs_calloc(urm->ratings.n_columns, sizeof *factors);
+    const recsys_status status = factors ? weigh_events(urm, &how, factors, weighted) : RECSYS_ERROR_MEMORY;
     rs_free(factors);
     return rs_urm_finish(weighted, status, out);
 }
 
-recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out)
+static recsys_status decay_events(recsys_urm *urm, double half_life, double present)
+{
+    RS_TRY(rs_urm_spell_out_values(urm));
+    float *values = urm->ratings.values;
+    for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++) {
+        const float decayed = values[k] * (float)rs_decay(urm->times[k], present, half_life);
+        values[k] = values[k] != 0 && fabsf(decayed) < FLT_MIN ? copysignf(FLT_MIN, values[k]) : decayed;
+    }
+    urm->is_weighted |= urm->half_life > 0; /* it can record only one decay */
+    urm->half_life = half_life;
+    urm->present = present;
+    return rs_urm_merge(urm);
+}
+
+recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, double present, recsys_urm **out)
 {
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     if (!(half_life > 0 && isfinite(half_life)))
         return rs_fail(RECSYS_ERROR_ARGUMENT, "half_life is %g, not a positive number of seconds", half_life);
+    if (!isfinite(present))
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "present is %g, not a time", present);
     RS_TRY(rs_urm_require_times(urm, "recsys_urm_decay"));
-    double earliest = 0;
-    double latest = 0;
-    RS_TRY(recsys_urm_time_range(urm, &earliest, &latest));
-
     recsys_urm *decayed = NULL;
-    RS_TRY(rs_urm_select(urm, NULL, &decayed));
-    const recsys_status status = rs_urm_spell_out_values(decayed);
-    for (int64_t k = 0; status == RECSYS_OK && k < rs_csr_n_entries(&urm->ratings); k++)
-        decayed->ratings.values[k] *= (float)exp2((urm->times[k] - latest) / half_life);
-    return rs_urm_finish(decayed, status, out);
+    RS_TRY(rs_urm_unmerge(urm, NULL, &decayed));
+    return rs_urm_finish(decayed, decay_events(decayed, half_life, present), out);
+}
+
+recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out)
+{
+    double present = 0;
+    if (recsys_urm_has_times(urm))
+        RS_TRY(rs_urm_present(urm, half_life, &present));
+    return recsys_urm_decay_at(urm, half_life, present, out);
 }

@@ -71,7 +71,7 @@ static bool same_entries(const recsys_urm *a, const recsys_urm *b)
 TEST(the_seed_alone_decides_a_split)
 {
     recsys_urm *urm = random_urm(60, 40, 0.2, 3, 1);
-    const char *methods[] = {"random", "k_fold", "leave_k_out", "last_k", "users"};
+    const char *methods[] = {"random", "k_fold", "leave_k_out", "users"};
     for (int32_t k = 0; k < RS_COUNT(methods); k++) {
         const parts first = split(urm, with("method=%s seed=5", methods[k]));
         const parts again = split(urm, with("method=%s seed=5", methods[k]));
@@ -109,7 +109,7 @@ TEST(every_entry_is_as_likely_to_be_held_out)
     }
     recsys_urm *urm = NULL;
     assert_ok(recsys_urm_from_triplets(N_USERS, N_ITEMS, RS_COUNT(users), users, items, NULL, times, NULL, &urm));
-    const char *quarters[] = {"fraction=0.25", "method=k_fold folds=4", "method=leave_k_out", "method=last_k"};
+    const char *quarters[] = {"fraction=0.25", "method=k_fold folds=4", "method=leave_k_out"};
     for (int32_t k = 0; k < RS_COUNT(quarters); k++) {
         const parts made = split(urm, with("%s", quarters[k]));
         int64_t offsets[N_ITEMS + 1];
