@@ -3,6 +3,7 @@
 #include "sparse/prefetch.h"
 
 #include <math.h>
+#include <string.h>
 
 static void close_rows(rs_panel *panel)
 {
@@ -20,7 +21,7 @@ static void make_room(rs_panel *panel, int32_t count)
 }
 
 /* Lets `item` have a weight in `lanes`, and gives its row. Whether it is new is unpredictable, hence no branch. */
-static inline int32_t open_row(rs_panel *panel, int32_t item, uint32_t lanes, float reach)
+static inline int32_t open_row(rs_panel *panel, int32_t item, uint32_t lanes, float most_correlation)
 {
     const int32_t is_new = panel->row_of[item] == 0;
     panel->n_rows += is_new;
@@ -28,7 +29,7 @@ static inline int32_t open_row(rs_panel *panel, int32_t item, uint32_t lanes, fl
     rs_panel_row *row = &panel->state.rows[index];
     row->item = item;
     row->open |= lanes;
-    row->reach = reach > row->reach ? reach : row->reach;
+    row->most_correlation = most_correlation > row->most_correlation ? most_correlation : row->most_correlation;
     return index;
 }
 
@@ -61,14 +62,14 @@ static void open_correlated_by_gram(rs_panel *panel, float least_l1)
     make_room(panel, gram.size);
     for (int32_t index = 0; index < gram.size; index++) {
         uint32_t lanes = 0;
-        float reach = 0;
+        float most_correlation = 0;
         for (int32_t lane = 0; lane < n_lanes; lane++) {
             const float correlation = rs_gram_cell(gram.is_narrow, rows[lane], index);
             lanes |= (uint32_t)(correlation > least_l1) << lane;
-            reach = correlation > reach ? correlation : reach;
+            most_correlation = correlation > most_correlation ? correlation : most_correlation;
         }
         if (lanes != 0)
-            open_row(panel, gram.items[index], lanes, reach);
+            open_row(panel, gram.items[index], lanes, most_correlation);
     }
 }
 
@@ -144,7 +145,7 @@ static bool is_worth_screening(const rs_panel *panel, float least_l1)
     const rs_design *design = panel->design;
     double excess = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++)
-        excess += design->items[panel->targets.items[lane]].meetings * design->mean_square / design->by_item.n_rows -
+        excess += design->items[panel->targets.items[lane]].n_products * design->mean_square / design->by_item.n_rows -
                   (least_l1 + design->mean_square);
     return rs_panel_is_nonnegative(panel) && excess < 0;
 }
@@ -177,12 +178,34 @@ static void locate_columns(rs_panel *panel)
     }
 }
 
-void rs_open_candidate_rows(rs_panel *panel, const rs_panel_rules *rules)
+static void start_from(rs_panel *panel, int32_t lane, const rs_csr *start)
 {
+    const int32_t target = panel->targets.items[lane];
+    if (panel->design->items[target].squares == 0)
+        return;
+    for (int64_t k = start->offsets[target]; k < start->offsets[target + 1]; k++)
+        if (rs_csr_value(start, k) > 0 || !panel->state.nonnegative)
+            rs_panel_set_weight(panel, start->columns[k], lane, rs_csr_value(start, k));
+}
+
+void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rules *rules)
+{
+    panel->targets = *targets;
+    panel->state.nonnegative = rules->nonnegative;
+    panel->is_cold = !rules->start;
+    panel->known_rate = panel->first_resting_slack = 0;
+
     close_rows(panel);
     open_rows(panel, rules);
     close_diagonal(panel);
     locate_columns(panel);
+    memset(panel->state.weights, 0, (size_t)panel->n_rows * (size_t)panel->width * sizeof(float));
+    panel->state.inverse_scale = (rs_lanes){0};
+    for (int32_t lane = 0; lane < targets->count; lane++)
+        panel->state.inverse_scale.lane[lane] =
+            1 / fmaxf(panel->design->items[targets->items[lane]].scale, RS_LEAST_SQUARES);
+    for (int32_t lane = 0; rules->start && lane < targets->count; lane++)
+        start_from(panel, lane, rules->start);
 }
 
 void rs_open_these_rows(rs_panel *panel, const int32_t *items, int32_t count)

@@ -11,10 +11,115 @@ typedef struct {
     double outlier; /* the size from which a value is one */
 } packing;
 
+/* Whether the average pair of items shares a user. With less, the targets have too little in common to gain from a wide
+ * panel, and too few ratings to bear coarse weights. */
+static bool is_dense(const rs_csr *ratings)
+{
+    double n_pairs = 0;
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        n_pairs += (double)rs_csr_row_length(ratings, user) * rs_csr_row_length(ratings, user);
+    return n_pairs >= (double)ratings->n_columns * ratings->n_columns;
+}
+
+rs_value_form rs_value_form_of(const rs_csr *ratings)
+{
+    const rs_value_form reals = {RS_REALS, 1, 1};
+    if (!ratings->values)
+        return (rs_value_form){RS_ONES, 1, 1};
+    if (!is_dense(ratings))
+        return reals;
+
+    uint32_t halves = 0; /* a bit for each number of them that occurs */
+    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++) {
+        const float twice = 2 * ratings->values[k];
+        if (!(twice >= 0 && twice <= 2 * RS_MOST_COUNT) || twice != (float)(int32_t)twice)
+            return reals;
+        halves |= 1U << (int32_t)twice;
+    }
+    const int32_t step = halves & 0xAAAAAAAAU ? 1 : 2;
+    const int32_t most = (31 - __builtin_clz(halves | 1U << step)) / step;
+    return most <= RS_MOST_COUNT ? (rs_value_form){RS_COUNTS, (float)step / 2, most} : reals;
+}
+
+/* The strides that each count takes. Other values all come under 1. */
+static void count_strides(const rs_csr *by_item, int32_t item, rs_value_form form, int64_t strides[RS_MOST_COUNT + 1])
+{
+    int64_t entries[RS_MOST_COUNT + 1] = {0};
+    if (form.kind == RS_COUNTS)
+        for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++)
+            entries[rs_count_of(form, by_item->values[k])]++;
+    else
+        entries[1] = rs_csr_row_length(by_item, item);
+    for (int32_t count = 0; count <= form.most; count++)
+        strides[count] = rs_blocks(entries[count], RS_PANEL_STRIDE);
+}
+
+static int64_t strides_of(const rs_csr *by_item, int32_t item, rs_value_form form)
+{
+    int64_t strides[RS_MOST_COUNT + 1];
+    count_strides(by_item, item, form, strides);
+    int64_t total = 0;
+    for (int32_t count = 0; count <= form.most; count++)
+        total += strides[count];
+    return total;
+}
+
+static recsys_status alloc_entries(const rs_csr *by_item, int64_t n_strides, rs_panel_columns *columns)
+{
+    columns->n_users = by_item->n_columns;
+    columns->is_narrow = columns->n_users <= UINT16_MAX;
+    columns->users = rs_alloc(n_strides * RS_PANEL_STRIDE, columns->is_narrow ? sizeof(uint16_t) : sizeof(int32_t));
+    if (!columns->users)
+        return RECSYS_ERROR_MEMORY;
+    if (columns->form.kind == RS_COUNTS)
+        RS_TRY(RS_ALLOC(columns->counts, n_strides));
+    if (columns->form.kind == RS_REALS)
+        RS_TRY(RS_ALLOC(columns->values, n_strides * RS_PANEL_STRIDE));
+    return RS_ALLOC(columns->keys, by_item->n_rows);
+}
+
+static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
+{
+    if (columns->is_narrow)
+        ((uint16_t *)columns->users)[entry] = (uint16_t)user;
+    else
+        ((int32_t *)columns->users)[entry] = user;
+    if (columns->values)
+        columns->values[entry] = value;
+}
+
+/* Writes an item's key, and its column from the stride `first` on. */
+static void put_column(const rs_panel_columns *columns, const rs_csr *by_item, int32_t item, int64_t first)
+{
+    const rs_value_form form = columns->form;
+    int64_t strides[RS_MOST_COUNT + 1];
+    int64_t next[RS_MOST_COUNT + 1] = {0}; /* entry, for each count */
+    count_strides(by_item, item, form, strides);
+    for (int32_t count = 0; count <= form.most; first += strides[count++]) {
+        next[count] = first * RS_PANEL_STRIDE;
+        for (int64_t k = 0; columns->counts && k < strides[count]; k++)
+            columns->counts[first + k] = count;
+    }
+
+    uint32_t key = 0;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+        const int32_t count = rs_count_of(form, rs_csr_value(by_item, k));
+        put_entry(columns, next[count]++, by_item->columns[k], rs_csr_value(by_item, k));
+        key += rs_user_key(by_item->columns[k]) * (uint32_t)count;
+    }
+    columns->keys[item] = key;
+    for (int32_t count = 0; count <= form.most; count++)
+        while (next[count] % RS_PANEL_STRIDE != 0)
+            put_entry(columns, next[count]++, columns->n_users, 0);
+}
+
 void rs_design_free(rs_design *design)
 {
     rs_csr_free(&design->by_item);
-    rs_columns_free(&design->columns);
+    rs_free(design->columns.users);
+    rs_free(design->columns.values);
+    rs_free(design->columns.counts);
+    rs_free(design->columns.keys);
     rs_free(design->items);
     rs_gram_matrix_free(&design->gram);
 }
@@ -27,20 +132,20 @@ static recsys_status pack_items(void *context, int64_t task, int32_t worker)
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
         design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
         design->items[item].scale = (float)rs_csr_clipped_squares(&design->by_item, item, job->outlier);
-        rs_columns_put(&design->columns, &design->by_item, item, design->items[item].first);
+        put_column(&design->columns, &design->by_item, item, design->items[item].first);
         RS_TRY(rs_watch_work(job->watch, worker, rs_csr_row_length(&design->by_item, item)));
     }
     return RECSYS_OK;
 }
 
-static recsys_status count_meetings(rs_design *design)
+static recsys_status count_products(rs_design *design)
 {
-    int64_t *reach = NULL;
-    RS_TRY(RS_CALLOC(reach, design->by_item.n_rows));
-    rs_gram_add_reach(design->by_user, reach);
+    int64_t *n_products = NULL;
+    RS_TRY(RS_CALLOC(n_products, design->by_item.n_rows));
+    rs_gram_add_reach(design->by_user, n_products);
     for (int32_t item = 0; item < design->by_item.n_rows; item++)
-        design->items[item].meetings = (float)reach[item];
-    rs_free(reach);
+        design->items[item].n_products = (float)n_products[item];
+    rs_free(n_products);
     return RECSYS_OK;
 }
 
@@ -51,12 +156,12 @@ static recsys_status alloc_columns(rs_design *design)
     int64_t n_strides = 0;
     for (int32_t item = 0; item < by_item->n_rows; item++) {
         design->items[item].first = (uint32_t)n_strides;
-        n_strides += rs_column_strides(by_item, item, design->columns.form);
+        n_strides += strides_of(by_item, item, design->columns.form);
     }
     if (n_strides > UINT32_MAX)
         return rs_fail(RECSYS_ERROR_LIMIT, "coordinate descent takes at most 34 billion ratings");
     design->items[by_item->n_rows].first = (uint32_t)n_strides;
-    return rs_columns_alloc(by_item, n_strides, &design->columns);
+    return alloc_entries(by_item, n_strides, &design->columns);
 }
 
 static bool has_negative_values(const rs_csr *ratings)
@@ -67,27 +172,16 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-static recsys_status transpose(rs_design *design, int32_t threads, rs_watch *watch)
-{
-    rs_run run = *watch->run;
-    run.threads = threads;
-    bool stop = false;
-    RS_TRY(rs_csr_transpose_watched(design->by_user, &(rs_checkpoint){&run, 0, watch->total, &stop}, &design->by_item));
-    watch->is_stopped = stop;
-    return RECSYS_OK;
-}
-
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, int32_t threads, rs_watch *watch,
-                              rs_design *design)
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, rs_watch *watch, rs_design *design)
 {
     design->by_user = ratings;
     design->columns.form = form;
     design->has_negative_values = has_negative_values(ratings);
-    RS_TRY(transpose(design, threads, watch));
+    RS_TRY(rs_watched_transpose(watch, ratings, &design->by_item));
     RS_TRY(alloc_columns(design));
     packing job = {design, watch, rs_csr_outlier_size(ratings)};
-    RS_TRY(rs_watched_for(watch, threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
-    RS_TRY(count_meetings(design));
+    RS_TRY(rs_watched_for(watch, watch->run->threads, rs_blocks(ratings->n_columns, ITEMS_PER_TASK), pack_items, &job));
+    RS_TRY(count_products(design));
 
     double scales = 0;
     for (int32_t item = 0; item < ratings->n_columns; item++)

@@ -3,18 +3,18 @@
 #define RS_ELASTICNET_DESIGN_H
 
 #include "core/watch.h"
-#include "elasticnet/columns.h"
-#include "elasticnet/gram_matrix.h"
+#include "elasticnet/gram/matrix.h"
+#include "kernels/panel.h"
 #include "sparse/gram.h"
 
 /* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
 #define RS_LEAST_SQUARES 1e-30F
 
 typedef struct {
-    uint32_t first; /* in the padded columns, in strides */
-    float squares;  /* r_i . r_i */
-    float scale;    /* the same with outliers clipped: what the tolerance is relative to */
-    float meetings; /* its users' ratings, of any item */
+    uint32_t first;   /* in the padded columns, in strides */
+    float squares;    /* r_i . r_i */
+    float scale;      /* the same with outliers clipped: what the tolerance is relative to */
+    float n_products; /* that make up its column of R'R: its users' ratings, of any item */
 } rs_design_item;
 
 typedef struct {
@@ -28,9 +28,16 @@ typedef struct {
     rs_gram_matrix gram; /* only where the fit chooses to build it */
 } rs_design;
 
+/* The form of the values decides a panel's width, and whether it can use fixed point. */
+rs_value_form rs_value_form_of(const rs_csr *ratings);
+
+static inline int32_t rs_count_of(rs_value_form form, float value)
+{
+    return form.kind == RS_COUNTS ? (int32_t)(value / form.unit) : 1;
+}
+
 /* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, int32_t threads, rs_watch *watch,
-                              rs_design *design);
+recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, rs_watch *watch, rs_design *design);
 void rs_design_free(rs_design *design);
 
 static inline rs_gram rs_design_ratings(const rs_design *design)

@@ -1,48 +1,34 @@
-/* The whole fit: threads take panels of targets, solve each for every penalty, and collect the weights. */
+/* The fit with loss=all. Threads take panels of similar targets. A panel is opened on the items that may predict them,
+ * and solved for each penalty in turn: on the Gram matrix where that is at hand and cheaper, else by sweeps. */
 #include "elasticnet/elasticnet.h"
 
-#include "core/parallel.h"
-#include "elasticnet/descent.h"
-#include "elasticnet/gram_count.h"
-#include "elasticnet/gram_descent.h"
-#include "elasticnet/harvest.h"
-#include "elasticnet/plan.h"
-#include "elasticnet/secant.h"
-#include "elasticnet/trial.h"
+#include "core/budget.h"
+#include "core/memory.h"
+#include "elasticnet/gram/solver.h"
+#include "elasticnet/solutions.h"
+#include "elasticnet/sweeps/sweeps.h"
 
 #include <math.h>
 
-/* With fewer panels, a trial would cost too large a share of the fit. */
-enum { PANELS_FOR_A_TRIAL = 16 };
+/* Bounds on what the arrays of this module take, in bytes. */
+enum { SHARED_PER_ITEM = 192, SHARED_BESIDES = 4 << 20 };
+enum { WORKER_PER_ITEM = 96, LANE_PER_ITEM = 24, WORKER_PER_USER = 72, WIDE_WORKER_PER_USER = 200 };
 
 typedef struct {
     _Alignas(RS_CACHE_LINE) rs_panel panel;
-    rs_gram_descent *gram_descent;
-    rs_harvest harvest;
+    rs_gram_solver *gram_solver;
     float *earlier_weights; /* for a path */
+    int32_t *items;         /* the panel's solutions, lane by lane */
+    float *weights;
+    int64_t items_capacity, weights_capacity;
 } worker_state;
 
-/* The outcome of one penalty. */
 typedef struct {
-    rs_collector *collector;
-    double *objectives; /* of each target */
-    _Atomic int32_t sweeps, n_unconverged;
-} outcome;
-
-typedef struct {
-    const rs_elasticnet_problem *problem;
-    const rs_run *run;
-    int32_t n_points;
-    const rs_penalty *penalties;
-
+    rs_solutions solutions; /* its watch counts the targets of this shard */
     rs_design design;
-    rs_csr start; /* by target */
     rs_panel_rules rules;
     rs_grouping *grouping;
-    outcome *outcomes;
     worker_state *workers;
-    int32_t n_workers;
-    rs_watch watch; /* counts the targets of this shard */
 } fit;
 
 double rs_elasticnet_default_tolerance(const rs_csr *ratings)
@@ -51,59 +37,69 @@ double rs_elasticnet_default_tolerance(const rs_csr *ratings)
     return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
 }
 
-static void raise_to(_Atomic int32_t *most, int32_t value)
+static rs_solver_rules rules_at(rs_solutions *path, int32_t worker, int32_t point)
 {
-    int32_t seen = *most;
-    while (seen < value && !atomic_compare_exchange_weak(most, &seen, value))
-        ;
+    return (rs_solver_rules){.l1 = rs_in_single_precision(path->penalties[point].l1),
+                             .l2 = rs_in_single_precision(path->penalties[point].l2),
+                             .tolerance = path->problem->tolerance,
+                             .max_sweeps = path->problem->max_iterations,
+                             .watch = &path->watch,
+                             .worker = worker,
+                             .is_last = point == path->n_points - 1};
 }
 
-static rs_descent_rules rules_at(fit *job, int32_t worker, int32_t point)
+static recsys_status solve_point(fit *job, int32_t worker, int32_t point, rs_panel_report *report)
 {
-    const rs_group *targets = &job->workers[worker].panel.targets;
-    return (rs_descent_rules){.l1 = rs_in_single_precision(job->penalties[point].l1),
-                              .l2 = rs_in_single_precision(job->penalties[point].l2),
-                              .tolerance = job->problem->tolerance,
-                              .max_sweeps = job->problem->max_iterations,
-                              .random = rs_random_stream(job->run->seed, targets->items[0]),
-                              .watch = &job->watch,
-                              .worker = worker,
-                              .is_last = point == job->n_points - 1};
-}
-
-/* By the Gram matrix where there is one, until that gives way to the residuals. */
-static recsys_status descend(fit *job, int32_t worker, int32_t point, rs_descent_report *report)
-{
+    rs_solutions *path = &job->solutions;
     worker_state *self = &job->workers[worker];
-    rs_panel *panel = &self->panel;
-    const rs_descent_rules rules = rules_at(job, worker, point);
+    rs_solver_rules rules = rules_at(path, worker, point);
+    rules.random = rs_random_stream(path->run.seed, self->panel.targets.items[0]);
     if (point > 0)
-        rs_follow_secant(panel, job->penalties, point, self->earlier_weights);
-    if (self->gram_descent &&
-        rs_descend_on_gram(self->gram_descent, &rules, job->n_points - point, job->penalties + point, report))
+        rs_follow_secant(&self->panel, path->penalties, point, self->earlier_weights);
+    if (self->gram_solver &&
+        rs_solve_on_gram(self->gram_solver, &rules, path->n_points - point, path->penalties + point, report))
         return RECSYS_OK;
-    return rs_descend(panel, &rules, report);
+    return rs_solve_by_sweeps(&self->panel, &rules, report);
 }
 
-static recsys_status solve_point(fit *job, int32_t worker, int32_t point)
+static double penalty_on(const float *weights, int32_t count, rs_penalty penalty)
+{
+    double sizes = 0;
+    double squares = 0;
+    for (int32_t k = 0; k < count; k++) {
+        sizes += fabsf(weights[k]);
+        squares += (double)weights[k] * weights[k];
+    }
+    return penalty.l1 * sizes + penalty.l2 / 2 * squares;
+}
+
+static recsys_status keep_point(fit *job, int32_t worker, int32_t point, const rs_panel_report *report)
 {
     worker_state *self = &job->workers[worker];
     const rs_panel *panel = &self->panel;
-    rs_descent_report report;
-    RS_TRY(rs_watch_work(&job->watch, worker, 0));
-    RS_TRY(descend(job, worker, point, &report));
-    outcome *result = &job->outcomes[point];
-    raise_to(&result->sweeps, report.sweeps);
-    result->n_unconverged += report.n_unconverged;
+    const rs_panel_row *rows = panel->state.rows;
+    int64_t room = 1; /* for each lane */
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        room += rows[row].used != 0;
+    RS_TRY(rs_reserve(&self->items, &self->items_capacity, room * panel->width, sizeof *self->items));
+    RS_TRY(rs_reserve(&self->weights, &self->weights_capacity, room * panel->width, sizeof *self->weights));
 
-    double penalties[RS_PANEL_LANES];
-    RS_TRY(rs_harvest_panel(&self->harvest, panel, job->penalties[point], result->collector, penalties));
+    int32_t counts[RS_PANEL_LANES] = {0};
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        for (uint32_t lanes = rows[row].used; lanes != 0; lanes &= lanes - 1) {
+            const int lane = __builtin_ctz(lanes);
+            const int64_t place = lane * room + counts[lane]++;
+            self->items[place] = rows[row].item;
+            self->weights[place] = rs_panel_weights(panel, row)[lane];
+        }
+
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
-        const int32_t target = panel->targets.items[lane];
-        result->objectives[target] = report.squares[lane] / 2 + penalties[lane];
-        if (!isfinite(result->objectives[target]))
-            return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow; raise l2 or rescale the values",
-                           target);
+        float *weights = self->weights + lane * room;
+        const double penalty = penalty_on(weights, counts[lane], job->solutions.penalties[point]);
+        const rs_elasticnet_report result = {report->squares[lane] / 2 + penalty, report->sweeps,
+                                             (int32_t)(report->unconverged >> lane & 1)};
+        RS_TRY(rs_solutions_keep(&job->solutions, point, worker, panel->targets.items[lane], result, counts[lane],
+                                 self->items + lane * room, weights));
     }
     return RECSYS_OK;
 }
@@ -112,170 +108,110 @@ static recsys_status solve_next_panel(void *context, int64_t task, int32_t worke
 {
     (void)task;
     fit *job = context;
+    rs_solutions *path = &job->solutions;
     worker_state *self = &job->workers[worker];
-    RS_TRY(rs_watch_work(&job->watch, worker, 0));
-    if (job->watch.is_stopped)
+    RS_TRY(rs_watch_work(&path->watch, worker, 0));
+    if (path->watch.is_stopped)
         return RECSYS_OK;
     if (!self->panel.design)
-        RS_TRY(rs_panel_alloc(&job->design, job->run->simd, &self->panel));
-    if (job->n_points > 1 && !self->earlier_weights)
+        RS_TRY(rs_panel_alloc(&job->design, path->run.simd, &self->panel));
+    if (path->n_points > 1 && !self->earlier_weights)
         RS_TRY(RS_ALLOC(self->earlier_weights, (int64_t)job->design.by_item.n_rows * self->panel.width));
-    if (job->design.gram.cells && !self->gram_descent)
-        RS_TRY(rs_gram_descent_new(&job->design, job->run->simd, &self->gram_descent));
+    if (job->design.gram.cells && !self->gram_solver)
+        RS_TRY(rs_gram_solver_new(&job->design, path->run.simd, &self->gram_solver));
 
-    const rs_group targets = rs_grouping_next_of(job->grouping, job->problem->shard);
+    const rs_group targets = rs_grouping_next_of(job->grouping, path->problem->shard);
     rs_panel_open(&self->panel, &targets, &job->rules);
-    if (self->gram_descent)
-        rs_gram_descent_open(self->gram_descent, &self->panel);
-    for (int32_t point = 0; point < job->n_points; point++)
-        RS_TRY(solve_point(job, worker, point));
-    return rs_watch_done(&job->watch, worker, targets.count);
-}
-
-static recsys_status alloc_outcomes(fit *job)
-{
-    const int32_t n_items = job->problem->ratings->n_columns;
-    RS_TRY(RS_CALLOC(job->outcomes, job->n_points));
-    for (outcome *each = job->outcomes; each < job->outcomes + job->n_points; each++) {
-        RS_TRY(rs_collector_new(n_items, job->n_workers, &each->collector));
-        RS_TRY(RS_ALLOC(each->objectives, n_items));
-        for (int32_t item = 0; item < n_items; item++)
-            each->objectives[item] = NAN;
+    if (self->gram_solver)
+        rs_gram_solver_open(self->gram_solver, &self->panel);
+    for (int32_t point = 0; point < path->n_points; point++) {
+        rs_panel_report report;
+        RS_TRY(rs_watch_work(&path->watch, worker, 0));
+        RS_TRY(solve_point(job, worker, point, &report));
+        RS_TRY(keep_point(job, worker, point, &report));
     }
-    return RECSYS_OK;
+    return rs_watch_done(&path->watch, worker, targets.count);
 }
 
-static int32_t width(const fit *job)
+static rs_panel_rules rules_of_panels(const rs_solutions *path)
 {
-    return rs_panel_width(job->design.columns.form.kind);
-}
-
-static int64_t n_panels(const fit *job)
-{
-    return rs_blocks(job->watch.total, width(job));
-}
-
-/* Every shard makes the same trial for the whole fit, and so the same choice. */
-static recsys_status make_trial(fit *job, bool *gram_would_pay)
-{
-    const int64_t n_in_all = rs_blocks(rs_grouping_n_targets(job->grouping), width(job));
-    *gram_would_pay = true;
-    if (n_in_all < PANELS_FOR_A_TRIAL)
-        return RECSYS_OK;
-    const rs_group sample = rs_grouping_sample(job->grouping);
-    rs_panel *panel = &job->workers[0].panel;
-    RS_TRY(rs_panel_alloc(&job->design, job->run->simd, panel));
-    rs_panel_open(panel, &sample, &job->rules);
-    return rs_try_without_gram(panel, rules_at(job, 0, 0), n_in_all, gram_would_pay);
-}
-
-static recsys_status build_gram_if_it_pays(fit *job, rs_plan plan)
-{
-    if (plan.gram_size == 0)
-        return RECSYS_OK;
-    bool pays = false;
-    RS_TRY(rs_gram_matrix_lay_out(&job->design.by_item, plan.gram_size, &job->design.gram));
-    RS_TRY(make_trial(job, &pays));
-    rs_panel_free(&job->workers[0].panel); /* the counting has panels of its own */
-    return pays ? rs_gram_count(&job->design, plan.threads, &job->watch) : RECSYS_OK;
-}
-
-static rs_panel_rules rules_of_panels(const fit *job)
-{
-    const rs_elasticnet_problem *problem = job->problem;
-    rs_panel_rules rules = {problem->nonnegative, INFINITY, 0, problem->allowed, problem->start ? &job->start : NULL};
-    for (int32_t point = 0; point < job->n_points; point++) {
-        rules.least_l1 = fminf(rules.least_l1, rs_in_single_precision(job->penalties[point].l1));
-        rules.most_l1 = fmaxf(rules.most_l1, rs_in_single_precision(job->penalties[point].l1));
+    const rs_elasticnet_problem *problem = path->problem;
+    rs_panel_rules rules = {problem->nonnegative, INFINITY, 0, problem->allowed, problem->start ? &path->start : NULL};
+    for (int32_t point = 0; point < path->n_points; point++) {
+        rules.least_l1 = fminf(rules.least_l1, rs_in_single_precision(path->penalties[point].l1));
+        rules.most_l1 = fmaxf(rules.most_l1, rs_in_single_precision(path->penalties[point].l1));
     }
     return rules;
 }
 
-static recsys_status prepare(fit *job)
+static double shared_bytes(const rs_solutions *path, rs_value_form values)
 {
-    const rs_elasticnet_problem *problem = job->problem;
-    rs_plan plan;
-    RS_TRY(rs_plan_fit(problem, job->run->threads, &plan));
-    job->watch.total = problem->ratings->n_columns; /* until the targets are known */
-    RS_TRY(rs_design_build(problem->ratings, plan.values, plan.threads, &job->watch, &job->design));
-    RS_TRY(rs_grouping_new(rs_design_ratings(&job->design), width(job), problem->is_target, &job->grouping));
-    job->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
-    if (problem->start)
-        RS_TRY(rs_csr_transpose(problem->start, plan.threads, &job->start));
-
-    job->rules = rules_of_panels(job);
-    const int32_t n_workers = rs_workers(plan.threads, n_panels(job));
-    RS_TRY(RS_CALLOC(job->workers, n_workers));
-    job->n_workers = n_workers;
-    for (int32_t worker = 0; worker < n_workers; worker++)
-        job->workers[worker] =
-            (worker_state){.harvest = {worker, problem->top_k, rs_prune_kernels_for(job->run->simd)}};
-    RS_TRY(build_gram_if_it_pays(job, plan));
-    return alloc_outcomes(job);
+    const rs_csr *ratings = path->problem->ratings;
+    const double copy = (double)rs_csr_n_entries(ratings) * (ratings->values ? 8 : 4);
+    const double padding = (values.most - 1) * RS_PANEL_STRIDE * 4.0;
+    return 2 * copy + rs_solutions_bytes(path) + (SHARED_PER_ITEM + padding) * ratings->n_columns + SHARED_BESIDES;
 }
 
-/* Adds up the objective in item order. Targets that a stop left unfitted keep their starting weights. */
-static recsys_status conclude(fit *job, outcome *result, rs_csr *weights, rs_elasticnet_report *report)
+static double worker_bytes(const rs_csr *ratings, rs_value_kind kind, int32_t gram_size)
 {
-    const rs_elasticnet_problem *problem = job->problem;
-    *report = (rs_elasticnet_report){.sweeps = result->sweeps, .n_unconverged = result->n_unconverged};
-    for (int32_t target = 0; target < problem->ratings->n_columns; target++) {
-        if (problem->objectives)
-            problem->objectives[target] = result->objectives[target];
-        if (!isnan(result->objectives[target])) {
-            report->objective += result->objectives[target];
-        } else if (problem->shard.count <= 1 && (!problem->is_target || problem->is_target[target])) {
-            report->n_unconverged++;
-            if (problem->start)
-                RS_TRY(rs_harvest_start(&job->workers->harvest, target, &job->rules, result->collector));
-        }
-    }
-    if (problem->shard.count > 1)
-        report->n_unconverged += (int32_t)(job->watch.total - job->watch.done);
-    const rs_checkpoint checkpoint = {job->run, job->watch.done, job->watch.total, &(bool){false}};
-    return rs_collector_finish(result->collector, &checkpoint, weights);
+    const double per_item = WORKER_PER_ITEM + LANE_PER_ITEM * rs_panel_width(kind);
+    const double per_user = kind == RS_REALS ? WORKER_PER_USER : WIDE_WORKER_PER_USER;
+    return per_item * ratings->n_columns + per_user * ratings->n_rows + rs_gram_solver_bytes(ratings, gram_size);
+}
+
+/* Gives the size of the Gram matrix, which never depends on the threads, since the result's last bits do on it. */
+static recsys_status claim_memory(rs_solutions *path, rs_value_form values, int32_t *gram_size)
+{
+    const rs_elasticnet_problem *problem = path->problem;
+    const rs_csr *ratings = problem->ratings;
+    const double shared = shared_bytes(path, values);
+    const double spare = rs_memory_left(&path->run) - shared - worker_bytes(ratings, values.kind, 0);
+
+    /* G pays only if much of it is used. A thread's two blocks of it, and its waiting solutions, each take at most
+     * what G does. Further threads leave half of what remains to the weights. */
+    const bool has_use_for_gram = !problem->allowed && rs_count_targets(problem) >= ratings->n_columns / 4;
+    *gram_size = has_use_for_gram && spare > 0 ? rs_gram_matrix_size(ratings, spare / 5) : 0;
+    const rs_memory_need need = {shared + rs_gram_bytes(*gram_size), worker_bytes(ratings, values.kind, *gram_size),
+                                 "coordinate descent"};
+    path->run.threads = (int32_t)fmax(1, fmin(path->run.threads, spare / 2 / need.per_thread));
+    return rs_claim_memory(&path->run, need);
 }
 
 static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *reports)
 {
-    RS_TRY(prepare(job));
-    RS_TRY(rs_watched_for(&job->watch, job->n_workers, n_panels(job), solve_next_panel, job));
-    RS_TRY(rs_watch_done(&job->watch, 0, 0));
-    for (int32_t point = 0; point < job->n_points; point++)
-        RS_TRY(conclude(job, &job->outcomes[point], &weights[point], &reports[point]));
-    return RECSYS_OK;
-}
-
-static void free_fit(fit *job)
-{
-    for (int32_t worker = 0; worker < job->n_workers; worker++) {
-        rs_panel_free(&job->workers[worker].panel);
-        rs_gram_descent_free(job->workers[worker].gram_descent);
-        rs_free(job->workers[worker].earlier_weights);
-        rs_harvest_free(&job->workers[worker].harvest);
-    }
-    for (int32_t point = 0; job->outcomes && point < job->n_points; point++) {
-        rs_collector_free(job->outcomes[point].collector);
-        rs_free(job->outcomes[point].objectives);
-    }
-    rs_free(job->workers);
-    rs_free(job->outcomes);
-    rs_grouping_free(job->grouping);
-    rs_csr_free(&job->start);
-    rs_design_free(&job->design);
+    rs_solutions *path = &job->solutions;
+    const rs_elasticnet_problem *problem = path->problem;
+    const rs_value_form values = rs_value_form_of(problem->ratings);
+    const int32_t width = rs_panel_width(values.kind);
+    int32_t gram_size = 0;
+    RS_TRY(claim_memory(path, values, &gram_size));
+    RS_TRY(rs_solutions_start(path));
+    RS_TRY(rs_design_build(problem->ratings, values, &path->watch, &job->design));
+    RS_TRY(rs_grouping_new(rs_design_ratings(&job->design), width, problem->is_target, &job->grouping));
+    path->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
+    job->rules = rules_of_panels(path);
+    if (gram_size > 0)
+        RS_TRY(rs_gram_build_if_it_pays(&job->design, gram_size, job->grouping, &job->rules, rules_at(path, 0, 0)));
+    RS_TRY(RS_CALLOC(job->workers, path->run.threads));
+    return rs_solutions_find(job, rs_blocks(path->watch.total, width), solve_next_panel, weights, reports);
 }
 
 recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n_points, const rs_penalty *penalties,
                                  const rs_run *run, rs_csr *weights, rs_elasticnet_report *reports)
 {
-    for (int32_t point = 0; point < n_points; point++)
-        weights[point] = (rs_csr){0};
-    fit job = {
-        .problem = problem, .run = run, .n_points = n_points, .penalties = penalties, .watch = {run, .may_stop = true}};
+    fit job = {{problem, *run, n_points, penalties}};
     const recsys_status status = solve(&job, weights, reports);
-    free_fit(&job);
-    for (int32_t point = 0; status != RECSYS_OK && point < n_points; point++)
-        rs_csr_free(&weights[point]);
+    for (worker_state *self = job.workers; self && self < job.workers + job.solutions.run.threads; self++) {
+        rs_panel_free(&self->panel);
+        rs_gram_solver_free(self->gram_solver);
+        rs_free(self->earlier_weights);
+        rs_free(self->items);
+        rs_free(self->weights);
+    }
+    rs_free(job.workers);
+    rs_grouping_free(job.grouping);
+    rs_design_free(&job.design);
+    rs_solutions_free(&job.solutions);
     return status;
 }
 

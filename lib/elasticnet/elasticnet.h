@@ -23,10 +23,9 @@ typedef struct {
     int32_t max_iterations;
 
     /* Each may be NULL. */
-    const rs_csr *start;         /* items x items, laid out as the result: the weights to start from */
-    const rs_csr *allowed;       /* items x items: row j lists the only items that target j may use */
-    const int64_t *memory_limit; /* bytes, besides the ratings and the weights */
-    const bool *is_target;       /* for each item, whether to fit it; the other columns of the result are empty */
+    const rs_csr *start;   /* items x items, laid out as the result: the weights to start from */
+    const rs_csr *allowed; /* items x items: row j lists the only items that target j may use */
+    const bool *is_target; /* for each item, whether to fit it; the other columns of the result are empty */
 
     /* A shard fits only its share of the targets, to the same bits as the whole fit would. Zeroed: all of them. */
     rs_shard shard;

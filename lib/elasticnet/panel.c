@@ -1,10 +1,6 @@
 #include "elasticnet/panel.h"
 
 #include "core/memory.h"
-#include "elasticnet/candidates.h"
-
-#include <math.h>
-#include <string.h>
 
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel)
 {
@@ -55,31 +51,4 @@ void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weig
     rs_panel_row *row = &panel->state.rows[index];
     rs_panel_weights(panel, index)[lane] = weight;
     row->used = (row->used & ~(1U << lane)) | (uint32_t)(weight != 0) << lane;
-}
-
-static void start_from(rs_panel *panel, int32_t lane, const rs_csr *start)
-{
-    const int32_t target = panel->targets.items[lane];
-    if (panel->design->items[target].squares == 0)
-        return;
-    for (int64_t k = start->offsets[target]; k < start->offsets[target + 1]; k++)
-        if (rs_csr_value(start, k) > 0 || !panel->state.nonnegative)
-            rs_panel_set_weight(panel, start->columns[k], lane, rs_csr_value(start, k));
-}
-
-void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rules *rules)
-{
-    panel->targets = *targets;
-    panel->state.nonnegative = rules->nonnegative;
-    panel->is_cold = !rules->start;
-    panel->known_rate = panel->first_resting_slack = 0;
-
-    rs_open_candidate_rows(panel, rules);
-    memset(panel->state.weights, 0, (size_t)panel->n_rows * (size_t)panel->width * sizeof(float));
-    panel->state.inverse_scale = (rs_lanes){0};
-    for (int32_t lane = 0; lane < targets->count; lane++)
-        panel->state.inverse_scale.lane[lane] =
-            1 / fmaxf(panel->design->items[targets->items[lane]].scale, RS_LEAST_SQUARES);
-    for (int32_t lane = 0; rules->start && lane < targets->count; lane++)
-        start_from(panel, lane, rules->start);
 }

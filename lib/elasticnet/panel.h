@@ -8,14 +8,6 @@
 
 _Static_assert((int)RS_LARGEST_GROUP == (int)RS_PANEL_LANES, "a group of targets fills a panel");
 
-/* Which items a target may use, and where it starts. */
-typedef struct {
-    bool nonnegative;
-    float least_l1, most_l1; /* of the penalties that the panel will be solved for */
-    const rs_csr *allowed;   /* by target; NULL: any item */
-    const rs_csr *start;     /* by target; NULL: 0 */
-} rs_panel_rules;
-
 /* The lanes whose targets share users with an item. */
 typedef struct {
     uint32_t one_or_more, two_or_more;
@@ -57,9 +49,6 @@ typedef struct {
 /* The caller frees the zeroed `panel` whether or not this works. */
 recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *panel);
 void rs_panel_free(rs_panel *panel);
-
-/* Sets up the rows and starting weights of a panel that has no residuals. */
-void rs_panel_open(rs_panel *panel, const rs_group *targets, const rs_panel_rules *rules);
 
 /* Only while there are no residuals. An item that may not have a weight in `lane` is passed over. */
 void rs_panel_set_weight(rs_panel *panel, int32_t item, int32_t lane, float weight);

@@ -52,12 +52,12 @@ typedef struct {
     rs_watch *watch;
     int32_t worker;
     bool is_last; /* of the panel's descents */
-} rs_descent_rules;
+} rs_solver_rules;
 
 typedef struct {
     int32_t sweeps;
-    int32_t n_unconverged;
+    uint32_t unconverged;             /* a bit for each lane */
     double squares[RS_LARGEST_GROUP]; /* of each target's residuals */
-} rs_descent_report;
+} rs_panel_report;
 
 #endif

@@ -72,11 +72,11 @@ typedef struct {
 typedef struct {
     uint32_t first, n_strides; /* its column r_i, in units of RS_PANEL_STRIDE entries */
     int32_t item;
-    float squares; /* r_i . r_i */
-    float slack;   /* in the lane nearest to moving: (l1 - gradient)^2 / curvature, over that lane's scale */
-    float reach;   /* with an l1 of this or more, its weights are 0 in every lane */
-    uint32_t open; /* the lanes in which it may have a weight */
-    uint32_t used; /* those in which it has one */
+    float squares;          /* r_i . r_i */
+    float slack;            /* in the lane nearest to moving: (l1 - gradient)^2 / curvature, over that lane's scale */
+    float most_correlation; /* with an l1 of this or more, its weights are 0 in every lane */
+    uint32_t open;          /* the lanes in which it may have a weight */
+    uint32_t used;          /* those in which it has one */
 } rs_panel_row;
 
 typedef struct {
@@ -119,8 +119,8 @@ typedef struct {
     void (*extrapolate)(rs_panel_state *panel, int32_t n_rows, float share, float *earlier);
     /* Adds up the squared residuals of `users` (NULL: the first `count`), and zeroes them if `clear`. Returns false if
      * one has wrapped round. */
-    bool (*measure)(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
-                    double squares[RS_PANEL_LANES]);
+    bool (*sum_squares)(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
+                        double squares[RS_PANEL_LANES]);
 } rs_panel_kernels;
 
 RS_DECLARE_KERNELS(panel)

@@ -2,7 +2,7 @@
 #include "slim/fit.h"
 
 #include "ease/ease.h"
-#include "elasticnet/observed.h"
+#include "elasticnet/observed/observed.h"
 
 #include <math.h>
 
@@ -53,15 +53,16 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                            .max_iterations = settings->max_iterations,
                                            .start = request.start,
                                            .allowed = settings->neighbours > 0 ? &allowed : NULL,
-                                           .memory_limit = settings->memory_limit >= 0 ? &settings->memory_limit : NULL,
                                            .is_target = request.is_target,
                                            .shard = request.shard,
                                            .objectives = request.objectives};
+    rs_run run = settings->run;
+    run.memory_limit = settings->memory_limit;
     const rs_observed_method method = {settings->solver == RS_SLIM_SGD, settings->learning_rate};
     const recsys_status status =
         settings->loss == RS_LOSS_OBSERVED
-            ? rs_observed_path(&problem, method, request.n_points, request.penalties, &settings->run, weights, reports)
-            : rs_elasticnet_path(&problem, request.n_points, request.penalties, &settings->run, weights, reports);
+            ? rs_observed_path(&problem, method, request.n_points, request.penalties, &run, weights, reports)
+            : rs_elasticnet_path(&problem, request.n_points, request.penalties, &run, weights, reports);
     rs_csr_free(&allowed);
     return status;
 }

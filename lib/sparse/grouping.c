@@ -124,7 +124,7 @@ static rs_group deal_group(rs_grouping *grouping)
     return targets;
 }
 
-static bool owns(rs_shard shard, int64_t group)
+bool rs_shard_owns(rs_shard shard, int64_t group)
 {
     if (shard.count <= 1)
         return true;
@@ -137,7 +137,7 @@ int32_t rs_grouping_n_targets_of(const rs_grouping *grouping, rs_shard shard)
     const int32_t n_targets = rs_grouping_n_targets(grouping);
     int64_t count = 0;
     for (int64_t first = 0; first < n_targets; first += grouping->size)
-        count += owns(shard, first / grouping->size) * rs_min(grouping->size, n_targets - first);
+        count += rs_shard_owns(shard, first / grouping->size) * rs_min(grouping->size, n_targets - first);
     return (int32_t)count;
 }
 
@@ -145,7 +145,7 @@ rs_group rs_grouping_next_of(rs_grouping *grouping, rs_shard shard)
 {
     pthread_mutex_lock(&grouping->turn);
     rs_group targets = deal_group(grouping);
-    while (!owns(shard, grouping->n_groups++) && targets.count > 0)
+    while (!rs_shard_owns(shard, grouping->n_groups++) && targets.count > 0)
         targets = deal_group(grouping);
     pthread_mutex_unlock(&grouping->turn);
     return targets;

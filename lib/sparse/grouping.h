@@ -17,6 +17,9 @@ typedef struct {
     int32_t index, count; /* a count of 0 is as 1 */
 } rs_shard;
 
+/* Whether the shard takes the group, or single target, that has this place in falling order of popularity. */
+bool rs_shard_owns(rs_shard shard, int64_t group);
+
 typedef struct rs_grouping rs_grouping;
 
 /* For groups of `size`. `is_target` may be NULL, for every item. */

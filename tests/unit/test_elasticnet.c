@@ -1,7 +1,6 @@
 /* The loss=all solver on small problems of every kind. */
 #include "core/random.h"
-#include "elasticnet/gram_matrix.h"
-#include "elasticnet/plan.h"
+#include "elasticnet/gram/matrix.h"
 #include "support/check.h"
 #include "support/matrices.h"
 #include "support/optimality.h"
@@ -93,15 +92,15 @@ TEST(the_gram_matrix_of_popular_items_gives_what_the_residuals_do)
 TEST(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one)
 {
     rs_csr ratings = random_csr(3000, 600, 0.05, VALUES_ONES, 9);
-    const int64_t limit = 7000000;
     for (int32_t is_sparse = 0; is_sparse < 2; is_sparse++) {
         rs_elasticnet_problem problem = {&ratings, is_sparse ? 10 : 0, 100, is_sparse, .tolerance = 0.01};
         check_optimal(problem, RS_SIMD_AUTO);
         rs_elasticnet_report free_choice;
         rs_elasticnet_report no_gram;
         rs_csr first = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &free_choice);
-        problem.memory_limit = &limit;
-        rs_csr second = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &no_gram);
+        rs_run limited = run_with(2, RS_SIMD_AUTO);
+        limited.memory_limit = 26000000;
+        rs_csr second = fit_elasticnet(problem, limited, &no_gram);
         assert_int_equal(free_choice.objective != no_gram.objective, is_sparse);
         rs_csr_free(&first);
         rs_csr_free(&second);
@@ -109,20 +108,18 @@ TEST(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one)
     rs_csr_free(&ratings);
 }
 
-TEST(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit)
+TEST(a_memory_limit_gives_up_threads_before_the_fit)
 {
     rs_csr ratings = random_csr(3000, 600, 0.1, VALUES_ONES, 9);
-    int64_t limit = 1 << 30;
-    const rs_elasticnet_problem problem = {&ratings, .memory_limit = &limit};
-    rs_plan plan;
-    assert_ok(rs_plan_fit(&problem, 8, &plan));
-    assert_true(plan.gram_size == 600 && plan.threads == 8);
-    limit = 7500000;
-    assert_ok(rs_plan_fit(&problem, 8, &plan));
-    assert_int_equal(plan.gram_size, 0);
-    assert_in_range(plan.threads, 1, 7);
-    limit = 1000000;
-    assert_fails(rs_plan_fit(&problem, 8, &plan), RECSYS_ERROR_MEMORY, "needs 0.00");
+    const rs_elasticnet_problem problem = {&ratings, 30, 100, true, .tolerance = 0.01, .max_iterations = 100};
+    rs_run run = run_with(8, RS_SIMD_AUTO);
+    run.memory_limit = 27000000; /* enough for one or two threads */
+    rs_csr weights = fit_elasticnet(problem, run, NULL);
+    assert_near(optimality_of(&problem, &weights).worst_violation, 0, 1.05 * problem.tolerance);
+    rs_csr_free(&weights);
+    run.memory_limit = 1000000;
+    assert_fails(rs_elasticnet_fit(&problem, &run, &weights, &(rs_elasticnet_report){0}), RECSYS_ERROR_MEMORY,
+                 "needs 0.02");
     rs_csr_free(&ratings);
 }
 
@@ -264,7 +261,7 @@ int main(void)
         cmocka_unit_test(allowed_items_and_wide_user_indices),
         cmocka_unit_test(the_gram_matrix_of_popular_items_gives_what_the_residuals_do),
         cmocka_unit_test(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one),
-        cmocka_unit_test(a_memory_limit_gives_up_the_gram_matrix_then_threads_then_the_fit),
+        cmocka_unit_test(a_memory_limit_gives_up_threads_before_the_fit),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(any_start_leads_to_the_optimum_and_the_optimum_stays),
         cmocka_unit_test(each_point_of_a_path_is_optimal),

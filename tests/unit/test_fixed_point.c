@@ -3,7 +3,7 @@
  * matrix. */
 #include "core/memory.h"
 #include "core/random.h"
-#include "elasticnet/columns.h"
+#include "elasticnet/design.h"
 #include "support/check.h"
 #include "support/matrices.h"
 #include "support/optimality.h"

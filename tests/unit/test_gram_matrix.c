@@ -1,5 +1,5 @@
 /* The dense Gram matrix of coordinate descent, against products taken one by one. */
-#include "elasticnet/gram_count.h"
+#include "elasticnet/gram/count.h"
 #include "support/check.h"
 #include "support/matrices.h"
 #include "support/optimality.h"
@@ -44,9 +44,9 @@ static void check_cells(const rs_csr *ratings, rs_value_form form, int32_t size,
     const rs_run run = run_with(2, simd);
     rs_watch watch = {&run};
     rs_design design = {0};
-    assert_ok(rs_design_build(ratings, form, run.threads, &watch, &design));
+    assert_ok(rs_design_build(ratings, form, &watch, &design));
     assert_ok(rs_gram_matrix_lay_out(&design.by_item, size, &design.gram));
-    assert_ok(rs_gram_count(&design, run.threads, &watch));
+    assert_ok(rs_gram_count(&design, &watch));
     for (int32_t index = 0; index < size; index++)
         check_row(&design, index);
     rs_design_free(&design);

@@ -156,8 +156,8 @@ RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checks
     return quanta;
 }
 
-RS_INLINE bool measure_as(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
-                          double squares[RS_PANEL_LANES])
+RS_INLINE bool sum_squares_as(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
+                              double squares[RS_PANEL_LANES])
 {
     enum { BLOCK = 128 }; /* summed in single precision */
     const double scale = form.is_fixed ? (double)form.unit / form.one : 1;
@@ -217,10 +217,10 @@ static void extrapolate(rs_panel_state *panel, int32_t n_rows, float share, floa
     WITH_LAYOUT(extrapolate_as, panel, n_rows, share, earlier);
 }
 
-static bool measure(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
-                    double squares[RS_PANEL_LANES])
+static bool sum_squares(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
+                        double squares[RS_PANEL_LANES])
 {
-    return WITH_KIND(false, measure_as, panel, users, count, clear, squares);
+    return WITH_KIND(false, sum_squares_as, panel, users, count, clear, squares);
 }
 
-const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, correlate_rows, subtract_weights, extrapolate, measure};
+const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, correlate_rows, subtract_weights, extrapolate, sum_squares};

@@ -1,15 +1,12 @@
 /* Each round takes the exact correlations of all items, admits the worst violators of the KKT conditions to a working
  * set, and sweeps that set on its own small block of G. */
-#include "elasticnet/gram_target.h"
+#include "elasticnet/gram/target.h"
 
 #include "core/memory.h"
+#include "elasticnet/gram/tuning.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
-#define ROUND_SHRINKAGE 3e-3
-#define RELAXATION 1.3F
 
 recsys_status rs_gram_target_alloc(int32_t size, int32_t capacity, int32_t simd, rs_gram_target *self)
 {
@@ -131,7 +128,7 @@ static int32_t count_weights(const rs_working_set *set)
 }
 
 /* Gives the violation, not yet over the target's scale, and lists the violators outside the set. */
-static double measure_violation(rs_gram_target *self, int32_t *n_violators)
+static double total_violation(rs_gram_target *self, int32_t *n_violators)
 {
     *n_violators = self->kernels->find_violators(self->correlations, self->inverse_curvatures, self->gram->stride,
                                                  self->shrinkage, self->violators, self->violations);
@@ -171,7 +168,7 @@ static bool admit_worst(rs_gram_target *self, int32_t n_violators, int32_t most_
 {
     const int32_t n_weights = count_weights(&self->set);
     const int32_t n_admitted = self->prune->keep_largest(self->violators, self->violations, n_violators,
-                                                         (int32_t)rs_max(RS_FEWEST_ADMITTED, 2 * (int64_t)n_weights));
+                                                         (int32_t)rs_max(FEWEST_ADMITTED, 2 * (int64_t)n_weights));
     if (n_weights > most_weights || self->set.count + n_admitted > self->capacity)
         return false;
     for (int32_t k = 0; k < n_admitted; k++)
@@ -193,7 +190,7 @@ static double squared_residuals(const rs_gram_target *self, double squares)
     return squares < 0 ? 0 : squares;
 }
 
-bool rs_gram_target_solve(rs_gram_target *self, const rs_design_item *column, const rs_descent_rules *rules,
+bool rs_gram_target_solve(rs_gram_target *self, const rs_design_item *column, const rs_solver_rules *rules,
                           int32_t most_weights, rs_target_report *report)
 {
     set_penalty(self, rules->l1, rules->l2);
@@ -204,7 +201,7 @@ bool rs_gram_target_solve(rs_gram_target *self, const rs_design_item *column, co
         if (!self->has_correlations)
             correlate(self);
         int32_t n_violators = 0;
-        const double violation = measure_violation(self, &n_violators);
+        const double violation = total_violation(self, &n_violators);
         const bool has_stalled = rs_has_stalled(violation, previous, column->squares);
         if (violation <= goal || has_stalled || sweeps >= rules->max_sweeps) {
             *report =

@@ -1,10 +1,33 @@
-/* What the two methods cost, in visits to a line that is in a core's own cache. A choice counts work, never time. */
-#ifndef RS_ELASTICNET_COSTS_H
-#define RS_ELASTICNET_COSTS_H
+/* The tuned constants of the Gram method, and what it and the sweeps cost, in visits to a line that is in a core's own
+ * cache: a choice counts work, never time. They were set on `tests/bench/run slim scale`. */
+#ifndef RS_ELASTICNET_GRAM_TUNING_H
+#define RS_ELASTICNET_GRAM_TUNING_H
 
 #include "kernels/panel.h"
 
 #include <math.h>
+
+/* With few users even a whole sweep of the residuals costs next to nothing. With many they leave the cache. */
+enum { FEW_USERS = 256, MANY_USERS = 1 << 17 };
+enum { WHOLE_BYTES_PER_RATING = 160, PART_BYTES_PER_RATING = 16 };
+#define MOST_BYTES 3.2e9
+
+/* A round sweeps until the set's violation has shrunk by this factor; the items outside it then matter more. */
+#define ROUND_SHRINKAGE 3e-3
+#define RELAXATION 1.3F
+
+/* A round admits twice as many items as have weights, or this many. A working set has room for several members
+ * for each weight. */
+enum { FEWEST_ADMITTED = 32, MEMBERS_PER_WEIGHT = 5 };
+
+/* With fewer panels, a trial would cost too large a share of the fit. */
+enum { PANELS_FOR_A_TRIAL = 16 };
+
+/* The number of weights settles long before their values do. */
+#define TRIAL_TOLERANCE 0.03
+
+/* The saving leaves out what is lost by panels that start on the Gram matrix and give it up. */
+#define LEAST_RETURN 2
 
 /* A visit gets dearer as the residuals outgrow the caches. */
 static inline double rs_cost_of_visits(double n_visits, int32_t n_users)

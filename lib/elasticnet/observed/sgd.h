@@ -1,8 +1,8 @@
 /* Stochastic gradient descent on one target's regression. */
-#ifndef RS_ELASTICNET_SGD_H
-#define RS_ELASTICNET_SGD_H
+#ifndef RS_ELASTICNET_OBSERVED_SGD_H
+#define RS_ELASTICNET_OBSERVED_SGD_H
 
-#include "elasticnet/regression.h"
+#include "elasticnet/observed/regression.h"
 
 /* Scratch memory: starts zeroed, and grows as needed. */
 typedef struct {

@@ -1,4 +1,6 @@
-#include "elasticnet/regression.h"
+#include "elasticnet/observed/regression.h"
+
+#include "elasticnet/observed/tuning.h"
 
 #include <float.h>
 #include <string.h>
@@ -68,7 +70,7 @@ static recsys_status lay_out_features(rs_regression *self)
     int64_t n_entries = 0;
     for (rs_feature *feature = self->features; feature < self->features + self->n_features; feature++) {
         feature->first = n_entries;
-        feature->is_dense = (int64_t)feature->count * RS_DENSE_RATIO >= self->n_samples;
+        feature->is_dense = (int64_t)feature->count * DENSE_RATIO >= self->n_samples;
         n_entries += feature->is_dense ? self->n_samples : feature->count;
         feature->count = 0;
     }

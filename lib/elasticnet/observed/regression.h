@@ -1,16 +1,13 @@
 /* One target of loss=observed, as a small regression of its own: the samples are the users who rated the target, and
  * the features are the other items that they rated. Each thread reuses one for all its targets. */
-#ifndef RS_ELASTICNET_REGRESSION_H
-#define RS_ELASTICNET_REGRESSION_H
+#ifndef RS_ELASTICNET_OBSERVED_REGRESSION_H
+#define RS_ELASTICNET_OBSERVED_REGRESSION_H
 
 #include "core/random.h"
 #include "elasticnet/elasticnet.h"
 #include "kernels/dense.h"
 
 #include <math.h>
-
-/* A feature that one sample in this many has rated is stored with its zeros: vector arithmetic then beats indexing. */
-enum { RS_DENSE_RATIO = 8 };
 
 typedef struct {
     int64_t first; /* of its entries; a dense feature has one for every sample, in order */

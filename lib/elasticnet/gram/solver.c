@@ -1,22 +1,22 @@
 /* A target is solved for several points of a path in a row, while its rows of G are in the cache and its block is
  * gathered. The solutions then wait, and are handed to the panel a point at a time. */
-#include "elasticnet/gram_descent.h"
+#include "elasticnet/gram/solver.h"
 
 #include "core/memory.h"
-#include "elasticnet/costs.h"
-#include "elasticnet/gram_target.h"
-#include "elasticnet/panel_gram.h"
+#include "elasticnet/gram/count.h"
+#include "elasticnet/gram/target.h"
+#include "elasticnet/gram/tuning.h"
 
 #include <string.h>
 
-enum { MEMBERS_PER_WEIGHT = 5, POINTS_IN_A_ROW = 16 };
+enum { POINTS_IN_A_ROW = 16 };
 
 typedef struct {
     int32_t n_members;
     rs_target_report report;
 } solution;
 
-struct rs_gram_descent {
+struct rs_gram_solver {
     const rs_design *design;
     rs_panel *panel;
     const rs_gram_matrix *gram; /* the design's, or `own` */
@@ -46,18 +46,17 @@ static int32_t most_members(const rs_csr *ratings, int32_t gram_size)
 {
     const int32_t size = most_indices(ratings, gram_size);
     const int64_t most_weights = break_even(ratings, rs_csr_n_entries(ratings), size);
-    return (int32_t)rs_min(rs_gram_block_room(size),
-                           MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)RS_FEWEST_ADMITTED);
+    return (int32_t)rs_min(rs_gram_block_room(size), MEMBERS_PER_WEIGHT * most_weights + 4 * (int64_t)FEWEST_ADMITTED);
 }
 
-double rs_gram_descent_bytes(const rs_csr *ratings, int32_t gram_size)
+double rs_gram_solver_bytes(const rs_csr *ratings, int32_t gram_size)
 {
     const int32_t capacity = most_members(ratings, gram_size);
     const double own = gram_size == ratings->n_columns ? 0 : rs_gram_bytes(rs_gram_block_room(gram_size));
     return own + rs_gram_bytes(capacity) + (POINTS_IN_A_ROW + 1.0) * RS_PANEL_LANES * capacity * sizeof(float);
 }
 
-static recsys_status alloc_arrays(rs_gram_descent *self, int32_t simd)
+static recsys_status alloc_arrays(rs_gram_solver *self, int32_t simd)
 {
     const rs_design *design = self->design;
     const int32_t size = most_indices(design->by_user, design->gram.size);
@@ -71,20 +70,20 @@ static recsys_status alloc_arrays(rs_gram_descent *self, int32_t simd)
     return rs_gram_target_alloc(size, capacity, simd, &self->target);
 }
 
-recsys_status rs_gram_descent_new(const rs_design *design, int32_t simd, rs_gram_descent **out)
+recsys_status rs_gram_solver_new(const rs_design *design, int32_t simd, rs_gram_solver **out)
 {
-    rs_gram_descent *self = NULL;
+    rs_gram_solver *self = NULL;
     RS_TRY(RS_CALLOC(self, 1));
     self->design = design;
     const recsys_status status = alloc_arrays(self, simd);
     if (status == RECSYS_OK)
         *out = self;
     else
-        rs_gram_descent_free(self);
+        rs_gram_solver_free(self);
     return status;
 }
 
-void rs_gram_descent_free(rs_gram_descent *self)
+void rs_gram_solver_free(rs_gram_solver *self)
 {
     if (!self)
         return;
@@ -95,17 +94,17 @@ void rs_gram_descent_free(rs_gram_descent *self)
     rs_free(self);
 }
 
-static int32_t item_at(const rs_gram_descent *self, int32_t index)
+static int32_t item_at(const rs_gram_solver *self, int32_t index)
 {
     return self->gram == &self->own ? self->panel->state.rows[index].item : self->gram->items[index];
 }
 
-static int32_t index_of(const rs_gram_descent *self, int32_t item)
+static int32_t index_of(const rs_gram_solver *self, int32_t item)
 {
     return self->gram == &self->own ? self->panel->row_of[item] - 1 : self->gram->index_of[item];
 }
 
-void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
+void rs_gram_solver_open(rs_gram_solver *self, rs_panel *panel)
 {
     self->panel = panel;
     self->n_solved = self->n_handed_over = 0;
@@ -117,18 +116,18 @@ void rs_gram_descent_open(rs_gram_descent *self, rs_panel *panel)
     }
 }
 
-static int32_t *members_of(const rs_gram_descent *self, int32_t lane)
+static int32_t *members_of(const rs_gram_solver *self, int32_t lane)
 {
     return self->members + (int64_t)lane * self->target.capacity;
 }
 
-static float *weights_of(const rs_gram_descent *self, int32_t point, int32_t lane)
+static float *weights_of(const rs_gram_solver *self, int32_t point, int32_t lane)
 {
     return self->weights + ((int64_t)point * RS_PANEL_LANES + lane) * self->target.capacity;
 }
 
 /* Starts the target with the lane's weights; false if they are too many. */
-static bool load_lane(rs_gram_descent *self, int32_t lane)
+static bool load_lane(rs_gram_solver *self, int32_t lane)
 {
     const rs_panel *panel = self->panel;
     rs_gram_target *target = &self->target;
@@ -143,7 +142,7 @@ static bool load_lane(rs_gram_descent *self, int32_t lane)
     return true;
 }
 
-static bool solve_point(rs_gram_descent *self, int32_t point, int32_t lane, const rs_descent_rules *rules)
+static bool solve_point(rs_gram_solver *self, int32_t point, int32_t lane, const rs_solver_rules *rules)
 {
     const rs_panel *panel = self->panel;
     rs_gram_target *target = &self->target;
@@ -162,7 +161,7 @@ static bool solve_point(rs_gram_descent *self, int32_t point, int32_t lane, cons
 }
 
 /* Gives how many of the points it could solve. */
-static int32_t solve_lane(rs_gram_descent *self, int32_t lane, rs_descent_rules rules, int32_t n_points,
+static int32_t solve_lane(rs_gram_solver *self, int32_t lane, rs_solver_rules rules, int32_t n_points,
                           const rs_penalty *penalties)
 {
     if (!load_lane(self, lane))
@@ -176,7 +175,7 @@ static int32_t solve_lane(rs_gram_descent *self, int32_t lane, rs_descent_rules 
     return n_points;
 }
 
-static void solve_points(rs_gram_descent *self, const rs_descent_rules *rules, int32_t n_points,
+static void solve_points(rs_gram_solver *self, const rs_solver_rules *rules, int32_t n_points,
                          const rs_penalty *penalties)
 {
     rs_gram_target_use(&self->target, self->gram, self->panel->state.nonnegative, rules->random);
@@ -187,9 +186,9 @@ static void solve_points(rs_gram_descent *self, const rs_descent_rules *rules, i
     self->n_handed_over = 0;
 }
 
-static void hand_over(const rs_gram_descent *self, int32_t point, rs_descent_report *report)
+static void hand_over(const rs_gram_solver *self, int32_t point, rs_panel_report *report)
 {
-    *report = (rs_descent_report){0};
+    *report = (rs_panel_report){0};
     for (int32_t lane = 0; lane < self->panel->targets.count; lane++) {
         const solution *result = &self->solutions[point][lane];
         const int32_t *members = members_of(self, lane);
@@ -197,13 +196,13 @@ static void hand_over(const rs_gram_descent *self, int32_t point, rs_descent_rep
         for (int32_t member = 0; member < result->n_members; member++)
             rs_panel_set_weight(self->panel, item_at(self, members[member]), lane, weights[member]);
         report->sweeps = (int32_t)rs_max(report->sweeps, result->report.sweeps);
-        report->n_unconverged += !result->report.has_converged;
+        report->unconverged |= (uint32_t)!result->report.has_converged << lane;
         report->squares[lane] = result->report.squares;
     }
 }
 
-bool rs_descend_on_gram(rs_gram_descent *self, const rs_descent_rules *rules, int32_t n_points,
-                        const rs_penalty *penalties, rs_descent_report *report)
+bool rs_solve_on_gram(rs_gram_solver *self, const rs_solver_rules *rules, int32_t n_points, const rs_penalty *penalties,
+                      rs_panel_report *report)
 {
     if (self->n_handed_over == self->n_solved && !self->is_given_up)
         solve_points(self, rules, (int32_t)rs_min(n_points, POINTS_IN_A_ROW), penalties);

@@ -1,13 +1,9 @@
-#include "elasticnet/gram_matrix.h"
+#include "elasticnet/gram/matrix.h"
 
 #include "core/memory.h"
+#include "elasticnet/gram/tuning.h"
 
 #include <math.h>
-
-/* With few users even a whole sweep of the residuals costs next to nothing. With many they leave the cache. */
-enum { FEW_USERS = 256, MANY_USERS = 1 << 17 };
-enum { WHOLE_BYTES_PER_RATING = 160, PART_BYTES_PER_RATING = 16 };
-#define MOST_BYTES 3.2e9
 
 int32_t rs_gram_matrix_size(const rs_csr *ratings, double most_bytes)
 {

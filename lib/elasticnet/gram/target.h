@@ -6,9 +6,6 @@
 #include "elasticnet/stopping.h"
 #include "kernels/prune.h"
 
-/* A round admits twice as many items as have weights, or this many. */
-enum { RS_FEWEST_ADMITTED = 32 };
-
 typedef struct {
     const rs_working_set_kernels *kernels;
     const rs_prune_kernels *prune;
@@ -50,7 +47,7 @@ void rs_gram_target_start(rs_gram_target *self, int32_t index);
 void rs_gram_target_admit(rs_gram_target *self, int32_t index, float weight);
 
 /* Goes on from the present set. Returns false if the target needs more than `most_weights`, or more room. */
-bool rs_gram_target_solve(rs_gram_target *self, const rs_design_item *column, const rs_descent_rules *rules,
+bool rs_gram_target_solve(rs_gram_target *self, const rs_design_item *column, const rs_solver_rules *rules,
                           int32_t most_weights, rs_target_report *report);
 
 #endif

@@ -2,12 +2,12 @@
  *
  * Among the popular items, the *head*, a band is a panel's targets: one pass over a less popular item's ratings gives
  * its products with them all. An item after the head would need too many such passes, and adds up its users' rows. */
-#include "elasticnet/gram_count.h"
+#include "elasticnet/gram/count.h"
 
 #include "core/memory.h"
 #include "elasticnet/candidates.h"
-#include "elasticnet/costs.h"
-#include "elasticnet/residuals.h"
+#include "elasticnet/gram/tuning.h"
+#include "elasticnet/sweeps/residuals.h"
 
 #include <string.h>
 
@@ -51,7 +51,7 @@ static double cost_in_tail(const rs_design *design, band rows)
 {
     double n_products = 0;
     for (int32_t index = rows.first; index < rows.end; index++)
-        n_products += design->items[design->gram.items[index]].meetings;
+        n_products += design->items[design->gram.items[index]].n_products;
     return rs_cost_of_counting(n_products);
 }
 
@@ -116,7 +116,7 @@ static recsys_status count_head_band(const counting *job, band columns, int32_t 
             store_cells(job->gram, rows.first + (int32_t)k, columns, products + k * panel->width);
         mirror_tile(job->gram, rows, columns);
     }
-    rs_residuals_measure(panel, true, (double[RS_PANEL_LANES]){0});
+    rs_residuals_sum_squares(panel, true, (double[RS_PANEL_LANES]){0});
     return RECSYS_OK;
 }
 
@@ -138,7 +138,8 @@ static void count_tail_row(const counting *job, int32_t index, rs_gram_column *c
 static void count_tail_band(const counting *job, band rows, int32_t worker)
 {
     for (int32_t index = rows.first; index < rows.end; index++) {
-        if (rs_is_interrupted(job->watch, worker, (int64_t)job->design->items[job->gram.items[index]].meetings + index))
+        if (rs_is_interrupted(job->watch, worker,
+                              (int64_t)job->design->items[job->gram.items[index]].n_products + index))
             return;
         count_tail_row(job, index, &job->panels[worker].correlations);
     }
@@ -167,8 +168,9 @@ static recsys_status count_band(void *context, int64_t task, int32_t worker)
     return RECSYS_OK;
 }
 
-recsys_status rs_gram_count(rs_design *design, int32_t threads, rs_watch *watch)
+recsys_status rs_gram_count(rs_design *design, rs_watch *watch)
 {
+    const int32_t threads = watch->run->threads;
     rs_gram_matrix *gram = &design->gram;
     gram->cells = rs_alloc((int64_t)gram->size * gram->stride, (size_t)rs_gram_cell_size(gram->is_narrow));
     if (!gram->cells)
@@ -181,4 +183,58 @@ recsys_status rs_gram_count(rs_design *design, int32_t threads, rs_watch *watch)
         rs_panel_free(&job.panels[worker]);
     rs_free(job.panels);
     return status;
+}
+
+/* Looking up a pair costs about a visit. Half the cost of the sweeps must be left for solving. */
+static bool is_worth_filling(const rs_panel *panel)
+{
+    const rs_design *design = panel->design;
+    double cost = (double)panel->n_rows * panel->n_rows;
+    for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
+        if (design->gram.index_of[row->item] < 0)
+            cost += rs_cost_of_counting(design->items[row->item].n_products);
+    return panel->n_rows <= rs_gram_block_room(design->gram.size) &&
+           cost <= rs_cost_of_sweeps(panel->n_entries, design->by_user->n_rows) / 2;
+}
+
+/* `places` has each row's index in the design's matrix. The cells of rare items are left 0. */
+static void look_up_row(const rs_panel *panel, const int32_t *places, int32_t index, const rs_gram_matrix *gram)
+{
+    float *row = memset(rs_gram_row(gram, index), 0, (size_t)gram->stride * sizeof *row);
+    if (places[index] < 0)
+        return;
+    const float *from = rs_gram_row(&panel->design->gram, places[index]);
+    for (int32_t other = 0; other < gram->size; other++)
+        row[other] = places[other] < 0 ? 0 : from[places[other]];
+}
+
+static void count_row(rs_panel *panel, int32_t index, const rs_gram_matrix *gram)
+{
+    const rs_gram ratings = rs_design_ratings(panel->design);
+    rs_gram_column *column = &panel->correlations;
+    rs_gram_column_of(&ratings, panel->state.rows[index].item, column);
+    float *cells = gram->cells;
+    const int64_t stride = gram->stride;
+    for (int32_t k = 0; k < column->count; k++) {
+        const int32_t other = panel->row_of[column->items[k]] - 1;
+        if (other >= 0)
+            cells[index * stride + other] = cells[other * stride + index] = column->values[k];
+    }
+}
+
+bool rs_panel_gram_fill(rs_panel *panel, rs_gram_matrix *gram)
+{
+    if (!is_worth_filling(panel))
+        return false;
+    gram->size = panel->n_rows;
+    gram->stride = rs_gram_stride(gram->size);
+    int32_t *places = panel->order;
+    for (int32_t index = 0; index < gram->size; index++)
+        places[index] = panel->design->gram.index_of[panel->state.rows[index].item];
+    for (int32_t index = 0; index < gram->size; index++)
+        look_up_row(panel, places, index, gram);
+    for (int32_t index = 0; index < gram->size; index++)
+        if (places[index] < 0)
+            count_row(panel, index, gram);
+    return true;
 }

@@ -1,20 +1,12 @@
-#include "elasticnet/residuals.h"
+#include "elasticnet/sweeps/residuals.h"
 
 #include "core/memory.h"
+#include "elasticnet/sweeps/tuning.h"
 
 #include <math.h>
 
 /* Shares are multiples of 1 / SHARE_STEPS, which floats and fixed point both hold exactly. */
 enum { SHARE_STEPS = 256 };
-
-/* Bounds on the largest rating in fixed point. The finest holds residuals from -1.74 to 1.04 times it, and without
- * negative weights none is above it. */
-enum { COARSEST = 2 << 10, FINEST = 23 << 10, FINEST_SIGNED = 19 << 10 };
-
-/* The shares of the violation allowed that rounding may take: if every row got a weight, and with a warm start's own.
- */
-#define ROUNDING_SHARE 0.1
-#define WARM_ROUNDING_SHARE 0.5
 
 /* The largest rating in fixed point at which rounding takes `share` of the violation allowed, for a target whose
  * weights' curvatures add up to `curvatures`. Rounding to multiples of q leaves q^2 / 12 times those. */
@@ -94,7 +86,7 @@ recsys_status rs_residuals_hold_targets(rs_panel *panel)
     return RECSYS_OK;
 }
 
-recsys_status rs_residuals_start(rs_panel *panel, const rs_descent_rules *rules, bool may_be_fixed)
+recsys_status rs_residuals_start(rs_panel *panel, const rs_solver_rules *rules, bool may_be_fixed)
 {
     RS_TRY(start_at_zero(panel, may_be_fixed ? fixed_one(panel, rules->tolerance) : 0));
     if (panel->is_cold)
@@ -140,12 +132,12 @@ float rs_residuals_raise_share(rs_panel *panel, double share)
     return panel->share = rounded;
 }
 
-bool rs_residuals_measure(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])
+bool rs_residuals_sum_squares(rs_panel *panel, bool wipe, double squares[RS_PANEL_LANES])
 {
     panel->has_residuals = !wipe;
     const bool is_listed = panel->n_users >= 0;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         squares[lane] = 0;
-    return panel->kernels->measure(&panel->state, is_listed ? panel->users : NULL,
-                                   is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
+    return panel->kernels->sum_squares(&panel->state, is_listed ? panel->users : NULL,
+                                       is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
 }

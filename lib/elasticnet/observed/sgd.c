@@ -5,12 +5,11 @@
  * Plain steps would end in noise around the optimum unless the rate fell to nothing. So each sample's last error is
  * kept, and its part of the step is replaced by the mean of all those parts (sparse proximal SAGA): the expected step
  * is the same, the noise dies away, and a constant rate converges to the optimum itself. */
-#include "elasticnet/sgd.h"
+#include "elasticnet/observed/sgd.h"
+
+#include "elasticnet/observed/tuning.h"
 
 #include <string.h>
-
-/* The share of its error that a step may cancel. From 1 on, samples that are all alike would swing without settling. */
-static const double safe_reach = 0.7;
 
 /* In double precision, since one step's share of the penalty can be below the rounding of a float. */
 typedef struct rs_sgd_weight {
@@ -87,7 +86,7 @@ static void choose_rates(const rs_sgd *sgd, const rs_regression *regression)
         longest = fmax(longest, length);
     }
     for (int32_t place = 0; place < regression->n_active; place++)
-        sgd->weights[place].rate *= safe_reach / longest;
+        sgd->weights[place].rate *= SAFE_STEP / longest;
 }
 
 static void gather_weights(const rs_sgd *sgd, const rs_regression *regression, double learning_rate)

@@ -3,8 +3,8 @@
  *     minimise  1/2 sum_u (r_uj - r_u . s_j)^2 + l2/2 |s_j|^2 + l1 |s_j|_1
  *
  * with s_jj = 0, and s_j >= 0 if nonnegative. */
-#ifndef RS_ELASTICNET_OBSERVED_H
-#define RS_ELASTICNET_OBSERVED_H
+#ifndef RS_ELASTICNET_OBSERVED_OBSERVED_H
+#define RS_ELASTICNET_OBSERVED_OBSERVED_H
 
 #include "elasticnet/elasticnet.h"
 

@@ -1,0 +1,47 @@
+/* The tuned constants of the sweeps, set on the cases of `tests/bench/run slim`, and `slim_warm` for paths. */
+#ifndef RS_ELASTICNET_SWEEPS_TUNING_H
+#define RS_ELASTICNET_SWEEPS_TUNING_H
+
+enum { FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8 };
+
+/* The share that the first sweep starts with. Signed weights can swing both ways, so they start with more of the
+ * targets, and take short steps. */
+#define FIRST_SHARE 0.01
+#define SIGNED_FIRST_SHARE 0.5
+#define SIGNED_FIRST_STEP 0.5F
+
+enum { MOST_SWEEPS_AT_REST = 16 };
+
+/* The rate is erratic where entries are few, and deceptive where sweeps are many. There a check also costs little. */
+enum { FEW_ENTRIES = 1 << 16, MANY_SWEEPS = 10 };
+
+/* A row rests if its slack is this many times the mean squared step. The first sweep's gradients are only estimates. */
+#define RESTING_SLACK 1.0
+#define FIRST_RESTING_SLACK 5.0
+
+/* The rate worsens as the easy directions are used up, and is bounded so that no one sweep is trusted too far. */
+#define RATE_MARGIN 1.4
+#define UNKNOWN_RATE 0.4
+#define BEST_RATE 0.09
+#define WORST_RATE 0.9
+
+/* Rounding gets a margin as the rate does. Fixed point is kept only if it has some room left beyond that. */
+#define ROUNDING_WEIGHT 1.5
+#define ROUNDING_MARGIN 2.0
+
+/* Rounding may change the weights by this share of their size: with a huge l2 even 0 would meet the tolerance. */
+#define MOST_RELATIVE_ROUNDING 0.03
+
+/* Bounds on the largest rating in fixed point. The finest holds residuals from -1.74 to 1.04 times it, and without
+ * negative weights none is above it. */
+enum { COARSEST = 2 << 10, FINEST = 23 << 10, FINEST_SIGNED = 19 << 10 };
+
+/* The shares of the violation allowed that rounding may take: if every row got a weight, and with a warm start's own.
+ */
+#define ROUNDING_SHARE 0.1
+#define WARM_ROUNDING_SHARE 0.5
+
+/* A path's last change has the errors of two solutions in it, so it is not followed all the way. */
+#define SECANT_DAMPING 0.9F
+
+#endif
