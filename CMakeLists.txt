@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(recsys VERSION 0.1.0 DESCRIPTION "Recommenders by SLIM and latent factors" LANGUAGES C)
+project(recsys VERSION 0.2.0 DESCRIPTION "Recommenders by SLIM and latent factors" LANGUAGES C)
 
 option(RECSYS_BUILD_STATIC "Build librecsys.a as well as the shared library" OFF)
 option(RECSYS_BUILD_EXAMPLES "Build the examples" OFF)
@@ -7,6 +7,10 @@ option(RECSYS_BUILD_TESTS "Build the test suite" OFF)
 option(RECSYS_BUILD_FUZZERS "Build the libFuzzer targets, with Clang" OFF)
 option(RECSYS_INSTALL "Install the library with the project" ${PROJECT_IS_TOP_LEVEL})
 option(RECSYS_WERROR "Treat compiler warnings as errors" OFF)
+set(RECSYS_CHOLMOD load CACHE STRING "How sparse EASE gets CHOLMOD: load (on first use), link or off")
+if(NOT RECSYS_CHOLMOD MATCHES "^(load|link|off)$")
+  message(FATAL_ERROR "RECSYS_CHOLMOD is '${RECSYS_CHOLMOD}': it must be load, link or off")
+endif()
 set(RECSYS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL)

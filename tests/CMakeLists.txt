@@ -1,13 +1,17 @@
-find_library(RECSYS_cmocka_LIBRARY cmocka REQUIRED)
-find_path(RECSYS_cmocka_INCLUDE cmocka.h REQUIRED)
-
 # The static library lets tests reach the functions that the shared one hides.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_include_directories(test_support SYSTEM PUBLIC ${RECSYS_cmocka_INCLUDE})
 target_compile_definitions(test_support PUBLIC TEST_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-target_link_libraries(test_support PUBLIC recsys::static recsys_private ${RECSYS_cmocka_LIBRARY} xxhash)
+target_link_libraries(test_support PUBLIC recsys::static recsys_private xxhash)
+# LAPACK gives independent answers, and CHOLMOD tries the adapters.
+foreach(name IN ITEMS cmocka lapacke cholmod)
+  find_library(RECSYS_${name}_LIBRARY ${name} REQUIRED)
+  find_path(RECSYS_${name}_INCLUDE ${name}.h PATH_SUFFIXES suitesparse REQUIRED)
+  target_include_directories(test_support SYSTEM PUBLIC ${RECSYS_${name}_INCLUDE})
+  target_link_libraries(test_support PUBLIC ${RECSYS_${name}_LIBRARY})
+endforeach()
+target_link_options(test_support PUBLIC LINKER:--as-needed)
 
 # Each test is labelled with its folder, for `ctest -L unit`.
 foreach(folder IN ITEMS unit hardening data)
@@ -20,3 +24,8 @@ foreach(folder IN ITEMS unit hardening data)
     set_tests_properties(${name} PROPERTIES LABELS ${folder})
   endforeach()
 endforeach()
+
+if(NOT RECSYS_SANITIZE AND NOT RECSYS_CHOLMOD STREQUAL "link")
+  add_test(NAME light_to_link COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/light $<TARGET_FILE:recsys> ${RECSYS_CHOLMOD})
+  set_tests_properties(light_to_link PROPERTIES LABELS hardening)
+endif()

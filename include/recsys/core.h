@@ -17,7 +17,7 @@
 #endif
 
 #define RECSYS_VERSION_MAJOR 0 /**< Major version of these headers. */
-#define RECSYS_VERSION_MINOR 1 /**< Minor version of these headers. */
+#define RECSYS_VERSION_MINOR 2 /**< Minor version of these headers. */
 #define RECSYS_VERSION_PATCH 0 /**< Patch version of these headers. */
 
 #ifdef __cplusplus
@@ -46,7 +46,7 @@ enum recsys_status_code {
 RECSYS_API const char *recsys_last_error(void);
 
 /** The version of the library in use, which may be newer than the headers.
- *  @return Static text such as "0.1.0". */
+ *  @return Static text such as "0.2.0". */
 RECSYS_API const char *recsys_version(void);
 
 /** The instruction set that the option `simd=auto` chooses on this CPU.

@@ -1,6 +1,9 @@
 # Finds what librecsys links with, as the target recsys::dependencies. It is installed, for users of the static library.
 # Plain find_library serves for all: SuiteSparse 5 ships neither a CMake package nor a pkg-config file.
-set(recsys_dependency_names cholmod cxsparse suitesparseconfig lapacke openblas lbfgs z jansson)
+set(recsys_dependency_names cxsparse suitesparseconfig lbfgs z jansson)
+if(RECSYS_CHOLMOD STREQUAL "link")
+  list(PREPEND recsys_dependency_names cholmod)
+endif()
 
 if(NOT TARGET recsys::dependencies)
   find_package(Threads REQUIRED)
@@ -10,5 +13,5 @@ if(NOT TARGET recsys::dependencies)
     mark_as_advanced(RECSYS_${recsys_name}_LIBRARY)
     target_link_libraries(recsys::dependencies INTERFACE ${RECSYS_${recsys_name}_LIBRARY})
   endforeach()
-  target_link_libraries(recsys::dependencies INTERFACE Threads::Threads m)
+  target_link_libraries(recsys::dependencies INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
 endif()

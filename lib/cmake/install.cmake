@@ -5,7 +5,12 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/recsys)
 
 install(DIRECTORY include/recsys TYPE INCLUDE)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/librecsys)
+# xxHash is compiled into the library, so its notice, the comment that opens its header, goes with it.
+file(READ ${RECSYS_xxhash_INCLUDE}/xxhash.h xxhash_notice LIMIT 4096)
+string(FIND "${xxhash_notice}" "*/" notice_end)
+string(SUBSTRING "${xxhash_notice}" 0 ${notice_end} xxhash_notice)
+file(WRITE ${PROJECT_BINARY_DIR}/LICENSE.xxHash "${xxhash_notice}*/\n")
+install(FILES LICENSE ${PROJECT_BINARY_DIR}/LICENSE.xxHash DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/librecsys)
 install(TARGETS recsys EXPORT recsys-shared INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT recsys-shared NAMESPACE recsys:: DESTINATION ${package_dir})
 if(RECSYS_BUILD_STATIC)
@@ -15,7 +20,8 @@ if(RECSYS_BUILD_STATIC)
 endif()
 
 write_basic_package_version_file(recsys-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES lib/cmake/recsys-config.cmake ${PROJECT_BINARY_DIR}/recsys-config-version.cmake
+configure_file(lib/cmake/recsys-config.cmake.in recsys-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/recsys-config.cmake ${PROJECT_BINARY_DIR}/recsys-config-version.cmake
         DESTINATION ${package_dir})
 
 # The linker flags of the dependencies, with -L for those outside the linker's own folders.
@@ -31,7 +37,7 @@ function(recsys_private_flags out)
   endforeach()
   list(REMOVE_DUPLICATES flags)
   list(JOIN flags " " flags)
-  set(${out} "${flags} -lm -pthread" PARENT_SCOPE)
+  set(${out} "${flags} -lm -ldl -pthread" PARENT_SCOPE)
 endfunction()
 
 recsys_private_flags(pc_libs_private)

@@ -12,5 +12,12 @@ set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build|[.]git)/")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # also has the package run ldconfig
+if(RECSYS_CHOLMOD STREQUAL "load") # so shlibdeps cannot see it
+  file(STRINGS ${RECSYS_cholmod_INCLUDE}/cholmod.h cholmod_version REGEX "^#define CHOLMOD_MAIN_VERSION")
+  if(NOT cholmod_version) # SuiteSparse 5 keeps it elsewhere
+    file(STRINGS ${RECSYS_cholmod_INCLUDE}/cholmod_core.h cholmod_version REGEX "^#define CHOLMOD_MAIN_VERSION")
+  endif()
+  string(REGEX REPLACE "[^0-9]+" "libcholmod" CPACK_DEBIAN_PACKAGE_RECOMMENDS "${cholmod_version}")
+endif()
 
 include(CPack)

@@ -10,6 +10,10 @@
 
 enum { RS_NUMBER_SIZE = 32 };
 
+/* A macro's value, as a string literal. */
+#define RS_TEXT_OF(macro) RS_QUOTED(macro)
+#define RS_QUOTED(words) #words
+
 /* strtod, vsnprintf and snprintf in the C locale. */
 double rs_strtod(const char *text, char **end);
 __attribute__((format(printf, 3, 0))) int rs_vformat(char *buffer, size_t size, const char *format, va_list arguments);

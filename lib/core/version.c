@@ -1,9 +1,6 @@
-#include <recsys/core.h>
-
-#define TEXT_OF(number) #number
-#define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
+#include "core/text.h"
 
 const char *recsys_version(void)
 {
-    return VERSION_TEXT(RECSYS_VERSION_MAJOR, RECSYS_VERSION_MINOR, RECSYS_VERSION_PATCH);
+    return RS_TEXT_OF(RECSYS_VERSION_MAJOR) "." RS_TEXT_OF(RECSYS_VERSION_MINOR) "." RS_TEXT_OF(RECSYS_VERSION_PATCH);
 }

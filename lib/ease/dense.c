@@ -2,7 +2,6 @@
 #include "ease/inverse.h"
 
 #include "core/budget.h"
-#include "core/parallel.h"
 #include "core/text.h"
 #include "ease/elimination.h"
 #include "kernels/prune.h"
@@ -10,11 +9,10 @@
 
 #include <math.h>
 
-enum { ROWS_PER_REPORT = 16 };
-
 typedef struct {
     const rs_ease_problem *problem;
-    const rs_run *run;
+    rs_run run; /* with no more threads than there is memory for */
+    rs_watch watch;
     int32_t n;
     float *inverse;
     float *scales;  /* -1 / P_jj */
@@ -27,21 +25,16 @@ static bool keeps_all(const closed_form *fit)
     return fit->problem->top_k == 0 || fit->problem->top_k >= fit->n - 1;
 }
 
-static recsys_status check_memory(const closed_form *fit)
+static recsys_status claim_memory(closed_form *fit)
 {
-    const double cells = (double)fit->n * fit->n;
-    const double inverting = (rs_inverse_needs_doubles(fit->problem) ? 12 : 4) * cells + rs_elimination_bytes(fit->n);
-    const double keeping = keeps_all(fit) ? 8 * cells : 4 * cells + 16.0 * fit->n * fit->problem->top_k;
+    const double n = fit->n;
+    const double inverting = (rs_inverse_needs_doubles(fit->problem) ? 8 * n * n : 0) + rs_elimination_bytes(fit->n);
+    const double keeping =
+        keeps_all(fit) ? 4 * n * n + 8 * n : rs_collector_bytes(fit->n, fit->run.threads, n * fit->problem->top_k);
     char work[64];
     rs_format(work, sizeof work, "solver=cholesky on %d items", fit->n);
-    return rs_require_memory(inverting > keeping ? inverting : keeping, rs_memory_budget(fit->problem->memory_limit),
-                             work, "use solver=sparse_cholesky");
-}
-
-/* Every target is solved by now, so a stop changes nothing. */
-static recsys_status report_row(const closed_form *fit, int64_t row)
-{
-    return row % ROWS_PER_REPORT == 0 ? rs_run_report(fit->run, fit->n, fit->n, NAN, &(bool){false}) : RECSYS_OK;
+    return rs_claim_memory(&fit->run, (rs_memory_need){4 * n * n + 4 * n + fmax(inverting, keeping), 4 * n, work,
+                                                       "use solver=sparse_cholesky"});
 }
 
 /* The inverse becomes the model's values, in place. */
@@ -53,7 +46,7 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
     fit->inverse = NULL;
     int64_t count = 0;
     for (int64_t row = 0; row < n; row++) {
-        RS_TRY(report_row(fit, row));
+        RS_TRY(rs_watch_work(&fit->watch, 0, n));
         values[row * n + row] = 0;
         for (int32_t column = 0; column < n; column++) {
             const float weight = values[row * n + column] * fit->scales[column];
@@ -68,9 +61,8 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
 
 static recsys_status prune_target(void *context, int64_t target, int32_t worker)
 {
-    const closed_form *fit = context;
-    if (worker == 0)
-        RS_TRY(report_row(fit, target));
+    closed_form *fit = context;
+    RS_TRY(rs_watch_work(&fit->watch, worker, fit->n));
     int32_t *items = fit->items + (int64_t)worker * fit->n;
     float *weights = fit->inverse + target * fit->n;
     for (int32_t item = 0; item < fit->n; item++) {
@@ -79,36 +71,38 @@ static recsys_status prune_target(void *context, int64_t target, int32_t worker)
     }
     weights[target] = 0;
     const int32_t count =
-        rs_prune_kernels_for(fit->run->simd)->keep_largest(items, weights, fit->n, fit->problem->top_k);
+        rs_prune_kernels_for(fit->run.simd)->keep_largest(items, weights, fit->n, fit->problem->top_k);
     return rs_collector_put(fit->collector, worker, (int32_t)target, count, items, weights);
 }
 
 static recsys_status keep_top_k(closed_form *fit, rs_csr *out)
 {
-    const int32_t n_workers = rs_workers(fit->run->threads, fit->n);
+    const int32_t n_workers = rs_workers(fit->run.threads, fit->n);
     RS_TRY(RS_ALLOC(fit->items, (int64_t)n_workers * fit->n));
     RS_TRY(rs_collector_new(fit->n, n_workers, &fit->collector));
     RS_TRY(rs_parallel_for(n_workers, fit->n, prune_target, fit));
-    return rs_collector_finish(fit->collector, &(rs_checkpoint){fit->run, fit->n, fit->n, &(bool){false}}, out);
+    return rs_collector_to_csr(fit->collector, &fit->watch, out);
 }
 
 static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *report)
 {
-    RS_TRY(check_memory(fit));
+    RS_TRY(claim_memory(fit));
     RS_TRY(RS_ALLOC(fit->inverse, (int64_t)fit->n * fit->n));
     RS_TRY(RS_ALLOC(fit->scales, fit->n));
     *report = (rs_ease_report){0};
-    RS_TRY(rs_invert_gram(fit->problem, fit->run, fit->inverse, &report->objective));
+    RS_TRY(rs_invert_gram(fit->problem, &fit->watch, fit->inverse, &report->objective));
     for (int64_t item = 0; item < fit->n; item++)
         fit->scales[item] = -1 / fit->inverse[item * fit->n + item];
     RS_TRY(keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights));
-    return rs_run_report(fit->run, fit->n, fit->n, report->objective, &(bool){false});
+    return rs_watch_finish(&fit->watch, report->objective);
 }
 
 recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                 rs_ease_report *report)
 {
-    closed_form fit = {.problem = problem, .run = run, .n = problem->ratings.by_item->n_rows};
+    closed_form fit = {.problem = problem, .run = *run, .n = problem->ratings.by_item->n_rows};
+    fit.run.memory_limit = problem->memory_limit; /* Superseded */
+    fit.watch = (rs_watch){&fit.run, fit.n};
     *weights = (rs_csr){0};
     const recsys_status status = run_fit(&fit, weights, report);
     if (status != RECSYS_OK)

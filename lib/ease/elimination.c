@@ -9,24 +9,21 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/parallel.h"
 #include "kernels/dense.h"
 
-#include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 
 /* A band is a few strips of rows: wider ones run faster, but threads need many. */
 enum { BLOCK = 128, STRIP = 96, ENOUGH_BANDS = 16, MOST_STRIPS = 6 };
 
 typedef struct {
-    const rs_run *run;
+    rs_watch *watch;
     int32_t n;
     rs_matrix matrix;
     int64_t band;
     int32_t first, size; /* the rows k */
-    double *factor;      /* L */
-    rs_matrix solver;    /* the transpose of its inverse */
+    double *factor;      /* L^-1 up to the diagonal, and L' beyond it */
+    rs_matrix solver;    /* the transpose of L^-1 */
     rs_matrix pivots;    /* P */
     rs_matrix solved;    /* W */
 } elimination;
@@ -42,49 +39,55 @@ static rs_matrix part_from(rs_matrix matrix, int64_t row, int64_t column)
     return matrix;
 }
 
-/* out = left' right, or out -= left' right. BLAS takes its number of threads from the process, so it has only the
- * doubles, for which there is no kernel. */
+/* out = left' right, or out -= left' right. */
 static void multiply(const elimination *job, rs_matrix left, rs_matrix right, int32_t n_rows, int32_t n_columns,
                      bool subtracts, rs_matrix out)
 {
-    const float scale = subtracts ? -1 : 1;
-    if (out.is_double)
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, n_rows, n_columns, job->size, scale, left.cells,
-                    (int)left.stride, right.cells, (int)right.stride, subtracts, out.cells, (int)out.stride);
-    else
-        rs_dense_kernels_for(job->run->simd)
-            ->multiply(&(rs_product){n_rows, n_columns, job->size, .left = {left.cells, 1, left.stride},
-                                     .right = {right.cells, right.stride, 1}, scale, out.cells, out.stride, subtracts});
+    const int32_t simd = job->watch->run->simd;
+    const rs_product product = {n_rows,
+                                n_columns,
+                                job->size,
+                                .left = {left.cells, 1, left.stride},
+                                .right = {right.cells, right.stride, 1},
+                                subtracts ? -1 : 1,
+                                out.cells,
+                                out.stride,
+                                subtracts};
+    (out.is_double ? rs_double_kernels_for(simd)->multiply : rs_dense_kernels_for(simd)->multiply)(&product);
 }
 
-/* To LAPACK, which reads by columns, our lower triangle is the upper. Its unblocked routine starts no threads. */
-static recsys_status factorise_block(const elimination *job, int32_t *dependent)
+static void subtract_scaled(int64_t begin, int64_t end, double scale, const double *restrict x, double *restrict y)
 {
-    const lapack_int size = job->size;
+    for (int64_t k = begin; k < end; k++)
+        y[k] -= scale * x[k];
+}
+
+/* The row operations that turn A_kk into L' turn I into L^-1, so one square holds both. */
+static recsys_status invert_factor(const elimination *job, int32_t *dependent)
+{
+    const int64_t size = job->size;
     for (int64_t row = 0; row < size; row++)
-        for (int64_t column = 0; column <= row; column++)
-            job->factor[row * size + column] = rs_matrix_get(job->matrix, job->first + row, job->first + column);
-    lapack_int info = 0;
-    LAPACK_dpotf2("U", &size, job->factor, &size, &info);
-    if (info != 0) {
-        *dependent = job->first + info - 1;
-        return rs_fail(RECSYS_ERROR_NUMERIC, "the matrix is not positive definite at row %d", *dependent);
+        for (int64_t column = 0; column < size; column++)
+            job->factor[row * size + column] =
+                column < row ? 0 : rs_matrix_get(job->matrix, job->first + column, job->first + row);
+    for (int64_t k = 0; k < size; k++) {
+        double *pivot_row = job->factor + k * size;
+        if (!(pivot_row[k] > 0)) {
+            *dependent = job->first + (int32_t)k;
+            return rs_fail(RECSYS_ERROR_NUMERIC, "the matrix is not positive definite at row %d", *dependent);
+        }
+        const double scale = 1 / sqrt(pivot_row[k]);
+        pivot_row[k] = 1;
+        for (int64_t column = 0; column < size; column++) {
+            pivot_row[column] *= scale;
+            rs_matrix_set(job->solver, column, k, column <= k ? pivot_row[column] : 0);
+        }
+        for (int64_t row = k + 1; row < size; row++) {
+            subtract_scaled(0, k + 1, pivot_row[row], pivot_row, job->factor + row * size);
+            subtract_scaled(row, size, pivot_row[row], pivot_row, job->factor + row * size);
+        }
     }
     return RECSYS_OK;
-}
-
-/* A column at a time, since the routines for whole matrices would start threads. */
-static void invert_factor(const elimination *job)
-{
-    const int32_t size = job->size;
-    for (int64_t k = 0; k < size; k++) {
-        double column[BLOCK] = {0};
-        column[k] = 1;
-        cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, size - (int)k, job->factor + k * size + k,
-                    size, column + k, 1);
-        for (int64_t row = 0; row < size; row++)
-            rs_matrix_set(job->solver, k, row, column[row]);
-    }
 }
 
 static double take(rs_matrix matrix, int64_t row, int64_t column)
@@ -133,13 +136,13 @@ static recsys_status update_band(void *context, int64_t task, int32_t worker)
     update(job, begin, end, 0, begin);
     for (int64_t row = begin; row < end; row += STRIP)
         update(job, row, rs_min(row + STRIP, end), begin, rs_min(row + STRIP, end));
-    return worker == 0 ? rs_run_report(job->run, job->first, job->n, NAN, NULL) : RECSYS_OK;
+    return rs_watch_done(job->watch, worker, 0);
 }
 
 /* An odd number of cache lines, so that a column spreads over the whole cache. */
 static recsys_status alloc_rows(const elimination *job, int32_t n_columns, rs_matrix *out)
 {
-    const int64_t line = RS_CACHE_LINE / sizeof(float);
+    const int64_t line = RS_CACHE_LINE / (int64_t)cell_size(job->matrix);
     *out = (rs_matrix){NULL, (rs_blocks(n_columns, line) | 1) * line, job->matrix.is_double};
     out->cells = rs_alloc(job->size * out->stride, cell_size(*out));
     return out->cells ? RECSYS_OK : RECSYS_ERROR_MEMORY;
@@ -151,21 +154,21 @@ static recsys_status take_steps(elimination *job, int32_t *dependent)
     RS_TRY(alloc_rows(job, job->size, &job->solver));
     RS_TRY(alloc_rows(job, job->n, &job->pivots));
     RS_TRY(alloc_rows(job, job->n, &job->solved));
-    const int32_t threads = job->matrix.is_double ? 1 : job->run->threads;
+    const int32_t threads = job->watch->run->threads;
     for (; job->first < job->n; job->first += job->size) {
         job->size = (int32_t)rs_min(BLOCK, job->n - job->first);
-        RS_TRY(factorise_block(job, dependent));
-        invert_factor(job);
+        RS_TRY(rs_watch_report(job->watch, job->first, NAN));
+        RS_TRY(invert_factor(job, dependent));
         RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, job->band), solve_band, job));
         RS_TRY(rs_parallel_for(threads, rs_blocks(job->n, job->band), update_band, job));
     }
     return RECSYS_OK;
 }
 
-recsys_status rs_eliminate(rs_matrix matrix, int32_t n, const rs_run *run, int32_t *dependent)
+recsys_status rs_eliminate(rs_matrix matrix, int32_t n, rs_watch *watch, int32_t *dependent)
 {
     const int64_t n_strips = rs_min(MOST_STRIPS, 2 + n / (STRIP * ENOUGH_BANDS));
-    elimination job = {run, n, matrix, n_strips * STRIP, .size = (int32_t)rs_min(BLOCK, n)};
+    elimination job = {watch, n, matrix, n_strips * STRIP, .size = (int32_t)rs_min(BLOCK, n)};
     const recsys_status status = take_steps(&job, dependent);
     rs_free(job.factor);
     rs_free(job.solver.cells);

@@ -2,7 +2,7 @@
 #ifndef RS_EASE_ELIMINATION_H
 #define RS_EASE_ELIMINATION_H
 
-#include "core/run.h"
+#include "core/watch.h"
 
 /* By rows, in one precision or the other. */
 typedef struct {
@@ -29,7 +29,7 @@ static inline void rs_matrix_set(rs_matrix matrix, int64_t row, int64_t column, 
 /* Replaces the lower triangle of the n x n `matrix` with that of minus its inverse, and spoils the rest. Progress
  * counts rows. Where the matrix is not positive definite it fails with RECSYS_ERROR_NUMERIC, and *dependent is the
  * first row that follows from those above it. */
-recsys_status rs_eliminate(rs_matrix matrix, int32_t n, const rs_run *run, int32_t *dependent);
+recsys_status rs_eliminate(rs_matrix matrix, int32_t n, rs_watch *watch, int32_t *dependent);
 
 /* The memory that it takes besides the matrix. */
 double rs_elimination_bytes(int32_t n);

@@ -14,11 +14,11 @@ static const double max_single_growth = 2e3, max_double_growth = 1e12;
 
 typedef struct {
     const rs_ease_problem *problem;
-    const rs_run *run;
+    rs_watch *watch;
     int32_t n;
     float *singles;
     double *doubles; /* NULL where single precision is enough */
-    rs_watch watch;
+    float *scratch;  /* n for each worker */
 } inversion;
 
 bool rs_inverse_needs_doubles(const rs_ease_problem *problem)
@@ -43,10 +43,10 @@ static recsys_status fill_row(void *context, int64_t row, int32_t worker)
         sums[row] = diagonal;
     } else {
         float *sums = memset(job->singles + row * job->n, 0, (size_t)job->n * sizeof *sums);
-        rs_gram_add_triangle(gram, (int32_t)row, sums);
+        rs_gram_sum_column(gram, (int32_t)row, (int32_t)row, sums, job->scratch + (int64_t)worker * job->n);
         sums[row] = (float)diagonal;
     }
-    return rs_watch_done(&job->watch, worker, 0);
+    return rs_watch_done(job->watch, worker, 0);
 }
 
 static recsys_status singular(const inversion *job, int32_t item)
@@ -65,7 +65,7 @@ static rs_matrix working_matrix(const inversion *job)
 static recsys_status invert(const inversion *job)
 {
     int32_t dependent = 0;
-    const recsys_status status = rs_eliminate(working_matrix(job), job->n, job->run, &dependent);
+    const recsys_status status = rs_eliminate(working_matrix(job), job->n, job->watch, &dependent);
     return status == RECSYS_ERROR_NUMERIC ? singular(job, dependent) : status;
 }
 
@@ -94,25 +94,28 @@ static recsys_status mirror_rows(void *context, int64_t tile, int32_t worker)
         for (int64_t row = rs_max(column, tile * TILE); row < end; row++)
             job->singles[column * n + row] = job->singles[row * n + column] =
                 (float)-rs_matrix_get(negated, row, column);
-    return worker == 0 ? rs_run_report(job->run, n, n, NAN, &(bool){false}) : RECSYS_OK;
+    return rs_watch_work(job->watch, worker, TILE * end);
 }
 
 static recsys_status run_inversion(inversion *job, double *objective)
 {
     if (rs_inverse_needs_doubles(job->problem))
         RS_TRY(RS_ALLOC(job->doubles, (int64_t)job->n * job->n));
-    job->watch = (rs_watch){job->run, job->n};
-    RS_TRY(rs_watched_for(&job->watch, rs_workers(job->run->threads, rs_blocks(job->n, TILE)), job->n, fill_row, job));
+    const int32_t n_workers = rs_workers(job->watch->run->threads, rs_blocks(job->n, TILE));
+    RS_TRY(RS_ALLOC(job->scratch, (int64_t)n_workers * job->n));
+    RS_TRY(rs_watched_for(job->watch, n_workers, job->n, fill_row, job));
     RS_TRY(invert(job));
     RS_TRY(add_minima(job, objective));
-    return rs_parallel_for(job->run->threads, rs_blocks(job->n, TILE), mirror_rows, job);
+    RS_TRY(rs_watch_finish(job->watch, *objective));
+    return rs_parallel_for(n_workers, rs_blocks(job->n, TILE), mirror_rows, job);
 }
 
-recsys_status rs_invert_gram(const rs_ease_problem *problem, const rs_run *run, float *inverse, double *objective)
+recsys_status rs_invert_gram(const rs_ease_problem *problem, rs_watch *watch, float *inverse, double *objective)
 {
-    inversion job = {problem, run, problem->ratings.by_item->n_rows, NULL, NULL};
+    inversion job = {problem, watch, problem->ratings.by_item->n_rows, NULL, NULL};
     job.singles = inverse;
     const recsys_status status = run_inversion(&job, objective);
     rs_free(job.doubles);
+    rs_free(job.scratch);
     return status;
 }

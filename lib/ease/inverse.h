@@ -8,6 +8,6 @@
 bool rs_inverse_needs_doubles(const rs_ease_problem *problem);
 
 /* Fills `inverse`, items x items, and adds up the minima of the targets. */
-recsys_status rs_invert_gram(const rs_ease_problem *problem, const rs_run *run, float *inverse, double *objective);
+recsys_status rs_invert_gram(const rs_ease_problem *problem, rs_watch *watch, float *inverse, double *objective);
 
 #endif

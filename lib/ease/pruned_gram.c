@@ -92,14 +92,14 @@ static recsys_status prune_and_factorise(pruning *job, rs_csr *factor)
 {
     RS_TRY(prepare(job));
     RS_TRY(rs_watched_for(&job->watch, job->n_workers, job->n, link_item, job));
-    RS_TRY(rs_collector_finish(job->collector, &(rs_checkpoint){job->run, 0, job->n}, &job->links));
+    RS_TRY(rs_collector_to_csr(job->collector, &job->watch, &job->links));
 
     /* This ends: no correlation is above 1, and the diagonal alone factorises. */
     const rs_cholesky_problem pruned = {&job->links, job->diagonal, job->min_pivots,
                                         rs_pruned_factor_limit(job->problem->ratings.by_user)};
     *factor = (rs_csr){0};
     for (int32_t attempt = 0; !factor->offsets; attempt++) {
-        RS_TRY(rs_run_report(job->run, 0, job->n, NAN, NULL));
+        RS_TRY(rs_watch_report(&job->watch, 0, NAN));
         shrink_links(job);
         RS_TRY(rs_sparse_cholesky(&pruned, factor));
         for (int32_t item = 0; item < job->n; item++)

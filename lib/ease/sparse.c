@@ -8,6 +8,7 @@
 #include "ease/pruned_gram.h"
 #include "kernels/prune.h"
 #include "kernels/ridge.h"
+#include "sparse/cholesky.h"
 #include "sparse/collector.h"
 
 #include <math.h>
@@ -58,7 +59,7 @@ static int32_t neighbourhood_size(const sparse_fit *fit)
     return top_k == 0 ? fit->n : (int32_t)rs_min(fit->n, ITEMS_PER_WEIGHT * rs_max(top_k, DEFAULT_TOP_K));
 }
 
-static recsys_status plan_memory(sparse_fit *fit)
+static recsys_status claim_memory(sparse_fit *fit)
 {
     const rs_csr *ratings = fit->problem->ratings.by_user;
     const double top_k = fit->problem->top_k > 0 ? fmin(fit->problem->top_k, fit->n) : fit->n;
@@ -67,12 +68,9 @@ static recsys_status plan_memory(sparse_fit *fit)
                           factor_entries * BYTES_PER_FACTOR_ENTRY + 8.0 * (double)rs_csr_n_entries(ratings);
     const double vectors = (double)RS_RIDGE_ARRAYS * neighbourhood_size(fit) + ratings->n_rows;
     const double each = vectors * RS_RIDGE_MAX_LANES * sizeof(float) + 8 * factor_entries + 32.0 * fit->n;
-    const double budget = rs_memory_budget(fit->problem->memory_limit);
     char work[96];
     rs_format(work, sizeof work, "solver=sparse_cholesky on %d items with top_k=%d", fit->n, fit->problem->top_k);
-    RS_TRY(rs_require_memory(shared + each, budget, work, "keep fewer weights with top_k"));
-    fit->run.threads = (int32_t)fmin(fit->run.threads, fmax(1, (budget - shared) / each));
-    return RECSYS_OK;
+    return rs_claim_memory(&fit->run, (rs_memory_need){shared, each, work, "keep fewer weights with top_k"});
 }
 
 static recsys_status keep_column(const sparse_fit *fit, int32_t worker, int32_t target, float *weights)
@@ -164,14 +162,15 @@ static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *r
 {
     const int64_t n_groups = rs_blocks(fit->n, GROUP_SIZE);
     fit->run.threads = rs_workers(fit->run.threads, n_groups);
-    RS_TRY(plan_memory(fit));
+    fit->run.memory_limit = fit->problem->memory_limit; /* Superseded */
+    RS_TRY(claim_memory(fit));
+    RS_TRY(rs_require_cholmod());
     RS_TRY(prepare(fit));
     fit->watch = (rs_watch){&fit->run, fit->n};
     RS_TRY(rs_watched_for(&fit->watch, fit->run.threads, n_groups, fit_next_group, fit));
     *report = add_up(fit);
-    const rs_checkpoint end = {&fit->run, fit->n, fit->n, &(bool){false}};
-    RS_TRY(rs_run_report(end.run, end.done, end.total, report->objective, end.stop));
-    return rs_collector_finish(fit->collector, &end, weights);
+    RS_TRY(rs_watch_finish(&fit->watch, report->objective));
+    return rs_collector_to_csr(fit->collector, &fit->watch, weights);
 }
 
 recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,

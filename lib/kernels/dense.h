@@ -11,7 +11,7 @@
 
 /* Element (r, c) is data[r * row_step + c * column_step], so swapping the steps transposes. */
 typedef struct {
-    const float *data;
+    const void *data;
     int64_t row_step, column_step;
 } rs_view;
 
@@ -21,7 +21,7 @@ typedef struct {
     int32_t n_rows, n_columns, depth;
     rs_view left, right;
     float scale;
-    float *out; /* overlaps neither input */
+    void *out; /* overlaps neither input */
     int64_t out_stride;
     bool accumulate; /* add to `out` */
     bool upper;      /* only the upper triangle is wanted (syrk): what lies below the diagonal is left undefined */
@@ -47,6 +47,12 @@ typedef struct {
     void (*add_squares)(int32_t n, float a, const float *x, float *sums);
 } rs_dense_kernels;
 
+/* The same product, of doubles. */
+typedef struct {
+    void (*multiply)(const rs_product *product);
+} rs_double_kernels;
+
 RS_DECLARE_KERNELS(dense)
+RS_DECLARE_KERNELS(double)
 
 #endif

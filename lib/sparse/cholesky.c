@@ -1,7 +1,46 @@
 /* Only CHOLMOD's simplicial code is called: it is LGPL, calls no BLAS, and so gives the same bits on any run. */
 #include "sparse/cholesky.h"
 
+#include "core/text.h"
+
+#ifdef RS_CHOLMOD_off
+
+recsys_status rs_require_cholmod(void)
+{
+    return rs_fail(RECSYS_ERROR_OPTION,
+                   "solver=sparse_cholesky needs CHOLMOD, and this librecsys was built without it");
+}
+
+recsys_status rs_sparse_cholesky(const rs_cholesky_problem *problem, rs_csr *factor)
+{
+    (void)problem, (void)factor;
+    return rs_require_cholmod();
+}
+
+#else
+
 #include <cholmod.h>
+#include <dlfcn.h>
+
+static void *_Atomic library; /* never unloaded */
+
+#ifdef RS_CHOLMOD_link
+#define SONAME NULL
+#define CHOLMOD_CALL(name) cholmod_l_##name
+#else
+/* Its structs are laid out as in the header only under this name. */
+#define SONAME "libcholmod.so." RS_TEXT_OF(CHOLMOD_MAIN_VERSION)
+#define CHOLMOD_CALL(name) ((__typeof__(&cholmod_l_##name))dlsym(library, "cholmod_l_" #name))
+#endif
+
+recsys_status rs_require_cholmod(void)
+{
+    void *loaded = library ? library : dlopen(SONAME, RTLD_NOW | RTLD_LOCAL);
+    if (!loaded)
+        return rs_fail(RECSYS_ERROR_OPTION, "solver=sparse_cholesky needs CHOLMOD, from SuiteSparse: %s", dlerror());
+    library = loaded;
+    return RECSYS_OK;
+}
 
 typedef struct {
     cholmod_common common;
@@ -69,25 +108,26 @@ static recsys_status factorise(factorisation *job, const rs_cholesky_problem *pr
 {
     const size_t n = (size_t)problem->off_diagonal->n_rows;
     const size_t room = (size_t)rs_csr_n_entries(problem->off_diagonal) + n;
-    job->matrix = cholmod_l_allocate_sparse(n, n, room, true, true, 1, CHOLMOD_REAL, &job->common);
+    job->matrix = CHOLMOD_CALL(allocate_sparse)(n, n, room, true, true, 1, CHOLMOD_REAL, &job->common);
     if (!job->matrix)
         return failure(job);
     copy_triangle(problem, job->matrix);
 
-    job->factor = cholmod_l_analyze(job->matrix, &job->common);
+    job->factor = CHOLMOD_CALL(analyze)(job->matrix, &job->common);
     if (!job->factor || job->common.status < CHOLMOD_OK)
         return failure(job);
     if (job->common.lnz > (double)problem->max_entries)
         return RECSYS_OK;
-    if (!cholmod_l_factorize(job->matrix, job->factor, &job->common) || job->common.status < CHOLMOD_OK)
+    if (!CHOLMOD_CALL(factorize)(job->matrix, job->factor, &job->common) || job->common.status < CHOLMOD_OK)
         return failure(job);
     return has_sound_pivots(problem, job->factor) ? copy_factor(job->factor, out) : RECSYS_OK;
 }
 
 recsys_status rs_sparse_cholesky(const rs_cholesky_problem *problem, rs_csr *factor)
 {
+    RS_TRY(rs_require_cholmod());
     factorisation job = {0};
-    cholmod_l_start(&job.common);
+    CHOLMOD_CALL(start)(&job.common);
     job.common.print = 0;
     job.common.supernodal = CHOLMOD_SIMPLICIAL;
     job.common.final_ll = true;
@@ -97,8 +137,10 @@ recsys_status rs_sparse_cholesky(const rs_cholesky_problem *problem, rs_csr *fac
 
     *factor = (rs_csr){0};
     const recsys_status status = factorise(&job, problem, factor);
-    cholmod_l_free_factor(&job.factor, &job.common);
-    cholmod_l_free_sparse(&job.matrix, &job.common);
-    cholmod_l_finish(&job.common);
+    CHOLMOD_CALL(free_factor)(&job.factor, &job.common);
+    CHOLMOD_CALL(free_sparse)(&job.matrix, &job.common);
+    CHOLMOD_CALL(finish)(&job.common);
     return status;
 }
+
+#endif

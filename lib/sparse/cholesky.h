@@ -1,4 +1,4 @@
-/* Sparse Cholesky factorisation, by CHOLMOD. */
+/* Sparse Cholesky factorisation, by CHOLMOD, which is loaded on first use since it brings BLAS, METIS and OpenMP. */
 #ifndef RS_SPARSE_CHOLESKY_H
 #define RS_SPARSE_CHOLESKY_H
 
@@ -10,6 +10,9 @@ typedef struct {
     const double *min_pivots; /* for each row; a smaller pivot counts as a breakdown */
     int64_t max_entries;      /* of the factor */
 } rs_cholesky_problem;
+
+/* Fails, with the reason, if CHOLMOD cannot be loaded or was left out. */
+recsys_status rs_require_cholmod(void);
 
 /* A = L L', after a reordering that keeps L sparse. Row k of *factor is the k-th column of L, with its rows under their
  * indices in A: the pivot first, the others in no order. *factor is left zeroed, which is no failure, if it would be

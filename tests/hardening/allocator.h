@@ -39,14 +39,12 @@ __attribute__((weak)) void *__interceptor_memalign(size_t, size_t), *__intercept
 
 extern const char __executable_start[], etext[];
 
-/* These end the process when an allocation fails: OpenBLAS, and AddressSanitizer while it starts a thread. */
+/* AddressSanitizer ends the process if an allocation fails while it starts a thread. */
 EARLY static bool is_spared(const char *caller)
 {
     Dl_info library;
-    if (!dladdr(caller, &library))
-        return false;
-    const bool may_be_starting = !BLOCKS_ARE_COUNTED && gettid() != getpid() && strstr(library.dli_fname, "/libc.so");
-    return may_be_starting || strstr(library.dli_fname, "blas");
+    return !BLOCKS_ARE_COUNTED && gettid() != getpid() && dladdr(caller, &library) &&
+           strstr(library.dli_fname, "/libc.so");
 }
 
 EARLY static bool must_fail(const char *caller)

@@ -247,7 +247,7 @@ TEST(als_workers)
     }
 }
 
-/* Enough work for each solver to start threads, and for CHOLMOD and LAPACK to take their blocked paths. */
+/* Enough work for each solver to start threads, and for CHOLMOD to take its longer paths. */
 TEST(fitting_on_threads)
 {
     recsys_urm *larger = sample_urm(200, 150, 0.06, true, 2);

@@ -5,6 +5,8 @@
 
 #include <recsys/predict.h>
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -69,10 +71,58 @@ TEST(a_child_fits_and_recommends_with_every_solver)
     recsys_urm_free(ratings);
 }
 
+/* AddressSanitizer's allocator may be left locked in a child. */
+__attribute__((weak)) void __asan_init(void);
+#define HAS_ADDRESS_SANITIZER (__asan_init != NULL)
+
+typedef struct {
+    const recsys_urm *ratings;
+    const recsys_options *options;
+    atomic_bool is_done;
+    recsys_status status;
+} fitting;
+
+static void *fit(void *context)
+{
+    fitting *job = context;
+    recsys_slim *model = NULL;
+    job->status = recsys_slim_fit(job->ratings, job->options, &model);
+    recsys_slim_free(model);
+    job->is_done = true;
+    return NULL;
+}
+
+/* So small a penalty takes double precision. One child fits as well, and the others only come and go. */
+TEST(another_thread_may_fork_throughout_a_dense_fit)
+{
+    recsys_urm *ratings = sample_urm(1000, 900, 0.05, true, 2);
+    fitting job = {ratings, with("solver=cholesky l2=0.001 threads=2")};
+    pthread_t thread;
+    alarm(SECONDS_ALLOWED);
+    assert_int_equal(pthread_create(&thread, NULL, fit, &job), 0);
+    int n_children = 0;
+    do {
+        usleep(1000);
+        if (fork() == 0) {
+            alarm(SECONDS_ALLOWED);
+            if (n_children == 3 && !HAS_ADDRESS_SANITIZER)
+                fit(&job);
+            _exit(job.status);
+        }
+    } while (++n_children <= 3 || !job.is_done);
+    for (int outcome = 0; n_children-- > 0; assert_int_equal(outcome, 0))
+        assert_true(wait(&outcome) > 0);
+    pthread_join(thread, NULL);
+    alarm(0);
+    assert_ok(job.status);
+    recsys_urm_free(ratings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_child_fits_and_recommends_with_every_solver),
+        cmocka_unit_test(another_thread_may_fork_throughout_a_dense_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

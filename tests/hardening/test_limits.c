@@ -25,7 +25,7 @@ static long peak_megabytes(void)
     return usage.ru_maxrss / 1024;
 }
 
-/* Beyond what is mapped already, which for OpenBLAS grows with the number of CPUs. */
+/* Beyond what is mapped already. */
 static int cap_memory(void **state)
 {
     char text[64] = "";

@@ -14,6 +14,7 @@ static const char *const slim_variants[] = {
     "solver=knn top_k=5",
     "solver=knn similarity=pearson",
     "solver=cholesky l2=50",
+    "solver=cholesky l2=0.001 top_k=5", /* in double precision */
     "solver=sparse_cholesky l2=50",
     NULL,
 };

@@ -20,8 +20,8 @@ static double product_at(rs_view left, rs_view right, int64_t depth, int64_t row
 {
     double sum = 0;
     for (int64_t d = 0; d < depth; d++)
-        sum += (double)left.data[row * left.row_step + d * left.column_step] *
-               right.data[d * right.row_step + column * right.column_step];
+        sum += (double)((const float *)left.data)[row * left.row_step + d * left.column_step] *
+               ((const float *)right.data)[d * right.row_step + column * right.column_step];
     return sum;
 }
 

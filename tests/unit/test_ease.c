@@ -85,6 +85,26 @@ TEST(copies_of_an_item_with_large_values_share_their_weight)
     recsys_urm_free(urm);
 }
 
+/* Two items that always go together have the weight G / (G + l2), here 1/2. */
+TEST(sums_over_millions_of_users_do_not_drift)
+{
+    enum { MANY = 3000000 };
+    rs_csr ratings;
+    assert_ok(rs_csr_alloc(MANY, 2, 2 * (int64_t)MANY, true, &ratings));
+    for (int32_t k = 0; k < 2 * MANY; k++) {
+        ratings.offsets[k / 2 + 1] = k + 1;
+        ratings.columns[k] = k % 2;
+        ratings.values[k] = 0.3F;
+    }
+    recsys_urm *urm = urm_taking(ratings);
+    for (int is_sparse = 0; is_sparse <= 1; is_sparse++) {
+        recsys_slim *model = fit_item_model(urm, with("solver=%scholesky l2=270000", is_sparse ? "sparse_" : ""));
+        assert_near(weight_of(model, 0, 1), 0.5, 1e-4);
+        recsys_slim_free(model);
+    }
+    recsys_urm_free(urm);
+}
+
 /* Three blocks and two bands, the last of each ragged. */
 enum { ORDER = 301 };
 
@@ -127,12 +147,13 @@ TEST(elimination_inverts_by_blocks_in_either_precision)
     for (int32_t simd = RS_SIMD_BASELINE; simd <= rs_best_simd(); simd++)
         for (int is_double = 0; is_double <= 1; is_double++) {
             const rs_matrix matrix = known_matrix(is_double);
-            assert_ok(rs_eliminate(matrix, ORDER, &(rs_run){3, simd}, &dependent));
+            assert_ok(rs_eliminate(matrix, ORDER, &(rs_watch){&(rs_run){3, simd}}, &dependent));
             assert_known_inverse(matrix, is_double ? 1e-13 : 2e-5);
         }
     const rs_matrix matrix = known_matrix(false);
     rs_matrix_set(matrix, 200, 200, 0);
-    assert_fails(rs_eliminate(matrix, ORDER, &(rs_run){1, rs_best_simd()}, &dependent), RECSYS_ERROR_NUMERIC, "200");
+    assert_fails(rs_eliminate(matrix, ORDER, &(rs_watch){&(rs_run){1, rs_best_simd()}}, &dependent),
+                 RECSYS_ERROR_NUMERIC, "200");
     assert_int_equal(dependent, 200);
 }
 
@@ -149,11 +170,15 @@ static int32_t cancel_from(void *context, int64_t done, int64_t total, double ob
 TEST(the_closed_form_is_the_same_on_any_threads_and_may_be_cancelled_midway)
 {
     recsys_urm *urm = urm_taking(random_csr(400, 500, 0.05, VALUES_STARS, 9));
-    recsys_slim *one = fit_item_model(urm, with("solver=cholesky threads=1"));
-    recsys_slim *many = fit_item_model(urm, with("solver=cholesky threads=3"));
-    assert_csr_equal(&one->weights, &many->weights);
-    recsys_slim_free(one);
-    recsys_slim_free(many);
+    recsys_slim *one = NULL;
+    for (int is_double = 0; is_double <= 1; is_double++) {
+        const char *format = is_double ? "solver=cholesky l2=0.01 threads=%d" : "solver=cholesky l2=100 threads=%d";
+        recsys_slim *many = fit_item_model(urm, with(format, 3));
+        one = fit_item_model(urm, with(format, 1));
+        assert_csr_equal(&one->weights, &many->weights);
+        recsys_slim_free(one);
+        recsys_slim_free(many);
+    }
 
     int64_t done = 300;
     recsys_options *options = with("solver=cholesky threads=1");
@@ -249,6 +274,7 @@ int main(void)
         cmocka_unit_test(both_solvers_reach_the_optimum),
         cmocka_unit_test(signed_coordinate_descent_agrees),
         cmocka_unit_test(copies_of_an_item_with_large_values_share_their_weight),
+        cmocka_unit_test(sums_over_millions_of_users_do_not_drift),
         cmocka_unit_test(elimination_inverts_by_blocks_in_either_precision),
         cmocka_unit_test(the_closed_form_is_the_same_on_any_threads_and_may_be_cancelled_midway),
         cmocka_unit_test(a_catalogue_too_large_is_refused_with_its_size),
