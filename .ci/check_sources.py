@@ -1,5 +1,6 @@
-"""Checks what no linter does: the order of the modules, and that no call escapes the test of failing allocations."""
+"""Checks what no linter does: the order of modules and files, and that every call meets failing allocations."""
 
+import graphlib
 import re
 import sys
 from collections.abc import Iterator
@@ -10,8 +11,9 @@ ROOT = Path(__file__).resolve().parents[1]
 # From the bottom up. A module includes only itself and modules on lower rows.
 ROWS = [
     "core",
-    "sparse kernels",
-    "elasticnet als descent similarity ease store",
+    "kernels",
+    "sparse",
+    "elasticnet als descent minimise similarity ease store",
     "urm",
     "formats",
     "model",
@@ -30,6 +32,18 @@ def includes_out_of_order() -> Iterator[str]:
         for included in set(re.findall(r'#include "(\w+)/', source.read_text())) - {module}:
             if row_of[included] >= row_of[module]:
                 yield f"{name} includes {included}, which is not below {module}"
+
+
+def include_circles() -> Iterator[str]:
+    """A source and its header count as one file."""
+    uses: dict[str, set[str]] = {}
+    for source in sorted((ROOT / "lib").rglob("*.[ch]")):
+        name = str(source.relative_to(ROOT / "lib").with_suffix(""))
+        uses.setdefault(name, set()).update(set(re.findall(r'#include "(.+)\.h"', source.read_text())) - {name})
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        yield "these files include each other: " + ", ".join(error.args[1][1:])
 
 
 def calls_never_starved() -> Iterator[str]:

@@ -15,6 +15,7 @@
 #ifndef RECSYS_MF_H
 #define RECSYS_MF_H
 
+#include <recsys/model.h>
 #include <recsys/options.h>
 #include <recsys/urm.h>
 
@@ -24,6 +25,16 @@ extern "C" {
 
 /** A latent-factor model. */
 typedef struct recsys_mf recsys_mf;
+
+/** Sees a latent-factor model as a model of any kind.
+ *  @param model A model.
+ *  @return The same handle, borrowed; NULL for NULL. */
+RECSYS_API const recsys_model *recsys_mf_as_model(const recsys_mf *model);
+
+/** Sees a model as a latent-factor one, if it is.
+ *  @param model A model.
+ *  @return The same handle, borrowed; NULL for a model of another kind, or for NULL. */
+RECSYS_API const recsys_mf *recsys_model_as_mf(const recsys_model *model);
 
 /** Fits a model. The option `feedback` must be given unless all the values are equal.
  *

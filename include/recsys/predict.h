@@ -35,7 +35,7 @@ typedef struct recsys_filter recsys_filter;
  *  their shapes must agree.
  *  @{ */
 
-/** Lists the options of recsys_predictor_from_slim() and recsys_predictor_from_mf().
+/** Lists the options of recsys_predictor_from_model(), recsys_predictor_from_slim() and recsys_predictor_from_mf().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_predictor_options(void);
 
@@ -46,6 +46,20 @@ RECSYS_API const recsys_option_table *recsys_predictor_from_popularity_options(v
 /** Lists the options of recsys_predictor_open(), which include all of recsys_predictor_options().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_predictor_open_options(void);
+
+/** Makes a predictor that scores with a model of any kind.
+ *  @param model The model.
+ *  @param histories What each user has rated; NULL for a caller that passes a history with each query.
+ *  @param options See recsys_predictor_options().
+ *  @param[out] out The predictor, to be freed with recsys_predictor_free().
+ *  @return ::RECSYS_ERROR_ARGUMENT for a shard, or histories that do not match the model's items. */
+RECSYS_API recsys_status recsys_predictor_from_model(const recsys_model *model, const recsys_urm *histories,
+                                                     const recsys_options *options, recsys_predictor **out);
+
+/** The model that a predictor scores with, and so its notes and options.
+ *  @param predictor A predictor.
+ *  @return The model, borrowed from the predictor; NULL for NULL. */
+RECSYS_API const recsys_model *recsys_predictor_model(const recsys_predictor *predictor);
 
 /** Makes a predictor that scores with a SLIM model.
  *  @param model The model.

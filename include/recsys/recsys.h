@@ -7,6 +7,7 @@
 #include <recsys/core.h>
 #include <recsys/evaluate.h>
 #include <recsys/mf.h>
+#include <recsys/model.h>
 #include <recsys/options.h>
 #include <recsys/predict.h>
 #include <recsys/shards.h>

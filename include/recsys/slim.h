@@ -10,6 +10,7 @@
 #ifndef RECSYS_SLIM_H
 #define RECSYS_SLIM_H
 
+#include <recsys/model.h>
 #include <recsys/options.h>
 #include <recsys/urm.h>
 
@@ -19,6 +20,16 @@ extern "C" {
 
 /** An item-item model. */
 typedef struct recsys_slim recsys_slim;
+
+/** Sees an item-item model as a model of any kind.
+ *  @param model A model.
+ *  @return The same handle, borrowed; NULL for NULL. */
+RECSYS_API const recsys_model *recsys_slim_as_model(const recsys_slim *model);
+
+/** Sees a model as an item-item one, if it is.
+ *  @param model A model.
+ *  @return The same handle, borrowed; NULL for a model of another kind, or for NULL. */
+RECSYS_API const recsys_slim *recsys_model_as_slim(const recsys_model *model);
 
 /** Fits a model. The option `solver` chooses among SLIM, EASE and item-kNN.
  *

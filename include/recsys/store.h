@@ -22,9 +22,10 @@ extern "C" {
 
 /** What a file holds. */
 enum recsys_file_kind_code {
-    RECSYS_FILE_URM = 1,  /**< A ::recsys_urm. */
-    RECSYS_FILE_SLIM = 2, /**< A ::recsys_slim. */
-    RECSYS_FILE_MF = 3    /**< A ::recsys_mf. */
+    RECSYS_FILE_URM = 1,    /**< A ::recsys_urm. */
+    RECSYS_FILE_SLIM = 2,   /**< A ::recsys_slim. */
+    RECSYS_FILE_MF = 3,     /**< A ::recsys_mf. */
+    RECSYS_FILE_POPULAR = 4 /**< A ::recsys_model of popularity alone. */
 };
 
 /** Tells what a saved file holds, from its header alone.
@@ -40,7 +41,7 @@ RECSYS_API recsys_status recsys_file_kind(const char *path, int32_t *kind);
  *  @return ::RECSYS_ERROR_FORMAT if it is not a buffer that this version can load. */
 RECSYS_API recsys_status recsys_buffer_kind(const void *buffer, int64_t size, int32_t *kind);
 
-/** Lists the options of recsys_urm_load(), recsys_slim_load() and recsys_mf_load().
+/** Lists the options of recsys_urm_load(), recsys_model_load(), recsys_slim_load() and recsys_mf_load().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_load_options(void);
 
@@ -90,6 +91,55 @@ RECSYS_API recsys_status recsys_urm_load_buffer(const void *buffer, int64_t size
  *  @param urm The URM.
  *  @return Text borrowed from the URM; empty if there are none. */
 RECSYS_API const char *recsys_urm_notes(const recsys_urm *urm);
+
+/** @} */
+
+/** @name Models of any kind
+ *  @{ */
+
+/** Saves a model to a file.
+ *  @param model The model.
+ *  @param path The file to make or replace.
+ *  @return ::RECSYS_ERROR_IO if it cannot be written. */
+RECSYS_API recsys_status recsys_model_save(const recsys_model *model, const char *path);
+
+/** Saves a model to a file, with notes of the caller's own.
+ *  @param model The model.
+ *  @param notes Any text; NULL keeps the notes that the model was loaded with.
+ *  @param path The file to make or replace.
+ *  @return ::RECSYS_ERROR_IO if it cannot be written. */
+RECSYS_API recsys_status recsys_model_save_with_notes(const recsys_model *model, const char *notes, const char *path);
+
+/** Saves a model to memory, as the bytes of its file.
+ *  @param model The model.
+ *  @param notes As for recsys_model_save_with_notes().
+ *  @param capacity The room in `buffer`.
+ *  @param[out] buffer Receives the bytes; NULL asks only for their number, which is quick.
+ *  @param[out] size The number of bytes.
+ *  @return ::RECSYS_ERROR_ARGUMENT if the buffer is too small. */
+RECSYS_API recsys_status recsys_model_save_buffer(const recsys_model *model, const char *notes, int64_t capacity,
+                                                  void *buffer, int64_t *size);
+
+/** Loads a model from a file.
+ *  @param path The file.
+ *  @param options See recsys_load_options().
+ *  @param[out] out The model, to be freed with recsys_model_free().
+ *  @return ::RECSYS_ERROR_FORMAT if the file is damaged, holds ratings or is of a newer format. */
+RECSYS_API recsys_status recsys_model_load(const char *path, const recsys_options *options, recsys_model **out);
+
+/** Loads a model from memory.
+ *  @param buffer The bytes of a file, which are copied.
+ *  @param size How many there are.
+ *  @param options See recsys_load_options(); `mmap=true` is an error.
+ *  @param[out] out The model, to be freed with recsys_model_free().
+ *  @return As recsys_model_load(). */
+RECSYS_API recsys_status recsys_model_load_buffer(const void *buffer, int64_t size, const recsys_options *options,
+                                                  recsys_model **out);
+
+/** The notes that a loaded model was saved with.
+ *  @param model The model.
+ *  @return Text borrowed from the model; empty if there are none. */
+RECSYS_API const char *recsys_model_notes(const recsys_model *model);
 
 /** @} */
 

@@ -15,14 +15,25 @@ extern "C" {
 /** The trials of one search, in the order they were made. It never changes, and threads may share it. */
 typedef struct recsys_tuning recsys_tuning;
 
-/** Searches the options of recsys_slim_fit().
+/** Searches the options of recsys_fit(), for the model that `fixed` names. Each trial costs a fit and an evaluation.
  *  @param train What each trial is fitted on.
  *  @param validation What each trial is scored on: never the final test set. NULL holds out part of `train`.
  *  @param fixed Options that every trial is given, and that are therefore not searched; may be NULL.
  *  @param options See recsys_tune_options(). The progress callback is told the trials finished and the best score so
  *         far, also during a fit; a stop keeps the finished trials.
  *  @param[out] out The trials, to be freed with recsys_tuning_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_OPTION for a bad range or metric, or an error of ratings asked of a model that only ranks;
+ *  ::RECSYS_ERROR_DATA if there is too little to hold out; or the failure of a fit. */
+RECSYS_API recsys_status recsys_tune(const recsys_urm *train, const recsys_urm *validation, const recsys_options *fixed,
+                                     const recsys_options *options, recsys_tuning **out);
+
+/** Searches the options of recsys_slim_fit().
+ *  @param train What each trial is fitted on.
+ *  @param validation What each trial is scored on: never the final test set. NULL holds out part of `train`.
+ *  @param fixed Options that every trial is given, such as `solver`; may be NULL.
+ *  @param options As for recsys_tune().
+ *  @param[out] out The trials, to be freed with recsys_tuning_free().
+ *  @return As recsys_tune(). */
 RECSYS_API recsys_status recsys_slim_tune(const recsys_urm *train, const recsys_urm *validation,
                                           const recsys_options *fixed, const recsys_options *options,
                                           recsys_tuning **out);
@@ -31,21 +42,21 @@ RECSYS_API recsys_status recsys_slim_tune(const recsys_urm *train, const recsys_
  *  @param train What each trial is fitted on.
  *  @param validation What each trial is scored on: never the final test set. NULL holds out part of `train`.
  *  @param fixed Options that every trial is given, such as `feedback`; may be NULL.
- *  @param options As for recsys_slim_tune().
+ *  @param options As for recsys_tune().
  *  @param[out] out The trials, to be freed with recsys_tuning_free().
- *  @return A status. */
+ *  @return As recsys_tune(). */
 RECSYS_API recsys_status recsys_mf_tune(const recsys_urm *train, const recsys_urm *validation,
                                         const recsys_options *fixed, const recsys_options *options,
                                         recsys_tuning **out);
 
-/** Lists the options of recsys_slim_tune() and recsys_mf_tune().
+/** Lists the options of recsys_tune(), recsys_slim_tune() and recsys_mf_tune().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_tune_options(void);
 
 /** The options for the final fit: the fixed ones, and those of the best trial.
  *  @param tuning The trials.
  *  @param[out] out New options, to be freed with recsys_options_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_MEMORY if there is no room for them. */
 RECSYS_API recsys_status recsys_tuning_best_options(const recsys_tuning *tuning, recsys_options **out);
 
 /** The metric that scored the trials.

@@ -1,6 +1,5 @@
 /* A latent-factor model as tensors. */
 #include "mf/mf.h"
-#include "urm/file_parts.h"
 
 typedef struct {
     const char *values, *biases, *gram;
@@ -26,20 +25,18 @@ static void put_loss(rs_contents *contents, const rs_loss *loss)
     rs_put_real(contents, "l2_exponent", loss->l2_exponent);
 }
 
-static void pack(const void *handle, const char *notes, rs_contents *contents)
+static void pack(const recsys_model *base, rs_contents *contents)
 {
-    const recsys_mf *model = handle;
-    rs_put_model_info(contents, &model->info, notes);
+    const recsys_mf *model = (const recsys_mf *)base;
     rs_put_integer(contents, "n_users", model->users.n_rows);
     rs_put_integer(contents, "n_factors", model->items.n_factors);
     rs_put_ids(contents, "user_ids", model->user_ids);
     put_loss(contents, &model->loss);
     put_side(contents, &user_names, &model->users);
     put_side(contents, &item_names, &model->items);
-    rs_put_rating_range(contents, model->min_rating, model->max_rating);
-    rs_put_real(contents, "objective", model->report.objective);
-    rs_put_integer(contents, "n_iterations", model->report.n_iterations);
-    rs_put_integer(contents, "converged", model->report.converged);
+    rs_put_rating_range(contents, base);
+    rs_put_integer(contents, "n_iterations", base->report.n_iterations);
+    rs_put_integer(contents, "converged", base->report.converged);
 }
 
 static recsys_status get_loss(const rs_contents *contents, rs_loss *loss)
@@ -73,60 +70,32 @@ static recsys_status get_factors(const rs_contents *contents, recsys_mf *model)
     RS_TRY(rs_get_count(contents, "n_users", INT32_MAX, &n_users));
     RS_TRY(rs_get_integer(contents, "n_factors", 1, RS_MAX_FACTORS, &n_factors));
     model->users = (rs_factors){.n_rows = n_users, .n_factors = (int32_t)n_factors, .stride = n_factors};
-    model->items = (rs_factors){.n_rows = model->info.n_items, .n_factors = (int32_t)n_factors, .stride = n_factors};
+    model->items = (rs_factors){.n_rows = model->base.n_items, .n_factors = (int32_t)n_factors, .stride = n_factors};
     RS_TRY(get_side(contents, &user_names, &model->loss, &model->users));
     return get_side(contents, &item_names, &model->loss, &model->items);
 }
 
-static recsys_status fill(rs_loaded *file, recsys_mf *model)
+static recsys_status unpack(const rs_loaded *file, recsys_model *base)
 {
+    recsys_mf *model = (recsys_mf *)base;
     const rs_contents *contents = file->contents;
-    RS_TRY(rs_get_model_info(file, &model->info));
     RS_TRY(get_loss(contents, &model->loss));
+    base->predicts_ratings = !model->loss.is_implicit;
     RS_TRY(get_factors(contents, model));
     RS_TRY(rs_get_ids(contents, "user_ids", model->users.n_rows, &model->user_ids));
-    RS_TRY(rs_get_rating_range(contents, &model->min_rating, &model->max_rating));
-    RS_TRY(rs_get_real(contents, "objective", &model->report.objective));
-    RS_TRY(rs_get_count(contents, "n_iterations", INT32_MAX, &model->report.n_iterations));
-    return rs_get_flag(contents, "converged", &model->report.converged);
+    RS_TRY(rs_get_rating_range(contents, base));
+    RS_TRY(rs_get_count(contents, "n_iterations", INT32_MAX, &base->report.n_iterations));
+    return rs_get_flag(contents, "converged", &base->report.converged);
 }
 
-static recsys_status unpack(rs_loaded *file, void *out)
+static void free_parts(recsys_model *base)
 {
-    recsys_mf *model = NULL;
-    RS_TRY(rs_mf_new(&model));
-    return rs_mf_finish(model, fill(file, model), out);
+    recsys_mf *model = (recsys_mf *)base;
+    rs_ids_release(model->user_ids);
+    if (base->storage)
+        return;
+    rs_factors_free(&model->users);
+    rs_factors_free(&model->items);
 }
 
-static const rs_codec codec = {RECSYS_FILE_MF, pack, unpack};
-
-recsys_status recsys_mf_save(const recsys_mf *model, const char *path)
-{
-    return rs_store_save(&codec, model, NULL, path);
-}
-
-recsys_status recsys_mf_save_with_notes(const recsys_mf *model, const char *notes, const char *path)
-{
-    return rs_store_save(&codec, model, notes, path);
-}
-
-recsys_status recsys_mf_save_buffer(const recsys_mf *model, const char *notes, int64_t capacity, void *buffer,
-                                    int64_t *size)
-{
-    return rs_store_save_buffer(&codec, model, notes, capacity, buffer, size);
-}
-
-recsys_status recsys_mf_load(const char *path, const recsys_options *options, recsys_mf **out)
-{
-    return rs_store_load(&codec, path, options, out);
-}
-
-recsys_status recsys_mf_load_buffer(const void *buffer, int64_t size, const recsys_options *options, recsys_mf **out)
-{
-    return rs_store_load_buffer(&codec, buffer, size, options, out);
-}
-
-const char *recsys_mf_notes(const recsys_mf *model)
-{
-    return model && model->info.notes ? model->info.notes : "";
-}
+const rs_model_kind rs_mf_kind = {RECSYS_FILE_MF, "recsys_mf", sizeof(recsys_mf), free_parts, pack, unpack};

@@ -1,9 +1,5 @@
 #include "mf/memory.h"
 
-#include "als/als.h"
-#include "als/joint.h"
-#include "descent/descent.h"
-
 static recsys_status adopt_rows(rs_side *side, rs_axis axis, const rs_factors *from, rs_axis from_axis,
                                 const char *what, float noise)
 {
@@ -27,43 +23,26 @@ static recsys_status start_warm(rs_factorisation *fit, const recsys_urm *ratings
     return adopt_rows(&fit->items, rs_urm_items(ratings), &start->items, rs_mf_items(start), "items", noise);
 }
 
-static recsys_status descend(rs_factorisation *fit, int32_t solver, rs_joint *joint)
-{
-    RS_TRY(rs_joint_start(fit, joint));
-    const rs_descent descent = {joint->n_variables, rs_joint_evaluate, joint, fit->run, fit->convergence};
-    if (solver == RS_MF_GD)
-        RS_TRY(rs_gradient_descent(&descent, joint->variables));
-    else if (solver == RS_MF_NONLINEAR_CG)
-        RS_TRY(rs_nonlinear_cg(&descent, joint->variables));
-    else
-        RS_TRY(rs_lbfgs(&descent, joint->variables));
-    return rs_joint_set(joint, joint->variables);
-}
-
 static recsys_status solve(const recsys_urm *ratings, const rs_mf_settings *settings, rs_factorisation *fit)
 {
     RS_TRY(rs_factorisation_start(fit, &ratings->ratings, settings->factors));
     if (settings->warm_start)
         RS_TRY(start_warm(fit, ratings, settings->warm_start));
-    if (settings->solver == RS_MF_ALS)
-        return rs_als_fit(fit, rs_mf_cg_steps(settings));
-
-    rs_joint joint;
-    const recsys_status status = descend(fit, settings->solver, &joint);
-    rs_joint_free(&joint);
-    return status;
+    return settings->algorithm->solve(settings, fit);
 }
 
-static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *options, recsys_mf *model)
+recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
+                        recsys_model *base)
 {
+    recsys_mf *model = (recsys_mf *)base;
     rs_rating_summary summary;
     rs_mf_settings settings;
     RS_TRY(rs_summarise_ratings(&ratings->ratings, &summary));
-    RS_TRY(rs_mf_fit_settings(options, &summary, &settings));
+    RS_TRY(rs_mf_fit_settings(algorithm, options, &summary, &settings));
     const rs_csr_size size = rs_csr_size_of(&ratings->ratings);
     RS_TRY(rs_mf_require_memory(size.n_rows, size.n_columns, rs_csr_transpose_bytes(size, settings.run.threads),
                                 &settings));
-    RS_TRY(rs_mf_record(&settings, recsys_mf_fit_options(), ratings, &summary, model));
+    RS_TRY(rs_mf_record(&settings, ratings, &summary, model));
 
     rs_convergence convergence;
     rs_factorisation fit;
@@ -72,17 +51,8 @@ static recsys_status fit_model(const recsys_urm *ratings, const recsys_options *
     if (status == RECSYS_OK) {
         model->users = rs_side_finish(&fit.users);
         model->items = rs_side_finish(&fit.items);
-        model->report = convergence.report;
+        base->report = convergence.report;
     }
     rs_factorisation_free(&fit);
     return status;
-}
-
-recsys_status recsys_mf_fit(const recsys_urm *ratings, const recsys_options *options, recsys_mf **out)
-{
-    RS_REQUIRE(ratings);
-    RS_REQUIRE(out);
-    recsys_mf *model = NULL;
-    RS_TRY(rs_mf_new(&model));
-    return rs_mf_finish(model, fit_model(ratings, options, model), out);
 }

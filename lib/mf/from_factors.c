@@ -49,7 +49,7 @@ static recsys_status fill_model(const rs_factors *users, const rs_factors *items
     RS_TRY(rs_factors_extend(&settings.loss, items, items->n_rows, &model->items));
     RS_TRY(rs_find_gram(&model->users, &settings.run));
     RS_TRY(rs_find_gram(&model->items, &settings.run));
-    return rs_mf_record(&settings, recsys_mf_from_factors_options(), catalogue, &summary, model);
+    return rs_mf_record(&settings, catalogue, &summary, model);
 }
 
 recsys_status recsys_mf_from_factors(int32_t n_users, int32_t n_items, int32_t n_factors, const float *user_factors,
@@ -62,6 +62,6 @@ recsys_status recsys_mf_from_factors(int32_t n_users, int32_t n_items, int32_t n
     const rs_factors items = {n_items, n_factors, n_factors, (float *)item_factors, (float *)item_biases};
     RS_TRY(check_arguments(&users, &items, mean, catalogue));
     recsys_mf *model = NULL;
-    RS_TRY(rs_mf_new(&model));
-    return rs_mf_finish(model, fill_model(&users, &items, mean, catalogue, options, model), out);
+    RS_TRY(rs_model_new(&rs_mf_kind, &model));
+    return rs_model_finish(model, fill_model(&users, &items, mean, catalogue, options, model), out);
 }

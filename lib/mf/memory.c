@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* The doubles that each solver keeps for every parameter. L-BFGS has two for each of its four corrections. */
-static const double solver_doubles[] = {[RS_MF_ALS] = 0, [RS_MF_GD] = 5, [RS_MF_NONLINEAR_CG] = 5, [RS_MF_LBFGS] = 15};
-
 /* A row's weight, bias, units and place in a warm start, and an item's popularity. */
 enum { FLOATS_BESIDE_ROW = 6 };
 
@@ -33,12 +30,13 @@ recsys_status rs_mf_require_memory(int32_t n_users, int32_t n_items, double for_
     const double stride = (double)rs_round_up(width, rs_dense_kernels_for(settings->run.simd)->lanes);
     const double n_rows = (double)n_users + n_items;
     const double row_bytes =
-        sizeof(float) * (stride + FLOATS_BESIDE_ROW) + sizeof(double) * solver_doubles[settings->solver] * width;
+        sizeof(float) * (stride + FLOATS_BESIDE_ROW) + sizeof(double) * settings->algorithm->doubles * width;
     const double needed = for_ratings + n_rows * row_bytes +
                           rs_workers(threads, rs_blocks((int64_t)n_rows, RS_BLOCK_ROWS)) *
                               thread_bytes(fmax(n_users, n_items), settings, stride) +
                           (settings->loss.is_implicit ? gram_bytes(n_rows, stride) : 0);
     return rs_require_memory(needed, rs_memory_budget(settings->memory_limit), "this fit of factors",
-                             settings->solver == RS_MF_ALS ? "take fewer factors, or raise memory_limit"
-                                                           : "take solver=als or fewer factors, or raise memory_limit");
+                             settings->algorithm->doubles == 0
+                                 ? "take fewer factors, or raise memory_limit"
+                                 : "take solver=als or fewer factors, or raise memory_limit");
 }

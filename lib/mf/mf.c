@@ -1,59 +1,19 @@
-/* The handle: its life, and what it tells. */
+/* What the handle tells. */
 #include "mf/mf.h"
 
 #include "mf/summary.h"
 
-#include <math.h>
 #include <string.h>
 
-recsys_status rs_mf_new(recsys_mf **out)
+void rs_mf_inherit(recsys_mf *made, const recsys_mf *model, const recsys_urm *ratings)
 {
-    RS_TRY(RS_CALLOC(*out, 1));
-    (*out)->report.objective = NAN;
-    (*out)->min_rating = -FLT_MAX;
-    (*out)->max_rating = FLT_MAX;
-    return RECSYS_OK;
-}
-
-recsys_status rs_mf_new_from(const recsys_mf *model, const recsys_urm *ratings, recsys_mf **out)
-{
-    RS_TRY(rs_mf_new(out));
-    (*out)->loss = model->loss;
-    (*out)->user_ids = rs_ids_retain(ratings->user_ids);
-    (*out)->min_rating = model->min_rating;
-    (*out)->max_rating = model->max_rating;
-    if (!model->loss.is_implicit)
-        rs_cover_ratings(&ratings->ratings, &(*out)->min_rating, &(*out)->max_rating);
-    return RECSYS_OK;
-}
-
-recsys_mf *rs_mf_retain(const recsys_mf *model)
-{
-    if (model)
-        rs_retain(&model->references);
-    return (recsys_mf *)model;
-}
-
-recsys_status rs_mf_finish(recsys_mf *model, recsys_status status, recsys_mf **out)
-{
-    if (status == RECSYS_OK)
-        *out = model;
-    else
-        recsys_mf_free(model);
-    return status;
-}
-
-void recsys_mf_free(recsys_mf *model)
-{
-    if (!model || !rs_release(&model->references))
-        return;
-    if (!model->info.storage) {
-        rs_factors_free(&model->users);
-        rs_factors_free(&model->items);
-    }
-    rs_model_info_free(&model->info);
-    rs_ids_release(model->user_ids);
-    rs_free(model);
+    made->loss = model->loss;
+    made->user_ids = rs_ids_retain(ratings->user_ids);
+    made->base.predicts_ratings = model->base.predicts_ratings;
+    made->base.min_rating = model->base.min_rating;
+    made->base.max_rating = model->base.max_rating;
+    if (model->base.predicts_ratings)
+        rs_cover_ratings(&ratings->ratings, &made->base.min_rating, &made->base.max_rating);
 }
 
 rs_axis rs_mf_users(const recsys_mf *model)
@@ -63,17 +23,12 @@ rs_axis rs_mf_users(const recsys_mf *model)
 
 rs_axis rs_mf_items(const recsys_mf *model)
 {
-    return rs_model_items(&model->info);
+    return rs_model_items(&model->base);
 }
 
 int32_t recsys_mf_n_users(const recsys_mf *model)
 {
     return model ? model->users.n_rows : 0;
-}
-
-int32_t recsys_mf_n_items(const recsys_mf *model)
-{
-    return model ? model->items.n_rows : 0;
 }
 
 int32_t recsys_mf_n_factors(const recsys_mf *model)
@@ -110,29 +65,4 @@ recsys_status recsys_mf_copy_biases(const recsys_mf *model, float *mean, float *
 const char *recsys_mf_user_id(const recsys_mf *model, int32_t user)
 {
     return model ? rs_ids_name(model->user_ids, user) : NULL;
-}
-
-const char *recsys_mf_item_id(const recsys_mf *model, int32_t item)
-{
-    return model ? rs_ids_name(model->info.item_ids, item) : NULL;
-}
-
-const char *recsys_mf_options_used(const recsys_mf *model)
-{
-    return model ? model->info.options : NULL;
-}
-
-double recsys_mf_objective(const recsys_mf *model)
-{
-    return model ? model->report.objective : NAN;
-}
-
-int32_t recsys_mf_n_iterations(const recsys_mf *model)
-{
-    return model ? model->report.n_iterations : 0;
-}
-
-int32_t recsys_mf_converged(const recsys_mf *model)
-{
-    return model && model->report.converged;
 }

@@ -24,6 +24,8 @@
 /* clang-format on */
 
 static const rs_option fit_rows[] = {
+    {"model", RS_CHOICE, FIELD(model), "mf", "Where this is given, feedback=auto is implicit whatever the values",
+     .choices = "mf"},
     LOSS_OPTIONS,
     {"factors", RS_INT32, FIELD(factors), "auto",
      "Length of each user's and item's vector; auto is 128, or 127 with biases, or fewer for a small matrix",
@@ -45,14 +47,14 @@ static const rs_option fit_rows[] = {
      "Bytes that the fit may use besides the ratings; auto is what the machine has left", .maximum = (double)INT64_MAX,
      .is_transient = true},
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model to start from", .choices = "recsys_mf"},
-    RS_INFO_OPTIONS(rs_mf_settings, info),
+    RS_MODEL_OPTIONS(rs_mf_settings, common),
     RS_RUN_OPTIONS(rs_mf_settings, run),
 };
 static const recsys_option_table fit_table = {"recsys_mf_fit", fit_rows, RS_COUNT(fit_rows)};
 
 static const rs_option from_factors_rows[] = {
     LOSS_OPTIONS,
-    RS_INFO_OPTIONS(rs_mf_settings, info),
+    RS_MODEL_OPTIONS(rs_mf_settings, common),
     RS_RUN_OPTIONS(rs_mf_settings, run),
 };
 static const recsys_option_table from_factors_table = {"recsys_mf_from_factors", from_factors_rows,
@@ -60,6 +62,14 @@ static const recsys_option_table from_factors_table = {"recsys_mf_from_factors",
 
 static const rs_option solve_rows[] = {RS_RUN_OPTIONS(rs_mf_settings, run)};
 static const recsys_option_table solve_table = {"solving for a model's rows", solve_rows, RS_COUNT(solve_rows)};
+
+const rs_tuning_range rs_mf_ranges[] = {
+    {"l2", 0.001, 1000, 2, .is_relative = true, .beside = "alpha"},
+    {"l2", 0.001, 1000, 1.4, .is_relative = true},
+    {"alpha", 0.01, 100, 2, .is_relative = true},
+    {"factors", 4, 256, 2},
+    {NULL},
+};
 
 const recsys_option_table *recsys_mf_fit_options(void)
 {
@@ -74,18 +84,6 @@ const recsys_option_table *recsys_mf_from_factors_options(void)
 const recsys_option_table *recsys_mf_solve_options(void)
 {
     return &solve_table;
-}
-
-static void release_model(void *model)
-{
-    recsys_mf_free(model);
-}
-
-recsys_status recsys_options_set_mf_warm_start(recsys_options *options, const recsys_mf *model)
-{
-    RS_REQUIRE(options);
-    return rs_options_set_handle(options, "warm_start",
-                                 (rs_handle){"recsys_mf", model, model ? &model->references : NULL, release_model});
 }
 
 static recsys_status settle_loss(const recsys_options *options, const rs_rating_summary *ratings,
@@ -103,11 +101,12 @@ static recsys_status settle_loss(const recsys_options *options, const rs_rating_
     return RECSYS_OK;
 }
 
-static recsys_status settle_feedback(const rs_rating_summary *ratings, rs_mf_settings *settings)
+static recsys_status settle_feedback(const recsys_options *options, const rs_rating_summary *ratings,
+                                     rs_mf_settings *settings)
 {
     if (ratings->n_entries == 0)
         return rs_fail(RECSYS_ERROR_DATA, "there are no ratings to fit");
-    if (settings->feedback == RS_FEEDBACK_AUTO && ratings->min != ratings->max)
+    if (settings->feedback == RS_FEEDBACK_AUTO && ratings->min != ratings->max && !rs_options_find(options, "model"))
         return rs_fail(RECSYS_ERROR_OPTION,
                        "the values run from %g to %g, so the option feedback must be given: feedback=explicit to "
                        "predict ratings such as stars, feedback=implicit to rank from counts such as plays",
@@ -119,31 +118,15 @@ static recsys_status settle_feedback(const rs_rating_summary *ratings, rs_mf_set
     return RECSYS_OK;
 }
 
-static recsys_status settle_row_solver(const recsys_options *options, const rs_rating_summary *ratings,
-                                       rs_mf_settings *settings)
-{
-    if (settings->row_solver == RS_ROWS_CHOLESKY)
-        return rs_options_refuse(options, "cg_steps", "row_solver=cholesky");
-    const int32_t steps_needed = rs_mf_default_cg_steps(ratings, &settings->loss);
-    const bool is_open = settings->row_solver == RS_ROWS_AUTO && settings->cg_steps == RS_AUTO;
-    settings->row_solver = is_open && steps_needed >= RS_CG_STEPS_PER_CHOLESKY ? RS_ROWS_CHOLESKY : RS_ROWS_CG;
-    if (settings->row_solver == RS_ROWS_CG && settings->cg_steps == RS_AUTO)
-        settings->cg_steps = steps_needed;
-    return RECSYS_OK;
-}
-
 static recsys_status settle_solver(const recsys_options *options, const rs_rating_summary *ratings,
                                    rs_mf_settings *settings)
 {
-    const bool is_als = settings->solver == RS_MF_ALS;
+    const rs_mf_algorithm *algorithm = settings->algorithm;
     if (settings->max_iterations == RS_AUTO)
-        settings->max_iterations = is_als ? 100 : 2000;
+        settings->max_iterations = algorithm->max_iterations;
     if (isnan(settings->tolerance))
-        settings->tolerance = is_als ? 1e-4 : 1e-5;
-    if (is_als)
-        return settle_row_solver(options, ratings, settings);
-    settings->row_solver = RS_AUTO;
-    return rs_options_refuse(options, "row_solver|cg_steps", "solvers other than als");
+        settings->tolerance = algorithm->tolerance;
+    return algorithm->settle ? algorithm->settle(options, ratings, settings) : RECSYS_OK;
 }
 
 /* Rows are padded to whole vectors, and for a few factors the widest vectors waste more than they gain. */
@@ -154,13 +137,14 @@ static void narrow_simd(rs_mf_settings *settings)
         settings->run.simd = RS_SIMD_AVX2;
 }
 
-recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out)
+recsys_status rs_mf_fit_settings(const rs_algorithm *algorithm, const recsys_options *options,
+                                 const rs_rating_summary *ratings, rs_mf_settings *out)
 {
-    *out = (rs_mf_settings){0};
+    *out = (rs_mf_settings){.algorithm = (const rs_mf_algorithm *)algorithm};
     RS_TRY(rs_options_read(options, &fit_table, out));
     const bool may_choose_simd = out->run.simd == RS_SIMD_AUTO;
     RS_TRY(rs_run_prepare(&out->run, options));
-    RS_TRY(settle_feedback(ratings, out));
+    RS_TRY(settle_feedback(options, ratings, out));
     RS_TRY(settle_loss(options, ratings, out));
     if (out->factors == RS_AUTO)
         out->factors = rs_mf_default_factors(ratings, &out->loss);
@@ -172,9 +156,7 @@ recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
                      rs_factorisation *fit)
 {
-    /* Gradient methods zigzag, so one slow iteration says little. */
-    const int32_t patience = settings->solver == RS_MF_ALS ? 1 : 5;
-    *convergence = (rs_convergence){settings->max_iterations, settings->tolerance, patience};
+    *convergence = (rs_convergence){settings->max_iterations, settings->tolerance, settings->algorithm->patience};
     *fit = (rs_factorisation){settings->loss, &settings->run, convergence, rs_rating_spread(ratings, &settings->loss)};
 }
 
@@ -204,36 +186,29 @@ recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out)
     return rs_run_prepare(out, options);
 }
 
-recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const recsys_option_table *table,
-                                    const rs_rating_summary *summary, recsys_mf *model, char **text)
+recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const rs_rating_summary *summary, recsys_mf *model,
+                                    char **text)
 {
     model->loss = settings->loss;
-    if (!model->loss.is_implicit && summary->n_entries > 0) {
-        model->min_rating = summary->min;
-        model->max_rating = summary->max;
+    model->base.predicts_ratings = !model->loss.is_implicit;
+    if (model->base.predicts_ratings && summary->n_entries > 0) {
+        model->base.min_rating = summary->min;
+        model->base.max_rating = summary->max;
     }
-    return rs_options_describe(table, settings, model->loss.is_implicit ? NULL : "alpha", text);
+    const char *unused = model->loss.is_implicit ? "" : "alpha";
+    return settings->algorithm ? rs_algorithm_describe(&settings->algorithm->base, settings, unused, text)
+                               : rs_options_describe(&from_factors_table, settings, unused, text);
 }
 
-recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
-                           const rs_rating_summary *summary, recsys_mf *model)
+recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_urm *urm, const rs_rating_summary *summary,
+                           recsys_mf *model)
 {
     model->user_ids = urm ? rs_ids_retain(urm->user_ids) : NULL;
     char *text = NULL;
-    RS_TRY(rs_mf_record_settings(settings, table, summary, model, &text));
-    const recsys_status status = urm ? rs_model_info_from_urm(urm, &settings->info, text, &model->info)
-                                     : rs_model_info_from_items((rs_axis){model->items.n_rows}, text, &model->info);
+    RS_TRY(rs_mf_record_settings(settings, summary, model, &text));
+    model->base.settings = settings->common;
+    const recsys_status status = urm ? rs_model_describe(&model->base, urm, &settings->common, text)
+                                     : rs_model_set_items(&model->base, (rs_axis){model->items.n_rows}, text);
     rs_free(text);
     return status;
-}
-
-recsys_status rs_mf_renew_info(const recsys_mf *model, const recsys_urm *urm, rs_model_info *out)
-{
-    recsys_options *options = NULL;
-    rs_mf_settings settings = {0};
-    RS_TRY(recsys_options_parse(model->info.options, &options));
-    const recsys_status status = rs_options_read(options, &fit_table, &settings);
-    recsys_options_free(options);
-    RS_TRY(status);
-    return rs_model_info_from_urm(urm, &settings.info, model->info.options, out);
 }

@@ -3,26 +3,52 @@
 #define RS_MF_SETTINGS_H
 
 #include "als/factorisation.h"
+#include "descent/descent.h"
 #include "mf/mf.h"
 #include "mf/summary.h"
+#include "model/algorithm.h"
 
 enum { RS_FEEDBACK_AUTO, RS_FEEDBACK_EXPLICIT, RS_FEEDBACK_IMPLICIT };
-enum { RS_MF_ALS, RS_MF_GD, RS_MF_NONLINEAR_CG, RS_MF_LBFGS };
 enum { RS_ROWS_AUTO, RS_ROWS_CG, RS_ROWS_CHOLESKY };
 
+typedef struct rs_mf_algorithm rs_mf_algorithm;
+
 typedef struct {
+    int32_t model, solver;            /* only checked: they chose `algorithm` */
+    const rs_mf_algorithm *algorithm; /* NULL for factors that are given */
     int32_t feedback, factors;
     rs_loss loss;
-    int32_t solver, row_solver, cg_steps, max_iterations;
+    int32_t row_solver, cg_steps, max_iterations;
     double tolerance;
     int64_t memory_limit;
     const recsys_mf *warm_start;
-    rs_info_settings info;
+    rs_model_settings common;
     rs_run run;
 } rs_mf_settings;
 
+struct rs_mf_algorithm {
+    rs_algorithm base;
+    /* Settles its own options; may be NULL. */
+    recsys_status (*settle)(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings);
+    recsys_status (*solve)(const rs_mf_settings *settings, rs_factorisation *fit);
+    recsys_status (*minimise)(const rs_descent *descent, double *x); /* of a gradient method */
+    int32_t max_iterations, patience;                                /* the defaults of rs_convergence */
+    double tolerance;
+    double doubles; /* that it keeps for every parameter */
+    bool has_workers;
+};
+
+/* What the descriptors share. */
+#define RS_MF_OPTION_NAMES                                                                                             \
+    "feedback|l2|l2_exponent|alpha|biases|factors|max_iterations|tolerance|memory_limit|warm_start"
+extern const rs_tuning_range rs_mf_ranges[];
+recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
+                        recsys_model *base);
+recsys_status rs_mf_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *made);
+
 /* Reads and checks the options of recsys_mf_fit, and settles each "auto". What does not apply is left "auto". */
-recsys_status rs_mf_fit_settings(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *out);
+recsys_status rs_mf_fit_settings(const rs_algorithm *algorithm, const recsys_options *options,
+                                 const rs_rating_summary *ratings, rs_mf_settings *out);
 
 /* Readies `fit` for rs_factorisation_start. It borrows `settings` and `convergence`. */
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
@@ -41,16 +67,13 @@ recsys_status rs_mf_from_factors_settings(const recsys_options *options, const r
 /* The options of recsys_mf_solve_users and its like. */
 recsys_status rs_mf_solve_settings(const recsys_options *options, rs_run *out);
 
-/* Gives `model` the loss and the range of the ratings, and the caller the settings as text. `table` read them. */
-recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const recsys_option_table *table,
-                                    const rs_rating_summary *summary, recsys_mf *model, char **text);
+/* Gives `model` the loss and the range of the ratings, and the caller the settings as text. */
+recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const rs_rating_summary *summary, recsys_mf *model,
+                                    char **text);
 
 /* Gives `model` all that, with the ids and the popularity.
  * Where `urm` is NULL the model must have its items already. */
-recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_option_table *table, const recsys_urm *urm,
-                           const rs_rating_summary *summary, recsys_mf *model);
-
-/* The info of `model` brought up to date with `urm`, under the options that it was made with. */
-recsys_status rs_mf_renew_info(const recsys_mf *model, const recsys_urm *urm, rs_model_info *out);
+recsys_status rs_mf_record(const rs_mf_settings *settings, const recsys_urm *urm, const rs_rating_summary *summary,
+                           recsys_mf *model);
 
 #endif

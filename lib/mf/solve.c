@@ -3,6 +3,7 @@
 
 #include "als/exact.h"
 #include "als/moments.h"
+#include "urm/fingerprint.h"
 
 /* `ratings` has a row for each row to solve for. */
 static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings, const rs_run *run,
@@ -14,21 +15,14 @@ static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, co
     return rs_find_gram(solved, run);
 }
 
-static bool has_popularity(const rs_model_info *info)
-{
-    for (int32_t item = 0; item < info->n_items; item++)
-        if (info->popularity[item] > 0)
-            return true;
-    return false;
-}
-
 /* A few new users say less of what is popular than the ratings that the model came from, if it came from any. */
 static recsys_status solve_users(const recsys_mf *model, const recsys_urm *aligned, const rs_run *run, recsys_mf *made)
 {
-    if (has_popularity(&model->info))
-        RS_TRY(rs_model_info_copy(&model->info, &made->info));
+    if (rs_model_has_popularity(&model->base))
+        RS_TRY(rs_model_describe_as(&made->base, &model->base));
     else
-        RS_TRY(rs_mf_renew_info(model, aligned, &made->info));
+        RS_TRY(rs_model_describe(&made->base, aligned, &model->base.settings, model->base.options));
+    made->base.fingerprint = (int64_t)rs_fingerprint_csr(0, &aligned->ratings);
     return solve_side(&model->loss, &model->items, &aligned->ratings, run, &made->items, &made->users);
 }
 
@@ -37,7 +31,7 @@ static recsys_status solve_items(const recsys_mf *model, const recsys_urm *align
     rs_csr by_item;
     if (!made->user_ids)
         made->user_ids = rs_ids_retain(model->user_ids);
-    RS_TRY(rs_mf_renew_info(model, aligned, &made->info));
+    RS_TRY(rs_model_describe(&made->base, aligned, &model->base.settings, model->base.options));
     RS_TRY(rs_csr_transpose(&aligned->ratings, run->threads, &by_item));
     const recsys_status status = solve_side(&model->loss, &model->users, &by_item, run, &made->users, &made->items);
     rs_csr_free(&by_item);
@@ -56,11 +50,13 @@ static recsys_status solve(const recsys_mf *model, const recsys_urm *ratings, co
     RS_TRY(rs_urm_align(ratings, for_users ? rs_urm_users(ratings) : rs_mf_users(model),
                         for_users ? rs_mf_items(model) : rs_urm_items(ratings), &aligned));
     recsys_mf *made = NULL;
-    recsys_status status = rs_mf_new_from(model, aligned, &made);
-    if (status == RECSYS_OK)
+    recsys_status status = rs_model_new(&rs_mf_kind, &made);
+    if (status == RECSYS_OK) {
+        rs_mf_inherit(made, model, aligned);
         status = for_users ? solve_users(model, aligned, &run, made) : solve_items(model, aligned, &run, made);
+    }
     recsys_urm_free(aligned);
-    return rs_mf_finish(made, status, out);
+    return rs_model_finish(made, status, out);
 }
 
 recsys_status recsys_mf_solve_users(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,

@@ -4,7 +4,6 @@
 #include "als/exact.h"
 #include "als/moments.h"
 #include "kernels/dense.h"
-#include "urm/changes.h"
 
 #include <string.h>
 
@@ -83,7 +82,7 @@ static recsys_status solve_changed(const rs_csr *by_user, const rs_csr *by_item,
 static recsys_status update(const recsys_mf *model, const recsys_urm *after, const rs_changes *changes,
                             const rs_run *run, recsys_mf *made)
 {
-    RS_TRY(rs_mf_renew_info(model, after, &made->info));
+    RS_TRY(rs_model_describe(&made->base, after, &model->base.settings, model->base.options));
     RS_TRY(rs_factors_extend(&model->loss, &model->users, after->ratings.n_rows, &made->users));
     RS_TRY(rs_factors_extend(&model->loss, &model->items, after->ratings.n_columns, &made->items));
     rs_csr by_item;
@@ -93,24 +92,11 @@ static recsys_status update(const recsys_mf *model, const recsys_urm *after, con
     return status;
 }
 
-recsys_status recsys_mf_update(const recsys_mf *model, const recsys_urm *before, const recsys_urm *after,
-                               const recsys_options *options, recsys_mf **out)
+recsys_status rs_mf_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *made)
 {
-    RS_REQUIRE(model);
-    RS_REQUIRE(before);
-    RS_REQUIRE(after);
-    RS_REQUIRE(out);
-    rs_run run;
-    rs_changes changes;
-    RS_TRY(rs_mf_solve_settings(options, &run));
-    RS_TRY(rs_check_model_axis(rs_mf_users(model), rs_urm_users(before), "users"));
-    RS_TRY(rs_check_model_axis(rs_mf_items(model), rs_urm_items(before), "items"));
-    RS_TRY(rs_urm_changes(before, after, &changes));
-
-    recsys_mf *made = NULL;
-    recsys_status status = rs_mf_new_from(model, after, &made);
-    if (status == RECSYS_OK)
-        status = update(model, after, &changes, &run, made);
-    rs_changes_free(&changes);
-    return rs_mf_finish(made, status, out);
+    (void)algorithm;
+    const recsys_mf *model = recsys_model_as_mf(given->model);
+    RS_TRY(rs_check_model_axis(rs_mf_users(model), rs_urm_users(given->before), "users"));
+    rs_mf_inherit((recsys_mf *)made, model, given->after);
+    return update(model, given->after, &given->changes, &given->run, (recsys_mf *)made);
 }

@@ -198,7 +198,7 @@ recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
     /* So far the users' Gram matrix is only that of this worker's block. */
     for (int64_t k = 0; model->users.gram && k < (int64_t)model->users.n_factors * model->users.n_factors; k++)
         model->users.gram[k] = (float)worker->als.basis.gram[k];
-    model->report = worker->convergence.report;
+    model->base.report = worker->convergence.report;
     worker->model = NULL;
     *out = model;
     return RECSYS_OK;

@@ -72,11 +72,13 @@ static recsys_status report_options(const recsys_als_worker *worker, report *own
 
 static recsys_status report_popularity(recsys_als_worker *worker, const recsys_urm *ratings, report *own)
 {
-    rs_model_info *info = &worker->model->info;
-    RS_TRY(rs_model_info_from_urm(ratings, &worker->settings.info, NULL, info));
-    for (int64_t item = worker->index; item < info->n_items; item += worker->n_workers)
-        popularity_sums(worker)[item] = info->popularity[item];
-    if (worker->settings.info.popularity_half_life == 0)
+    recsys_model *model = &worker->model->base;
+    RS_TRY(rs_model_describe(model, ratings, &worker->settings.common, ""));
+    if (worker->n_workers > 1)
+        model->fingerprint = 0; /* each may hold only a part of the ratings */
+    for (int64_t item = worker->index; item < model->n_items; item += worker->n_workers)
+        popularity_sums(worker)[item] = model->popularity[item];
+    if (worker->settings.common.popularity_half_life == 0)
         return RECSYS_OK;
     return recsys_urm_time_range(ratings, &(double){0}, &own->latest);
 }
@@ -131,7 +133,7 @@ static rs_rating_summary add_reports(const recsys_als_worker *worker, const repo
 /* Each worker has counted ages from the latest entry that it knows of. */
 static void take_popularity(const recsys_als_worker *worker, const report *reports, float *popularity)
 {
-    const double half_life = worker->settings.info.popularity_half_life, *sums = popularity_sums(worker);
+    const double half_life = worker->settings.common.popularity_half_life, *sums = popularity_sums(worker);
     double latest = reports->latest;
     for (int32_t owner = 0; owner < worker->n_workers; owner++)
         latest = fmax(latest, reports[owner].latest);
@@ -147,11 +149,11 @@ recsys_status rs_worker_settle(recsys_als_worker *worker, rs_rating_summary *sum
     const report *reports = (const report *)worker->sums;
     RS_TRY(check_agreement(reports, worker->n_workers));
     *summary = add_reports(worker, reports);
-    RS_TRY(rs_mf_fit_settings(worker->options, summary, &worker->settings));
+    RS_TRY(rs_mf_fit_settings(&worker->settings.algorithm->base, worker->options, summary, &worker->settings));
 
     recsys_mf *model = worker->model;
-    take_popularity(worker, reports, model->info.popularity);
-    rs_free(model->info.options);
-    model->info.options = NULL;
-    return rs_mf_record_settings(&worker->settings, recsys_mf_fit_options(), summary, model, &model->info.options);
+    take_popularity(worker, reports, model->base.popularity);
+    rs_free(model->base.options);
+    model->base.options = NULL;
+    return rs_mf_record_settings(&worker->settings, summary, model, &model->base.options);
 }

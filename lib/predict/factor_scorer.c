@@ -197,8 +197,9 @@ static const rs_scorer_methods methods = {
     .similar_users = similar_users,
 };
 
-recsys_status rs_factor_scorer_new(const recsys_mf *model, int32_t simd, rs_scorer **out)
+recsys_status rs_factor_scorer_new(const recsys_model *base, int32_t simd, rs_scorer **out)
 {
+    const recsys_mf *model = recsys_model_as_mf(base);
     factor_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
@@ -206,12 +207,12 @@ recsys_status rs_factor_scorer_new(const recsys_mf *model, int32_t simd, rs_scor
         .methods = &methods,
         .users = rs_mf_users(model),
         .items = rs_mf_items(model),
-        .popularity = model->info.popularity,
-        .min_score = model->loss.is_implicit ? -INFINITY : model->min_rating,
-        .max_score = model->loss.is_implicit ? INFINITY : model->max_rating,
+        .popularity = base->popularity,
+        .min_score = model->loss.is_implicit ? -INFINITY : base->min_rating,
+        .max_score = model->loss.is_implicit ? INFINITY : base->max_rating,
         .tile = TILE,
     };
-    scorer->model = rs_mf_retain(model);
+    scorer->model = rs_model_retain(model);
     scorer->simd = simd;
     return rs_item_index_build(&model->items, simd, &scorer->index);
 }

@@ -1,14 +1,13 @@
 /* The baseline: an item's score is its popularity, whoever asks. An item that nobody has is no evidence. */
 #include "predict/popular.h"
 #include "predict/scorer.h"
-#include "urm/model_info.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
     rs_scorer base;
-    rs_model_info info;
+    recsys_model *model;
     rs_popular popular;
 } popularity_scorer;
 
@@ -75,7 +74,7 @@ static void free_scorer(rs_scorer *base)
 {
     popularity_scorer *scorer = (popularity_scorer *)base;
     rs_popular_free(&scorer->popular);
-    rs_model_info_free(&scorer->info);
+    recsys_model_free(scorer->model);
     rs_free(scorer);
 }
 
@@ -89,16 +88,15 @@ static const rs_scorer_methods methods = {
     .contributions = list_contributions,
 };
 
-recsys_status rs_popularity_scorer_new(const recsys_urm *training, const rs_info_settings *settings, int32_t simd,
-                                       rs_scorer **out)
+recsys_status rs_popularity_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out)
 {
     popularity_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
     scorer->base =
         (rs_scorer){&methods, .min_score = -INFINITY, .max_score = INFINITY, .ignores_histories = true, .tile = 1};
-    RS_TRY(rs_model_info_from_urm(training, settings, NULL, &scorer->info));
-    scorer->base.items = rs_model_items(&scorer->info);
-    scorer->base.popularity = scorer->info.popularity;
-    return rs_popular_init(&scorer->popular, scorer->info.n_items, scorer->info.popularity, simd);
+    scorer->model = rs_model_retain(model);
+    scorer->base.items = rs_model_items(model);
+    scorer->base.popularity = model->popularity;
+    return rs_popular_init(&scorer->popular, model->n_items, model->popularity, simd);
 }

@@ -1,20 +1,19 @@
 /* Making, cloning and freeing predictors. */
 #include "predict/predictor.h"
 
-#include "slim/shard.h"
 #include "urm/urm.h"
 
 #include <recsys/store.h>
 
 typedef struct {
     rs_predictor_settings predictor;
-    rs_info_settings info;
+    rs_model_settings common;
     bool mmap;
 } call_settings;
 
 /* The first row is for a predictor by popularity alone, and the last for opening a file alone. */
 static const rs_option rows[] = {
-    RS_INFO_OPTIONS(call_settings, info),
+    RS_POPULARITY_OPTION(call_settings, common),
     {"backfill", RS_BOOLEAN, offsetof(call_settings, predictor.backfill), "false",
      .help = "Complete short lists with popular items, whose score is -infinity"},
     {"clip", RS_BOOLEAN, offsetof(call_settings, predictor.clip), "true",
@@ -102,32 +101,23 @@ static recsys_status new_predictor(rs_serving *serving, recsys_predictor **out)
     return status;
 }
 
-/* Exactly one of these is set. */
-typedef struct {
-    const recsys_slim *slim;
-    const recsys_mf *mf;
-    const recsys_urm *training;
-} model_source;
+static recsys_status (*const new_scorer[])(const recsys_model *model, int32_t simd, rs_scorer **out) = {
+    [RECSYS_FILE_SLIM] = rs_slim_scorer_new,
+    [RECSYS_FILE_MF] = rs_factor_scorer_new,
+    [RECSYS_FILE_POPULAR] = rs_popularity_scorer_new,
+};
 
-static recsys_status new_scorer(model_source source, const rs_info_settings *info, int32_t simd, rs_scorer **out)
+static recsys_status from_settings(const recsys_model *model, const recsys_urm *histories,
+                                   const call_settings *settings, recsys_predictor **out)
 {
-    if (source.slim)
-        return rs_slim_scorer_new(source.slim, simd, out);
-    if (source.mf)
-        return rs_factor_scorer_new(source.mf, simd, out);
-    return rs_popularity_scorer_new(source.training, info, simd, out);
-}
-
-static recsys_status from_settings(model_source source, const recsys_urm *histories, const call_settings *settings,
-                                   recsys_predictor **out)
-{
-    RS_TRY(rs_slim_require_whole(source.slim, "a predictor"));
+    RS_TRY(rs_model_require_whole(model, "a predictor"));
     rs_serving *serving = NULL;
     RS_TRY(RS_CALLOC(serving, 1));
+    serving->model = model;
     serving->settings = settings->predictor;
     recsys_status status = rs_run_prepare(&serving->settings.run, NULL);
     if (status == RECSYS_OK)
-        status = new_scorer(source, &settings->info, serving->settings.run.simd, &serving->scorer);
+        status = new_scorer[model->kind->code](model, serving->settings.run.simd, &serving->scorer);
     if (status == RECSYS_OK)
         status = prepare_serving(serving, histories);
     if (status == RECSYS_OK)
@@ -136,49 +126,45 @@ static recsys_status from_settings(model_source source, const recsys_urm *histor
     return status;
 }
 
-static recsys_status from_options(model_source source, const recsys_urm *histories, const recsys_options *options,
-                                  recsys_predictor **out)
+recsys_status recsys_predictor_from_model(const recsys_model *model, const recsys_urm *histories,
+                                          const recsys_options *options, recsys_predictor **out)
 {
+    RS_REQUIRE(model);
     RS_REQUIRE(out);
     call_settings settings = {0};
-    RS_TRY(rs_options_read(options, source.training ? &popularity_table : &model_table, &settings));
-    return from_settings(source, histories, &settings, out);
+    RS_TRY(rs_options_read(options, &model_table, &settings));
+    return from_settings(model, histories, &settings, out);
 }
 
 recsys_status recsys_predictor_from_slim(const recsys_slim *model, const recsys_urm *histories,
                                          const recsys_options *options, recsys_predictor **out)
 {
-    RS_REQUIRE(model);
-    return from_options((model_source){.slim = model}, histories, options, out);
+    return recsys_predictor_from_model(recsys_slim_as_model(model), histories, options, out);
 }
 
 recsys_status recsys_predictor_from_mf(const recsys_mf *model, const recsys_urm *histories,
                                        const recsys_options *options, recsys_predictor **out)
 {
-    RS_REQUIRE(model);
-    return from_options((model_source){.mf = model}, histories, options, out);
+    return recsys_predictor_from_model(recsys_mf_as_model(model), histories, options, out);
 }
 
 recsys_status recsys_predictor_from_popularity(const recsys_urm *training, const recsys_urm *histories,
                                                const recsys_options *options, recsys_predictor **out)
 {
     RS_REQUIRE(training);
-    return from_options((model_source){.training = training}, histories, options, out);
-}
-
-/* Sets one of *slim and *mf. */
-static recsys_status load_model(const char *path, bool mmap, recsys_slim **slim, recsys_mf **mf)
-{
-    int32_t kind = 0;
-    RS_TRY(recsys_file_kind(path, &kind));
-    if (kind == RECSYS_FILE_URM)
-        return rs_fail(RECSYS_ERROR_FORMAT, "%s holds ratings, not a model", path);
-
-    recsys_options *options = NULL;
-    RS_TRY(recsys_options_parse(mmap ? "mmap=true" : "mmap=false", &options));
-    const recsys_status status =
-        kind == RECSYS_FILE_SLIM ? recsys_slim_load(path, options, slim) : recsys_mf_load(path, options, mf);
-    recsys_options_free(options);
+    RS_REQUIRE(out);
+    call_settings settings = {0};
+    RS_TRY(rs_options_read(options, &popularity_table, &settings));
+    recsys_options *fit = NULL;
+    recsys_model *model = NULL;
+    RS_TRY(recsys_options_parse("model=popular", &fit));
+    recsys_status status = recsys_options_set_number(fit, "popularity_half_life", settings.common.popularity_half_life);
+    if (status == RECSYS_OK)
+        status = recsys_fit(training, fit, &model);
+    if (status == RECSYS_OK)
+        status = from_settings(model, histories, &settings, out);
+    recsys_model_free(model);
+    recsys_options_free(fit);
     return status;
 }
 
@@ -189,13 +175,20 @@ recsys_status recsys_predictor_open(const char *path, const recsys_urm *historie
     RS_REQUIRE(out);
     call_settings settings = {0};
     RS_TRY(rs_options_read(options, &file_table, &settings));
-    recsys_slim *slim = NULL;
-    recsys_mf *mf = NULL;
-    RS_TRY(load_model(path, settings.mmap, &slim, &mf));
-    const recsys_status status = from_settings((model_source){.slim = slim, .mf = mf}, histories, &settings, out);
-    recsys_slim_free(slim);
-    recsys_mf_free(mf);
+    recsys_options *load = NULL;
+    recsys_model *model = NULL;
+    RS_TRY(recsys_options_parse(settings.mmap ? "mmap=true" : "mmap=false", &load));
+    recsys_status status = recsys_model_load(path, load, &model);
+    if (status == RECSYS_OK)
+        status = from_settings(model, histories, &settings, out);
+    recsys_model_free(model);
+    recsys_options_free(load);
     return status;
+}
+
+const recsys_model *recsys_predictor_model(const recsys_predictor *predictor)
+{
+    return predictor ? predictor->serving->model : NULL;
 }
 
 recsys_status recsys_predictor_clone(const recsys_predictor *predictor, recsys_predictor **out)

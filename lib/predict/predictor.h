@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     rs_references references;
     rs_predictor_settings settings;
+    const recsys_model *model; /* which the scorer keeps alive */
     rs_scorer *scorer;
     recsys_urm *histories; /* in the model's item indices; may be NULL */
     rs_axis users;

@@ -4,8 +4,8 @@
 
 #include <recsys/predict.h>
 
+#include "model/model.h"
 #include "predict/selection.h"
-#include "urm/model_info.h"
 
 /* Whom to score: a history of valid, ascending, distinct items. */
 typedef struct {
@@ -66,9 +66,8 @@ struct rs_scorer {
 };
 
 /* These, like new_scratch, may set their output and then fail: the caller frees it either way. */
-recsys_status rs_slim_scorer_new(const recsys_slim *model, int32_t simd, rs_scorer **out);
-recsys_status rs_factor_scorer_new(const recsys_mf *model, int32_t simd, rs_scorer **out);
-recsys_status rs_popularity_scorer_new(const recsys_urm *training, const rs_info_settings *settings, int32_t simd,
-                                       rs_scorer **out);
+recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
+recsys_status rs_factor_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
+recsys_status rs_popularity_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 
 #endif

@@ -254,20 +254,20 @@ static const rs_scorer_methods methods = {
     .similar_items = similar_items,
 };
 
-recsys_status rs_slim_scorer_new(const recsys_slim *model, int32_t simd, rs_scorer **out)
+recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out)
 {
     slim_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
     scorer->base = (rs_scorer){
         .methods = &methods,
-        .items = {model->weights.n_columns, model->info.item_ids},
-        .popularity = model->info.popularity,
+        .items = rs_model_items(model),
+        .popularity = model->popularity,
         .min_score = model->predicts_ratings ? model->min_rating : -INFINITY,
         .max_score = model->predicts_ratings ? model->max_rating : INFINITY,
         .tile = 1,
     };
-    scorer->model = rs_slim_retain(model);
+    scorer->model = rs_model_retain(model);
     scorer->kernels = rs_scores_kernels_for(simd);
     return RECSYS_OK;
 }

@@ -23,12 +23,13 @@ static recsys_status copy_non_zeros(const rs_csr *given, rs_csr *weights)
 static recsys_status fill(recsys_slim *model, const rs_csr *given, const recsys_urm *catalogue)
 {
     if (!catalogue)
-        RS_TRY(rs_model_info_from_items((rs_axis){given->n_rows, NULL}, NULL, &model->info));
+        RS_TRY(rs_model_set_items(&model->base, (rs_axis){given->n_rows, NULL}, ""));
     else if (catalogue->ratings.n_columns == given->n_rows)
-        RS_TRY(rs_model_info_from_urm(catalogue, &(rs_info_settings){0}, NULL, &model->info));
+        RS_TRY(rs_model_describe(&model->base, catalogue, &(rs_model_settings){0}, ""));
     else
         return rs_fail(RECSYS_ERROR_ARGUMENT, "n_items is %d, but the catalogue has %d items", given->n_rows,
                        catalogue->ratings.n_columns);
+    model->base.report.converged = true;
     return copy_non_zeros(given, &model->weights);
 }
 
@@ -45,8 +46,8 @@ recsys_status recsys_slim_from_weights(int32_t n_items, const int64_t *offsets, 
     recsys_slim *model = NULL;
     if (!weights && offsets[n_items] > 0)
         status = rs_fail(RECSYS_ERROR_ARGUMENT, "weights is NULL");
-    else if ((status = rs_slim_new(&model)) == RECSYS_OK)
+    else if ((status = rs_model_new(&rs_slim_kind, &model)) == RECSYS_OK)
         status = fill(model, &checked->ratings, catalogue);
     recsys_urm_free(checked);
-    return rs_slim_finish(model, status, out);
+    return rs_model_finish(model, status, out);
 }

@@ -2,7 +2,7 @@
 #include "core/text.h"
 #include "formats/input.h"
 #include "formats/numbers.h"
-#include "slim/shard.h"
+#include "slim/slim.h"
 #include "store/replace.h"
 #include "store/system_error.h"
 
@@ -36,32 +36,32 @@ static recsys_status read_weights(const char *path, recsys_slim **out)
     return status;
 }
 
-static recsys_status add_ids(rs_input *input, rs_model_info *info)
+static recsys_status add_ids(rs_input *input, recsys_model *model)
 {
-    RS_TRY(rs_ids_new(&info->item_ids));
+    RS_TRY(rs_ids_new(&model->item_ids));
     for (;;) {
         rs_span line;
         RS_TRY(rs_input_line(input, &line));
-        const int32_t count = rs_ids_count(info->item_ids);
-        if (!line.bytes && count == info->n_items)
+        const int32_t count = rs_ids_count(model->item_ids);
+        if (!line.bytes && count == model->n_items)
             return RECSYS_OK;
         if (!line.bytes)
-            return rs_fail(RECSYS_ERROR_FORMAT, "it has %d ids, but the model has %d items", count, info->n_items);
-        if (line.length == 0 && count >= info->n_items)
+            return rs_fail(RECSYS_ERROR_FORMAT, "it has %d ids, but the model has %d items", count, model->n_items);
+        if (line.length == 0 && count >= model->n_items)
             continue;
-        const recsys_status status = rs_ids_add_new(info->item_ids, line);
+        const recsys_status status = rs_ids_add_new(model->item_ids, line);
         if (status != RECSYS_OK)
             return rs_fail(status, "line %d: %s", count + 1, recsys_last_error());
     }
 }
 
-static recsys_status read_map(const char *path, rs_model_info *info)
+static recsys_status read_map(const char *path, recsys_model *model)
 {
     const rs_run run = {.threads = 1};
     rs_input input = {0};
     recsys_status status = rs_input_open(&input, path, NULL, &run);
     if (status == RECSYS_OK)
-        status = add_ids(&input, info);
+        status = add_ids(&input, model);
     rs_input_close(&input);
     return rs_in_file(path, status);
 }
@@ -71,7 +71,7 @@ recsys_status recsys_slim_import_karypis(const char *path, const char *map_path,
     RS_REQUIRE(out);
     recsys_slim *model = NULL;
     RS_TRY(read_weights(path, &model));
-    return rs_slim_finish(model, map_path ? read_map(map_path, &model->info) : RECSYS_OK, out);
+    return rs_model_finish(model, map_path ? read_map(map_path, &model->base) : RECSYS_OK, out);
 }
 
 static void write_weights(FILE *stream, const rs_csr *weights)
@@ -90,10 +90,10 @@ static void write_weights(FILE *stream, const rs_csr *weights)
 
 static recsys_status write_map(FILE *stream, const void *context)
 {
-    const rs_model_info *info = context;
-    for (int32_t item = 0; item < info->n_items; item++)
-        if (info->item_ids)
-            fprintf(stream, "%s\n", rs_ids_name(info->item_ids, item));
+    const recsys_model *model = context;
+    for (int32_t item = 0; item < model->n_items; item++)
+        if (model->item_ids)
+            fprintf(stream, "%s\n", rs_ids_name(model->item_ids, item));
         else
             fprintf(stream, "%d\n", item);
     return RECSYS_OK;
@@ -111,14 +111,14 @@ static recsys_status write_both(FILE *stream, const void *context)
     write_weights(stream, &job->model->weights);
     if (!job->map_path || fflush(stream) != 0 || ferror(stream))
         return RECSYS_OK;
-    return rs_replace_file(job->map_path, write_map, &job->model->info);
+    return rs_replace_file(job->map_path, write_map, &job->model->base);
 }
 
 recsys_status recsys_slim_export_karypis(const recsys_slim *model, const char *path, const char *map_path)
 {
     RS_REQUIRE(model);
     RS_REQUIRE(path);
-    RS_TRY(rs_slim_require_whole(model, "an export"));
+    RS_TRY(rs_model_require_whole(&model->base, "an export"));
     if (map_path && strcmp(path, map_path) == 0)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "path and map_path are both %s", path);
     return rs_replace_file(path, write_both, &(export_job){model, map_path});

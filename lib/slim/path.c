@@ -1,5 +1,5 @@
 /* A regularisation path: each fit starts from the one before. */
-#include "slim/fit.h"
+#include "slim/settings.h"
 
 static recsys_status check_penalties(const char *name, const double *penalties, int32_t n_points)
 {
@@ -8,6 +8,21 @@ static recsys_status check_penalties(const char *name, const double *penalties, 
             return rs_fail(RECSYS_ERROR_ARGUMENT, "%s[%d] is %g: expected a number from 0 to %g", name, point,
                            penalties[point], RS_MAX_PENALTY);
     return RECSYS_OK;
+}
+
+static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *settings, rs_slim_request request,
+                           recsys_slim **out)
+{
+    recsys_slim **models = rs_calloc(request.n_points, sizeof(recsys_slim *));
+    recsys_status status = models ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+    for (int32_t point = 0; status == RECSYS_OK && point < request.n_points; point++)
+        status = rs_model_new(&rs_slim_kind, &models[point]);
+    if (status == RECSYS_OK)
+        status = rs_slim_solve(ratings, settings, request, models);
+    for (int32_t point = 0; models && point < request.n_points; point++)
+        rs_model_finish(models[point], status, &out[point]);
+    rs_free(models);
+    return status;
 }
 
 recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, const double *l1, const double *l2,
@@ -23,18 +38,19 @@ recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, 
     RS_TRY(check_penalties("l2", l2, n_points));
     RS_TRY(rs_options_refuse(options, "l1|l2", "a path, whose points have their own"));
 
+    const rs_algorithm *algorithm = NULL;
     rs_slim_settings settings;
-    RS_TRY(rs_slim_settings_read(options, &ratings->ratings, &settings));
-    if (!rs_slim_descends(&settings))
-        return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s has no warm start: a path needs cd or sgd",
-                       recsys_options_get(options, "solver"));
+    RS_TRY(rs_algorithm_choose(&rs_slim_kind, options, &algorithm));
+    RS_TRY(rs_slim_settings_read(algorithm, options, &ratings->ratings, &settings));
+    if (!settings.algorithm->has_paths)
+        return rs_fail(RECSYS_ERROR_OPTION, "solver=%s has no warm start, which a path needs", algorithm->solver);
 
     rs_penalty *penalties = NULL;
     RS_TRY(RS_ALLOC(penalties, n_points));
     for (int32_t point = 0; point < n_points; point++)
         penalties[point] = (rs_penalty){l1[point], l2[point]};
     const rs_slim_request request = {.penalties = penalties, .n_points = n_points};
-    const recsys_status status = rs_slim_solve_warm(ratings, &settings, request, out);
+    const recsys_status status = solve(ratings, &settings, request, out);
     rs_free(penalties);
     return status;
 }

@@ -1,18 +1,24 @@
-/* The options of a fit: what each solver implies, refuses and takes by default. */
+/* The algorithms that make an item-item model, and their settings. */
 #ifndef RS_SLIM_SETTINGS_H
 #define RS_SLIM_SETTINGS_H
 
+#include "elasticnet/elasticnet.h"
+#include "model/algorithm.h"
 #include "similarity/similarity.h"
 #include "slim/slim.h"
 
-enum { RS_SLIM_CD, RS_SLIM_SGD, RS_SLIM_CHOLESKY, RS_SLIM_SPARSE_CHOLESKY, RS_SLIM_KNN };
 enum { RS_LOSS_ALL, RS_LOSS_OBSERVED };
 
 /* The greatest l1 or l2, which single precision must hold with room to spare. */
 #define RS_MAX_PENALTY 1e30
 
+#define RS_SIMILARITY_OPTION_NAMES "similarity|shrinkage|asymmetry|tversky_alpha|tversky_beta"
+
+typedef struct rs_slim_algorithm rs_slim_algorithm;
+
 typedef struct {
-    int32_t solver, loss;
+    int32_t model, solver; /* only checked: they chose `algorithm` */
+    int32_t loss;
     double l1, l2;
     bool nonnegative;
     int32_t top_k;
@@ -21,24 +27,58 @@ typedef struct {
     double learning_rate;
     int32_t neighbours;
     rs_similarity similarity;
-    int64_t memory_limit;
     const recsys_slim *warm_start;
-    rs_info_settings info;
+    rs_model_settings common;
     rs_run run;
 
+    const rs_slim_algorithm *algorithm;
+    const char *unused;           /* accepted options that the others leave without a meaning: "a|b|c" */
+    bool deals_shards;            /* the solver deals its own groups of targets to the shards */
     float min_rating, max_rating; /* of the ratings that these were settled for */
 } rs_slim_settings;
 
+/* What a solver may be asked besides its settings. Zeroed, it is one fit of every target from no weights. */
+typedef struct {
+    const rs_csr *start;
+    const bool *is_target;       /* for each item; the other columns of the model are left empty */
+    const rs_penalty *penalties; /* a path, in place of the settings' l1 and l2... */
+    int32_t n_points;            /* ...with this many points, and as many models */
+    rs_shard shard;              /* where the solver deals_shards */
+    double *objectives;          /* as in rs_elasticnet_problem */
+} rs_slim_request;
+
+struct rs_slim_algorithm {
+    rs_algorithm base;
+    /* Checks the settings against each other and the ratings, and settles what is "auto". */
+    recsys_status (*settle)(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings);
+    /* Gives weights and a report for each point of the request. */
+    recsys_status (*solve)(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
+                           rs_csr *weights, rs_elasticnet_report *reports);
+    bool has_paths, has_shards;
+};
+
 /* Reads and checks `options`, checks that they suit `ratings`, and settles what is "auto". */
-recsys_status rs_slim_settings_read(const recsys_options *options, const rs_csr *ratings, rs_slim_settings *out);
+recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options, const rs_csr *ratings,
+                                    rs_slim_settings *out);
 
-/* The options that apply, as text that gives the same settings. The caller frees *out. */
-recsys_status rs_slim_settings_describe(const rs_slim_settings *settings, char **out);
+/* For `settle`. The algorithm implies name=value: the caller may say so too, but not the contrary. */
+recsys_status rs_slim_imply(const rs_slim_settings *settings, const recsys_options *options, const char *name,
+                            const char *value, bool agrees);
 
-/* Whether the solver improves on starting weights, one target at a time. */
-static inline bool rs_slim_descends(const rs_slim_settings *settings)
-{
-    return settings->solver == RS_SLIM_CD || settings->solver == RS_SLIM_SGD;
-}
+/* For `settle`, where items are compared: refuses the options of other similarities, and one that is undefined. */
+recsys_status rs_slim_settle_similarity(rs_slim_settings *settings, const recsys_options *options);
+
+/* For `settle`: the values of whichever of these are "auto". */
+void rs_slim_default_to(rs_slim_settings *settings, rs_penalty penalty, int32_t top_k, double tolerance,
+                        int32_t max_iterations);
+
+/* Fills in a new model for each point of the request, starting from settings->warm_start if there is one. */
+recsys_status rs_slim_solve(const recsys_urm *ratings, const rs_slim_settings *settings, rs_slim_request request,
+                            recsys_slim *const *models);
+
+/* The `fit` of every item-item algorithm, and the `update` of those that fit any targets from any weights. */
+recsys_status rs_slim_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
+                          recsys_model *model);
+recsys_status rs_slim_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *model);
 
 #endif

@@ -3,9 +3,10 @@
 #include <recsys/store.h>
 
 #include "core/top_k.h"
-#include "slim/fit.h"
+#include "slim/settings.h"
 #include "slim/shard.h"
 #include "urm/fingerprint.h"
+#include "urm/popularity.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,6 +15,7 @@
 typedef struct {
     const recsys_urm *ratings;
     rs_slim_settings settings;
+    rs_shard shard;
     rs_slim_part part;
     bool *is_target;
 } shard_job;
@@ -22,14 +24,14 @@ typedef struct {
 static void take_fingerprints(shard_job *job)
 {
     const recsys_urm *urm = job->ratings;
-    const double *times = job->settings.info.popularity_half_life > 0 ? urm->times : NULL;
+    const double *times = job->settings.common.popularity_half_life > 0 ? urm->times : NULL;
     const uint64_t hash = rs_fingerprint_csr(rs_fingerprint_axis(0, rs_urm_items(urm)), &urm->ratings);
     job->part.ratings_hash = (int64_t)rs_fingerprint_array(hash, times, rs_csr_n_entries(&urm->ratings), sizeof *times);
 
     const recsys_slim *start = job->settings.warm_start;
     if (start)
         job->part.start_hash =
-            (int64_t)rs_fingerprint_csr(rs_fingerprint_axis(0, rs_model_items(&start->info)), &start->weights);
+            (int64_t)rs_fingerprint_csr(rs_fingerprint_axis(0, rs_model_items(&start->base)), &start->weights);
 }
 
 static recsys_status plan(const recsys_urm *ratings, rs_shard shard, const recsys_options *options, shard_job *job)
@@ -38,11 +40,13 @@ static recsys_status plan(const recsys_urm *ratings, rs_shard shard, const recsy
     if (shard.index < 0 || shard.index >= shard.count)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "index is %d and n_shards is %d: expected 0 <= index < n_shards",
                        shard.index, shard.count);
-    *job = (shard_job){.ratings = ratings, .part = {shard}};
-    RS_TRY(rs_slim_settings_read(options, &ratings->ratings, &job->settings));
-    if (!rs_slim_descends(&job->settings) && job->settings.solver != RS_SLIM_KNN)
-        return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s fits all targets together: shards need cd, sgd or knn",
-                       recsys_options_get(options, "solver"));
+    *job = (shard_job){.ratings = ratings, .shard = shard};
+    const rs_algorithm *algorithm = NULL;
+    RS_TRY(rs_algorithm_choose(&rs_slim_kind, options, &algorithm));
+    RS_TRY(rs_slim_settings_read(algorithm, options, &ratings->ratings, &job->settings));
+    if (!job->settings.algorithm->has_shards)
+        return rs_fail(RECSYS_ERROR_OPTION, "solver=%s fits all targets together, so it has no shards",
+                       algorithm->solver);
     take_fingerprints(job);
     return RECSYS_OK;
 }
@@ -59,7 +63,7 @@ static recsys_status deal_targets(shard_job *job)
     if (status == RECSYS_OK)
         status = rs_order_by_score(n_items, popularity, order);
     for (int32_t rank = 0; status == RECSYS_OK && rank < n_items; rank++) {
-        const bool is_ours = rank % job->part.shard.count == job->part.shard.index;
+        const bool is_ours = rank % job->shard.count == job->shard.index;
         job->is_target[order[rank]] = is_ours;
         job->part.objectives[order[rank]] = is_ours ? 0 : NAN;
     }
@@ -76,13 +80,12 @@ static int32_t cancel_on_stop(void *context, int64_t done, int64_t total, double
     return answer == RECSYS_STOP ? RECSYS_CANCEL : answer;
 }
 
-/* With loss=all, cd fits targets in groups, and so deals them out itself. */
-static recsys_status solve(shard_job *job, recsys_slim **out)
+static recsys_status solve(shard_job *job, recsys_slim *model)
 {
     RS_TRY(RS_ALLOC(job->part.objectives, job->ratings->ratings.n_columns));
     rs_slim_request request = {.objectives = job->part.objectives};
-    if (job->settings.solver == RS_SLIM_CD && job->settings.loss == RS_LOSS_ALL)
-        request.shard = job->part.shard;
+    if (job->settings.deals_shards)
+        request.shard = job->shard;
     else
         RS_TRY(deal_targets(job));
     request.is_target = job->is_target;
@@ -90,18 +93,18 @@ static recsys_status solve(shard_job *job, recsys_slim **out)
     rs_slim_settings settings = job->settings;
     settings.run.progress = settings.run.progress ? cancel_on_stop : NULL;
     settings.run.progress_context = &job->settings.run;
-    return rs_slim_solve_warm(job->ratings, &settings, request, out);
+    return rs_slim_solve(job->ratings, &settings, request, &model);
 }
 
 static recsys_status fit(shard_job *job, recsys_slim **out)
 {
-    const recsys_status status = solve(job, out);
-    if (status == RECSYS_OK)
-        (*out)->part = job->part;
-    else
-        rs_free(job->part.objectives);
+    recsys_slim *model = NULL;
+    RS_TRY(rs_model_new(&rs_slim_kind, &model));
+    const recsys_status status = solve(job, model);
+    model->base.shard = job->shard;
+    model->part = job->part;
     rs_free(job->is_target);
-    return status;
+    return rs_model_finish(model, status, out);
 }
 
 recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,
@@ -116,12 +119,13 @@ recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, in
 static recsys_status check_saved(const recsys_slim *saved, const char *path, const shard_job *job)
 {
     char *options = NULL;
-    RS_TRY(rs_slim_settings_describe(&job->settings, &options));
-    recsys_status status = rs_slim_check_same_fit(saved, path, &job->part, options, "the shard asked for");
+    RS_TRY(rs_algorithm_describe(&job->settings.algorithm->base, &job->settings, job->settings.unused, &options));
+    recsys_status status =
+        rs_slim_check_same_fit(saved, path, job->shard.count, &job->part, options, "the shard asked for");
     rs_free(options);
-    if (status == RECSYS_OK && saved->part.shard.index != job->part.shard.index)
-        status = rs_fail(RECSYS_ERROR_DATA, "%s is shard %d, not shard %d", path, saved->part.shard.index,
-                         job->part.shard.index);
+    if (status == RECSYS_OK && saved->base.shard.index != job->shard.index)
+        status =
+            rs_fail(RECSYS_ERROR_DATA, "%s is shard %d, not shard %d", path, saved->base.shard.index, job->shard.index);
     return status == RECSYS_OK ? status : rs_fail(status, "%s; remove the file to fit afresh", recsys_last_error());
 }
 
@@ -135,8 +139,8 @@ recsys_status recsys_slim_load_or_fit_shard(const recsys_urm *ratings, int32_t i
     recsys_slim *shard = NULL;
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         RS_TRY(fit(&job, &shard));
-        return rs_slim_finish(shard, recsys_slim_save(shard, path), out);
+        return rs_model_finish(shard, recsys_slim_save(shard, path), out);
     }
     RS_TRY(recsys_slim_load(path, NULL, &shard));
-    return rs_slim_finish(shard, check_saved(shard, path, &job), out);
+    return rs_model_finish(shard, check_saved(shard, path, &job), out);
 }

@@ -15,8 +15,9 @@ static recsys_status check_one_fit(int32_t n_shards, recsys_slim *const *shards)
         rs_format(name, sizeof name, "shards[%d]", k);
         if (!shards[k])
             return rs_fail(RECSYS_ERROR_ARGUMENT, "%s is NULL", name);
-        RS_TRY(rs_slim_check_same_fit(shards[k], name, &shards[0]->part, shards[0]->info.options, "shards[0]"));
-        if (shards[k]->info.n_items != shards[0]->info.n_items)
+        RS_TRY(rs_slim_check_same_fit(shards[k], name, shards[0]->base.shard.count, &shards[0]->part,
+                                      shards[0]->base.options, "shards[0]"));
+        if (shards[k]->base.n_items != shards[0]->base.n_items)
             return rs_fail(RECSYS_ERROR_DATA, "%s has other items than shards[0]", name);
     }
     return RECSYS_OK;
@@ -25,9 +26,9 @@ static recsys_status check_one_fit(int32_t n_shards, recsys_slim *const *shards)
 /* If any shard is missing, one of 0 to n_shards is: `is_given` is room for those, zeroed. */
 static recsys_status check_each_once(int32_t n_shards, recsys_slim *const *shards, bool *is_given)
 {
-    const int32_t count = shards[0]->part.shard.count;
+    const int32_t count = shards[0]->base.shard.count;
     for (int32_t k = 0; k < n_shards; k++) {
-        const int32_t index = shards[k]->part.shard.index;
+        const int32_t index = shards[k]->base.shard.index;
         if (index > n_shards)
             continue;
         if (is_given[index])
@@ -51,17 +52,19 @@ static recsys_status check_shards(int32_t n_shards, recsys_slim *const *shards)
 }
 
 /* The objective is added up in item order, as one process does it. */
-static recsys_status merge_reports(int32_t n_shards, recsys_slim *const *shards, rs_elasticnet_report *report)
+static recsys_status merge_reports(int32_t n_shards, recsys_slim *const *shards, recsys_slim *model)
 {
-    *report = (rs_elasticnet_report){.objective = isnan(shards[0]->report.objective) ? NAN : 0};
+    rs_fit_report *report = &model->base.report;
+    *report = (rs_fit_report){.objective = isnan(shards[0]->base.report.objective) ? NAN : 0};
     int64_t n_unconverged = 0;
     for (int32_t k = 0; k < n_shards; k++) {
-        report->sweeps = (int32_t)rs_max(report->sweeps, shards[k]->report.sweeps);
-        n_unconverged += shards[k]->report.n_unconverged;
+        report->n_iterations = (int32_t)rs_max(report->n_iterations, shards[k]->base.report.n_iterations);
+        n_unconverged += shards[k]->n_unconverged;
     }
-    report->n_unconverged = (int32_t)rs_min(n_unconverged, shards[0]->info.n_items);
+    report->converged = n_unconverged == 0;
+    model->n_unconverged = (int32_t)rs_min(n_unconverged, shards[0]->base.n_items);
 
-    for (int32_t item = 0; item < shards[0]->info.n_items; item++) {
+    for (int32_t item = 0; item < shards[0]->base.n_items; item++) {
         int32_t n_owners = 0;
         for (int32_t k = 0; k < n_shards; k++)
             if (!isnan(shards[k]->part.objectives[item])) {
@@ -131,7 +134,7 @@ static int64_t merge_row(int32_t n_shards, recsys_slim *const *shards, int32_t r
 
 static recsys_status merge_weights(int32_t n_shards, recsys_slim *const *shards, rs_csr *merged)
 {
-    const int32_t n_items = shards[0]->info.n_items;
+    const int32_t n_items = shards[0]->base.n_items;
     int64_t n_weights = 0;
     for (int32_t k = 0; k < n_shards; k++)
         n_weights += rs_csr_n_entries(&shards[k]->weights);
@@ -148,11 +151,11 @@ static recsys_status merge_weights(int32_t n_shards, recsys_slim *const *shards,
 
 static recsys_status merge(int32_t n_shards, recsys_slim *const *shards, recsys_slim *model)
 {
-    RS_TRY(merge_reports(n_shards, shards, &model->report));
-    RS_TRY(rs_model_info_copy(&shards[0]->info, &model->info));
-    model->predicts_ratings = shards[0]->predicts_ratings;
-    model->min_rating = shards[0]->min_rating;
-    model->max_rating = shards[0]->max_rating;
+    RS_TRY(merge_reports(n_shards, shards, model));
+    RS_TRY(rs_model_describe_as(&model->base, &shards[0]->base));
+    model->base.predicts_ratings = shards[0]->base.predicts_ratings;
+    model->base.min_rating = shards[0]->base.min_rating;
+    model->base.max_rating = shards[0]->base.max_rating;
     return merge_weights(n_shards, shards, &model->weights);
 }
 
@@ -164,6 +167,6 @@ recsys_status recsys_slim_merge(int32_t n_shards, recsys_slim *const *shards, re
         return rs_fail(RECSYS_ERROR_ARGUMENT, "n_shards is %d: expected at least 1", n_shards);
     RS_TRY(check_shards(n_shards, shards));
     recsys_slim *model = NULL;
-    RS_TRY(rs_slim_new(&model));
-    return rs_slim_finish(model, merge(n_shards, shards, model), out);
+    RS_TRY(rs_model_new(&rs_slim_kind, &model));
+    return rs_model_finish(model, merge(n_shards, shards, model), out);
 }

@@ -1,47 +1,42 @@
-/* The handle: its life, and what it tells. */
-#include "slim/slim.h"
+/* The handle: its tensors, and what it tells. */
+#include "slim/shard.h"
 
-#include <math.h>
-
-recsys_status rs_slim_new(recsys_slim **out)
+static void free_parts(recsys_model *base)
 {
-    RS_TRY(RS_CALLOC(*out, 1));
-    (*out)->report.objective = NAN;
-    return RECSYS_OK;
-}
-
-recsys_slim *rs_slim_retain(const recsys_slim *model)
-{
-    if (model)
-        rs_retain(&model->references);
-    return (recsys_slim *)model;
-}
-
-recsys_status rs_slim_finish(recsys_slim *model, recsys_status status, recsys_slim **out)
-{
-    if (status == RECSYS_OK)
-        *out = model;
-    else
-        recsys_slim_free(model);
-    return status;
-}
-
-void recsys_slim_free(recsys_slim *model)
-{
-    if (!model || !rs_release(&model->references))
+    recsys_slim *model = (recsys_slim *)base;
+    if (base->storage)
         return;
-    if (!model->info.storage) {
-        rs_csr_free(&model->weights);
-        rs_free(model->part.objectives);
-    }
-    rs_model_info_free(&model->info);
-    rs_free(model);
+    rs_csr_free(&model->weights);
+    rs_free(model->part.objectives);
 }
 
-int32_t recsys_slim_n_items(const recsys_slim *model)
+static void pack(const recsys_model *base, rs_contents *contents)
 {
-    return model ? model->weights.n_rows : 0;
+    const recsys_slim *model = (const recsys_slim *)base;
+    rs_put_csr(contents, &model->weights);
+    rs_slim_put_part(contents, model);
+    rs_put_integer(contents, "n_sweeps", base->report.n_iterations);
+    rs_put_integer(contents, "n_unconverged", model->n_unconverged);
+    rs_put_integer(contents, "predicts_ratings", base->predicts_ratings);
+    if (base->predicts_ratings)
+        rs_put_rating_range(contents, base);
 }
+
+static recsys_status unpack(const rs_loaded *file, recsys_model *base)
+{
+    recsys_slim *model = (recsys_slim *)base;
+    const rs_contents *contents = file->contents;
+    model->weights.n_rows = model->weights.n_columns = base->n_items;
+    RS_TRY(rs_get_csr(file, RS_WEIGHTS, &model->weights));
+    RS_TRY(rs_slim_get_part(contents, model));
+    RS_TRY(rs_get_count(contents, "n_sweeps", INT32_MAX, &base->report.n_iterations));
+    RS_TRY(rs_get_count(contents, "n_unconverged", INT32_MAX, &model->n_unconverged));
+    base->report.converged = model->n_unconverged == 0;
+    RS_TRY(rs_get_flag(contents, "predicts_ratings", &base->predicts_ratings));
+    return base->predicts_ratings ? rs_get_rating_range(contents, base) : RECSYS_OK;
+}
+
+const rs_model_kind rs_slim_kind = {RECSYS_FILE_SLIM, "recsys_slim", sizeof(recsys_slim), free_parts, pack, unpack};
 
 int64_t recsys_slim_n_weights(const recsys_slim *model)
 {
@@ -55,27 +50,7 @@ recsys_status recsys_slim_copy_weights(const recsys_slim *model, int64_t *offset
     return RECSYS_OK;
 }
 
-const char *recsys_slim_item_id(const recsys_slim *model, int32_t item)
-{
-    return model ? rs_ids_name(model->info.item_ids, item) : NULL;
-}
-
-const char *recsys_slim_options_used(const recsys_slim *model)
-{
-    return model ? model->info.options : NULL;
-}
-
-double recsys_slim_objective(const recsys_slim *model)
-{
-    return model ? model->report.objective : NAN;
-}
-
-int32_t recsys_slim_n_sweeps(const recsys_slim *model)
-{
-    return model ? model->report.sweeps : 0;
-}
-
 int32_t recsys_slim_n_unconverged(const recsys_slim *model)
 {
-    return model ? model->report.n_unconverged : 0;
+    return model ? model->n_unconverged : 0;
 }

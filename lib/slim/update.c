@@ -1,25 +1,11 @@
 /* After new events, fits the affected targets again and puts their columns in place of the old ones. */
-#include "slim/fit.h"
-#include "slim/shard.h"
+#include "slim/settings.h"
 
 #include "core/parallel.h"
-#include "urm/changes.h"
 
 #include <math.h>
 
 enum { ROWS_PER_TASK = 512 };
-
-typedef struct {
-    rs_run run;
-} update_settings;
-
-static const rs_option rows[] = {RS_THREADS_OPTION(update_settings, run, "auto"), RS_SIMD_OPTION(update_settings, run)};
-static const recsys_option_table table = {"recsys_slim_update", rows, RS_COUNT(rows)};
-
-const recsys_option_table *recsys_slim_update_options(void)
-{
-    return &table;
-}
 
 typedef struct {
     const recsys_slim *old;
@@ -32,28 +18,10 @@ typedef struct {
     rs_csr merged;
 } update;
 
-/* The model's own settings, run as the caller asks. */
-static recsys_status read_settings(update *job, const recsys_options *options)
-{
-    update_settings given = {0};
-    RS_TRY(rs_options_read(options, &table, &given));
-    RS_TRY(rs_run_prepare(&given.run, options));
-    if (job->old->info.options[0] == '\0')
-        return rs_fail(RECSYS_ERROR_ARGUMENT, "the model was made from weights, so it has no objective to update "
-                                              "under: give it to recsys_slim_fit as warm_start");
-    recsys_options *recorded = NULL;
-    RS_TRY(recsys_options_parse(job->old->info.options, &recorded));
-    const recsys_status status = rs_slim_settings_read(recorded, &job->after->ratings, &job->settings);
-    recsys_options_free(recorded);
-    given.run.seed = job->settings.run.seed;
-    job->settings.run = given.run;
-    return status;
-}
-
 static bool has_new_item(const update *job, int32_t user)
 {
     const rs_csr *ratings = &job->after->ratings;
-    const rs_model_info *old = &job->old->info;
+    const recsys_model *old = &job->old->base;
     for (int64_t k = ratings->offsets[user]; k < ratings->offsets[user + 1]; k++)
         if (ratings->columns[k] >= old->n_items || old->popularity[ratings->columns[k]] == 0)
             return true;
@@ -180,18 +148,12 @@ static recsys_status merge(update *job)
     rs_csr_free(fresh);
     *fresh = job->merged;
     job->merged = (rs_csr){0};
-    job->fresh->report.objective = NAN;
+    job->fresh->base.report.objective = NAN;
     return RECSYS_OK;
 }
 
-static recsys_status run_update(update *job, const recsys_urm *before, const recsys_options *options)
+static recsys_status run_update(update *job)
 {
-    RS_TRY(rs_check_model_axis(rs_model_items(&job->old->info), rs_urm_items(before), "items"));
-    RS_TRY(rs_urm_changes(before, job->after, &job->changes));
-    RS_TRY(read_settings(job, options));
-    if (!rs_slim_descends(&job->settings))
-        return rs_slim_solve(job->after, &job->settings, (rs_slim_request){0}, &job->fresh);
-
     RS_TRY(choose_targets(job));
     RS_TRY(take_start(job));
     const rs_slim_request request = {.start = &job->start, .is_target = job->is_target};
@@ -199,19 +161,14 @@ static recsys_status run_update(update *job, const recsys_urm *before, const rec
     return merge(job);
 }
 
-recsys_status recsys_slim_update(const recsys_slim *model, const recsys_urm *before, const recsys_urm *after,
-                                 const recsys_options *options, recsys_slim **out)
+recsys_status rs_slim_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *model)
 {
-    RS_REQUIRE(model);
-    RS_REQUIRE(before);
-    RS_REQUIRE(after);
-    RS_REQUIRE(out);
-    RS_TRY(rs_slim_require_whole(model, "an update"));
-    update job = {.old = model, .after = after};
-    const recsys_status status = run_update(&job, before, options);
-    rs_changes_free(&job.changes);
+    update job = {recsys_model_as_slim(given->model), given->after, .changes = given->changes,
+                  .fresh = (recsys_slim *)model};
+    RS_TRY(rs_slim_settings_read(algorithm, given->options, &given->after->ratings, &job.settings));
+    const recsys_status status = run_update(&job);
     rs_free(job.is_target);
     rs_csr_free(&job.start);
     rs_csr_free(&job.merged);
-    return rs_slim_finish(job.fresh, status, out);
+    return status;
 }

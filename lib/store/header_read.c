@@ -17,9 +17,11 @@ enum { MAX_NESTING = 8 };
 
 const char *rs_kind_name(int32_t kind)
 {
-    static const char *const names[] = {
-        [RECSYS_FILE_URM] = "urm", [RECSYS_FILE_SLIM] = "slim", [RECSYS_FILE_MF] = "mf"};
-    return kind >= RECSYS_FILE_URM && kind <= RECSYS_FILE_MF ? names[kind] : NULL;
+    static const char *const names[] = {[RECSYS_FILE_URM] = "urm",
+                                        [RECSYS_FILE_SLIM] = "slim",
+                                        [RECSYS_FILE_MF] = "mf",
+                                        [RECSYS_FILE_POPULAR] = "popular"};
+    return kind >= RECSYS_FILE_URM && kind <= RECSYS_FILE_POPULAR ? names[kind] : NULL;
 }
 
 /* "" unless `object` has a string under `key`. */

@@ -35,7 +35,7 @@ static recsys_status unpack(const rs_codec *codec, const rs_origin *origin, cons
                             rs_header *header, void *out)
 {
     const rs_contents *contents = &header->contents;
-    if (contents->kind != codec->kind)
+    if (codec->kind && contents->kind != codec->kind)
         return rs_fail(RECSYS_ERROR_FORMAT, "it holds a recsys_%s, not a recsys_%s", rs_kind_name(contents->kind),
                        rs_kind_name(codec->kind));
 

@@ -21,7 +21,7 @@ static inline rs_storage *rs_take_storage(rs_loaded *file)
 }
 
 typedef struct {
-    int32_t kind;
+    int32_t kind; /* 0 loads any */
     /* `notes`, unless NULL, replace the handle's own. */
     void (*pack)(const void *handle, const char *notes, rs_contents *contents);
     /* Checks all that the rest of the library assumes of the handle. `out` is the address of a handle pointer. */

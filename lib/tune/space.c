@@ -111,11 +111,11 @@ recsys_status rs_space_add_ranges(rs_space *space, const char *ranges, const rec
     return status;
 }
 
-static recsys_status add_built_in(rs_space *space, const rs_built_in_range *range, const recsys_option_table *table,
+static recsys_status add_built_in(rs_space *space, const rs_tuning_range *range, const recsys_option_table *table,
                                   const recsys_options *used)
 {
-    const char *condition = recsys_options_get(used, range->when), *text = recsys_options_get(used, range->name);
-    if (!text || !condition || rs_find_word(range->is, condition) < 0)
+    const char *text = recsys_options_get(used, range->name);
+    if (!text || (range->beside && !rs_options_find(used, range->beside)))
         return RECSYS_OK;
     const double start = rs_strtod(text, NULL), unit = range->is_relative && start > 0 ? start : 1;
     const rs_dimension dimension = {
@@ -128,12 +128,12 @@ static recsys_status add_built_in(rs_space *space, const rs_built_in_range *rang
     return add_dimension(space, dimension, start);
 }
 
-recsys_status rs_space_add_built_in(rs_space *space, const rs_built_in_range *ranges, const recsys_option_table *table,
+recsys_status rs_space_add_built_in(rs_space *space, const rs_tuning_range *ranges, const recsys_option_table *table,
                                     const recsys_options *fixed, const char *options_used)
 {
     recsys_options *used = NULL;
     recsys_status status = recsys_options_parse(options_used, &used);
-    for (const rs_built_in_range *range = ranges; status == RECSYS_OK && range->name; range++)
+    for (const rs_tuning_range *range = ranges; status == RECSYS_OK && range && range->name; range++)
         if (!rs_options_find(fixed, range->name) && !has_dimension(space, range->name))
             status = add_built_in(space, range, table, used);
     recsys_options_free(used);

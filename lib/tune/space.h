@@ -2,8 +2,7 @@
 #ifndef RS_TUNE_SPACE_H
 #define RS_TUNE_SPACE_H
 
-#include "core/option_table.h"
-#include "core/text.h"
+#include "model/algorithm.h"
 
 enum { RS_MAX_DIMENSIONS = 12 };
 
@@ -25,22 +24,13 @@ typedef struct {
     rs_point start;
 } rs_space;
 
-/* A range that is searched where the model's option `when` is one of `is` ("a|b|c"). */
-typedef struct {
-    const char *name;
-    const char *when, *is;
-    double low, high;
-    double first_move; /* a factor, or a difference on a linear scale */
-    bool is_relative;  /* the bounds are multiples of the model's default */
-} rs_built_in_range;
-
 /* Adds the caller's `ranges` ("l1=0.1..10 l2=1..1000") of the options in `table`, starting from their middles. */
 recsys_status rs_space_add_ranges(rs_space *space, const char *ranges, const recsys_option_table *table,
                                   const recsys_options *fixed);
 
-/* Adds those of `ranges` (ended by a NULL name) that apply to a model fitted with `options_used`, starting from its
- * values. Options that are fixed, or in the space already, are left alone. */
-recsys_status rs_space_add_built_in(rs_space *space, const rs_built_in_range *ranges, const recsys_option_table *table,
+/* Adds those of `ranges` (NULL, or ended by a NULL name) that apply to a model fitted with `options_used`, starting
+ * from its values. Options that are fixed, or in the space already, are left alone. */
+recsys_status rs_space_add_built_in(rs_space *space, const rs_tuning_range *ranges, const recsys_option_table *table,
                                     const recsys_options *fixed, const char *options_used);
 
 /* The value `distance` away from `value`, within the range and rounded to read well. */

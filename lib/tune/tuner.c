@@ -3,8 +3,9 @@
 
 #include <recsys/split.h>
 
+#include "mf/mf.h"
+#include "slim/slim.h"
 #include "tune/search.h"
-#include "urm/urm.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -40,7 +41,8 @@ static recsys_status read_settings(rs_tuner *tuner, const recsys_options *option
 {
     rs_tune_settings *settings = &tuner->settings;
     RS_TRY(rs_options_read(options, recsys_tune_options(), settings));
-    RS_TRY(rs_options_refuse(options, tuner->kind->refused, "this kind of model"));
+    if (tuner->algorithm->early_stopping_unit == 0)
+        RS_TRY(rs_options_refuse(options, "check_every|patience", "this kind of model"));
     if (rs_find_word("auto", settings->metric) != 0 && rs_metric_parse(settings->metric, &tuner->metric) != RECSYS_OK)
         return rs_fail(RECSYS_ERROR_OPTION, "option metric: %s", recsys_last_error());
     return rs_run_prepare(&settings->run, options);
@@ -86,7 +88,7 @@ static recsys_status fit_and_score(rs_tuner *tuner, const rs_point *point, rs_ou
     if (status == RECSYS_OK)
         status = recsys_options_set_progress(options, rs_tuner_watch, tuner);
     if (status == RECSYS_OK)
-        status = tuner->kind->run_trial(tuner, options, outcome);
+        status = rs_tuner_try(tuner, options, outcome);
     recsys_options_free(options);
     rs_free(text.bytes);
     return status;
@@ -114,7 +116,7 @@ static recsys_status run_trial(rs_tuner *tuner, const rs_point *point)
     rs_outcome outcome = {.score = NAN};
     recsys_status status = fit_and_score(tuner, point, &outcome);
     if (status == RECSYS_OK && is_first)
-        status = rs_space_add_built_in(&tuner->space, tuner->kind->ranges, tuner->kind->fit_options(),
+        status = rs_space_add_built_in(&tuner->space, tuner->algorithm->ranges, tuner->algorithm->table(),
                                        tuner->result->fixed, outcome.options_used);
     if (status == RECSYS_OK || (status == RECSYS_ERROR_NUMERIC && !is_first))
         status = record(tuner, point, &outcome, rs_clock() - start_time);
@@ -164,7 +166,7 @@ static recsys_status prepare_and_search(rs_tuner *tuner, const recsys_urm *train
                                         const recsys_options *fixed, const recsys_options *options)
 {
     RS_TRY(read_settings(tuner, options));
-    RS_TRY(rs_space_add_ranges(&tuner->space, tuner->settings.ranges, tuner->kind->fit_options(), fixed));
+    RS_TRY(rs_space_add_ranges(&tuner->space, tuner->settings.ranges, tuner->algorithm->table(), fixed));
     RS_TRY(take_data(tuner, train, validation, options));
     RS_TRY(share_threads(tuner, fixed, options));
     RS_TRY(RS_CALLOC(tuner->result, 1));
@@ -172,14 +174,15 @@ static recsys_status prepare_and_search(rs_tuner *tuner, const recsys_urm *train
     return search(tuner);
 }
 
-recsys_status rs_tune(const rs_model_kind *kind, void *kind_state, const recsys_urm *train,
-                      const recsys_urm *validation, const recsys_options *fixed, const recsys_options *options,
-                      recsys_tuning **out)
+static recsys_status tune(const rs_model_kind *kind, const recsys_urm *train, const recsys_urm *validation,
+                          const recsys_options *fixed, const recsys_options *options, recsys_tuning **out)
 {
     RS_REQUIRE(train);
     RS_REQUIRE(out);
-    rs_tuner tuner = {kind, kind_state, .start_time = rs_clock()};
+    rs_tuner tuner = {.start_time = rs_clock()};
+    RS_TRY(rs_algorithm_choose(kind, fixed, &tuner.algorithm));
     const recsys_status status = prepare_and_search(&tuner, train, validation, fixed, options);
+    recsys_model_free(tuner.best);
     recsys_urm_free(tuner.train);
     recsys_urm_free(tuner.validation);
     recsys_options_free(tuner.predictor_options);
@@ -188,4 +191,22 @@ recsys_status rs_tune(const rs_model_kind *kind, void *kind_state, const recsys_
     else
         recsys_tuning_free(tuner.result);
     return status;
+}
+
+recsys_status recsys_tune(const recsys_urm *train, const recsys_urm *validation, const recsys_options *fixed,
+                          const recsys_options *options, recsys_tuning **out)
+{
+    return tune(NULL, train, validation, fixed, options, out);
+}
+
+recsys_status recsys_slim_tune(const recsys_urm *train, const recsys_urm *validation, const recsys_options *fixed,
+                               const recsys_options *options, recsys_tuning **out)
+{
+    return tune(&rs_slim_kind, train, validation, fixed, options, out);
+}
+
+recsys_status recsys_mf_tune(const recsys_urm *train, const recsys_urm *validation, const recsys_options *fixed,
+                             const recsys_options *options, recsys_tuning **out)
+{
+    return tune(&rs_mf_kind, train, validation, fixed, options, out);
 }

@@ -1,4 +1,4 @@
-/* A search in progress, and what it needs of each kind of model. */
+/* A search in progress. */
 #ifndef RS_TUNE_TUNER_H
 #define RS_TUNE_TUNER_H
 
@@ -21,19 +21,9 @@ typedef struct {
     rs_text found;      /* options that the trial settled itself, each after a space */
 } rs_outcome;
 
-typedef struct rs_tuner rs_tuner;
-
 typedef struct {
-    const recsys_option_table *(*fit_options)(void);
-    const rs_built_in_range *ranges;
-    const char *refused; /* options of the search that do not apply */
-    /* Fits with `options`, which it may change, and scores by rs_tuner_score. */
-    recsys_status (*run_trial)(rs_tuner *tuner, recsys_options *options, rs_outcome *outcome);
-} rs_model_kind;
-
-struct rs_tuner {
-    const rs_model_kind *kind;
-    void *kind_state;
+    const rs_algorithm *algorithm;
+    recsys_model *best; /* so far, where it is worth starting from */
     rs_tune_settings settings;
     recsys_urm *train, *validation;
     recsys_options *predictor_options;
@@ -43,15 +33,10 @@ struct rs_tuner {
     double start_time;
     int32_t answer;       /* RECSYS_CONTINUE, until the callback or the clock ends the search */
     recsys_status status; /* of the latest trial */
-};
+} rs_tuner;
 
-/* As recsys_slim_tune. */
-recsys_status rs_tune(const rs_model_kind *kind, void *kind_state, const recsys_urm *train,
-                      const recsys_urm *validation, const recsys_options *fixed, const recsys_options *options,
-                      recsys_tuning **out);
-
-/* Scores a predictor on the validation set. The first call settles the metric, by `predicts_ratings` if it is auto. */
-recsys_status rs_tuner_score(rs_tuner *tuner, recsys_predictor *predictor, bool predicts_ratings, double *score);
+/* Fits with `options`, which it may change, and scores on the validation set. The first call settles the metric. */
+recsys_status rs_tuner_try(rs_tuner *tuner, recsys_options *options, rs_outcome *outcome);
 
 /* How much better `score` is than `other`; NaN if either is. */
 static inline double rs_tuner_gain(const rs_tuner *tuner, double score, double other)

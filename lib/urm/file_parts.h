@@ -3,7 +3,7 @@
 #define RS_URM_FILE_PARTS_H
 
 #include "store/store.h"
-#include "urm/model_info.h"
+#include "urm/urm.h"
 
 #include <recsys/store.h>
 
@@ -16,12 +16,5 @@ recsys_status rs_get_ids(const rs_contents *contents, const char *name, int32_t 
 typedef enum { RS_RATINGS, RS_WEIGHTS } rs_csr_role;
 void rs_put_csr(rs_contents *contents, const rs_csr *matrix);
 recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix);
-
-void rs_put_rating_range(rs_contents *contents, float least, float greatest);
-recsys_status rs_get_rating_range(const rs_contents *contents, float *least, float *greatest);
-
-/* The getter takes the file's storage first of all. After a failure the caller frees `info` as usual. */
-void rs_put_model_info(rs_contents *contents, const rs_model_info *info, const char *notes);
-recsys_status rs_get_model_info(rs_loaded *file, rs_model_info *info);
 
 #endif

@@ -27,6 +27,7 @@ static struct {
         recsys_urm *urm[2];
         recsys_slim *slim[2];
         recsys_mf *mf;
+        recsys_model *model;
         recsys_options *options;
         recsys_predictor *predictor;
         recsys_filter *filter;
@@ -109,14 +110,16 @@ static uint64_t digest(void)
     for (const any_handle *each = handles; each < handles + sizeof handles / sizeof *handles; each++)
         if (each->urm || each->slim || each->mf)
             hash = mix_bytes(hash, any_bytes(*each, NULL));
+    if (out.model)
+        hash = mix_bytes(hash, model_bytes(out.model));
     hash = mix_text(hash, recsys_options_get(out.options, "l2"));
     return mix_text(mix_text(hash, recsys_options_get(fresh.options, "l2")), out.ids[0]);
 }
 
 static bool made_a_handle(void)
 {
-    return out.urm[0] || out.urm[1] || out.slim[0] || out.slim[1] || out.mf || out.options || out.predictor ||
-           out.filter || out.evaluation || out.tuning || out.worker;
+    return out.urm[0] || out.urm[1] || out.slim[0] || out.slim[1] || out.mf || out.model || out.options ||
+           out.predictor || out.filter || out.evaluation || out.tuning || out.worker;
 }
 
 static bool output_is_untouched(void)
@@ -131,6 +134,7 @@ static void free_handles(void)
 {
     any_free((any_handle){out.urm[0], out.slim[0], out.mf});
     any_free((any_handle){out.urm[1], out.slim[1]});
+    recsys_model_free(out.model);
     recsys_options_free(out.options);
     recsys_predictor_free(out.predictor);
     recsys_filter_free(out.filter);

@@ -68,6 +68,15 @@ saved_bytes any_bytes(any_handle handle, const char *notes)
     return bytes;
 }
 
+saved_bytes model_bytes(const recsys_model *model)
+{
+    saved_bytes bytes = {0};
+    assert_ok(recsys_model_save_buffer(model, NULL, 0, NULL, &bytes.size));
+    bytes.data = malloc((size_t)bytes.size);
+    assert_ok(recsys_model_save_buffer(model, NULL, bytes.size, bytes.data, &bytes.size));
+    return bytes;
+}
+
 recsys_status any_save(any_handle handle, const char *notes, const char *path)
 {
     if (handle.slim)

@@ -26,6 +26,7 @@ recsys_urm *sample_urm(int32_t n_users, int32_t n_items, double density, bool st
 any_handle any_fit(int32_t kind, const recsys_urm *urm, const recsys_options *options);
 
 saved_bytes any_bytes(any_handle handle, const char *notes);
+saved_bytes model_bytes(const recsys_model *model);
 recsys_status any_save(any_handle handle, const char *notes, const char *path);
 recsys_status any_load(int32_t kind, const char *path, const recsys_options *options, any_handle *out);
 recsys_status any_load_bytes(int32_t kind, saved_bytes bytes, any_handle *out);

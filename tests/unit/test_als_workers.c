@@ -130,10 +130,11 @@ static void assert_matches_one_process(int32_t size, const recsys_urm *urm, cons
     assert_int_equal(recsys_mf_converged(model), recsys_mf_converged(expected));
     assert_near(model->loss.l2 / expected->loss.l2, 1, 1e-12);
     assert_near(recsys_mf_objective(model) / recsys_mf_objective(expected), 1, 1e-5);
-    assert_true(model->min_rating == expected->min_rating && model->max_rating == expected->max_rating);
+    assert_true(model->base.min_rating == expected->base.min_rating &&
+                model->base.max_rating == expected->base.max_rating);
     assert_string_equal(recsys_mf_user_id(model, N_USERS - 1), recsys_mf_user_id(expected, N_USERS - 1));
     for (int32_t item = 0; item < N_ITEMS; item++) {
-        assert_near(model->info.popularity[item], expected->info.popularity[item], 1e-4);
+        assert_near(model->base.popularity[item], expected->base.popularity[item], 1e-4);
         for (int32_t user = 0; user < N_USERS; user++)
             assert_near(score(model, user, item), score(expected, user, item), 2e-4);
     }

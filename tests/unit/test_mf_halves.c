@@ -51,7 +51,7 @@ TEST(either_half_is_solved_exactly_against_the_callers_features)
                                          NULL, with("%s", losses[loss]), &given));
         assert_ok(recsys_mf_solve_users(given, urm, NULL, &with_users));
         assert_memory_equal(with_users->items.values, features, sizeof features);
-        assert_true(with_users->info.popularity[1] > 0);
+        assert_true(with_users->base.popularity[1] > 0);
         for (int32_t user = 0; user < N_USERS; user++)
             assert_row_is_exact(&given->loss, &given->items, &urm->ratings, &with_users->users, user, margin);
 
@@ -183,8 +183,8 @@ TEST(an_update_solves_the_touched_rows_and_leaves_the_others)
         assert_true(*rs_factors_row(&made->items, N_ITEMS) != 0);
         assert_gram_is_current(&made->users);
         assert_gram_is_current(&made->items);
-        assert_near(made->info.popularity[N_ITEMS], 1, 0);
-        assert_true(made->loss.is_implicit || made->max_rating == 9);
+        assert_near(made->base.popularity[N_ITEMS], 1, 0);
+        assert_true(made->loss.is_implicit || made->base.max_rating == 9);
         recsys_mf_free(model), recsys_mf_free(made);
     }
     recsys_urm_free(before), recsys_urm_free(events), recsys_urm_free(after);

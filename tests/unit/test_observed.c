@@ -49,7 +49,7 @@ static void check_optimal(const recsys_urm *urm, const char *solver, penalty rul
         objective += check_target(&urm->ratings, model, target, rule);
     assert_near(recsys_slim_objective(model), objective, 1e-5 * objective);
     assert_int_equal(recsys_slim_n_unconverged(model), 0);
-    assert_true(model->predicts_ratings);
+    assert_true(model->base.predicts_ratings);
     recsys_slim_free(model);
 }
 

@@ -132,7 +132,7 @@ TEST(a_merge_refuses_gaps_overlaps_and_strangers)
     recsys_urm_free(same_pattern);
 
     recsys_slim *mislabelled = fit_shard(ratings, 0, 2, options);
-    mislabelled->part.shard.index = 1;
+    mislabelled->base.shard.index = 1;
     assert_not_merged(first, mislabelled, "shards, not of one");
     recsys_slim_free(first);
 }

@@ -16,8 +16,10 @@ TEST(threads_change_no_bit)
         for (int32_t threads = 2; threads <= 7; threads += 5) {
             recsys_slim *several = fit_item_model(urm, with("%s threads=%d", solvers[k], threads));
             assert_csr_equal(&one->weights, &several->weights);
-            assert_memory_equal(&one->report, &several->report, sizeof one->report);
-            assert_string_equal(one->info.options, several->info.options);
+            assert_memory_equal(&one->base.report.objective, &several->base.report.objective, sizeof(double));
+            assert_int_equal(recsys_slim_n_sweeps(one), recsys_slim_n_sweeps(several));
+            assert_int_equal(one->n_unconverged, several->n_unconverged);
+            assert_string_equal(one->base.options, several->base.options);
             recsys_slim_free(several);
         }
         recsys_slim_free(one);

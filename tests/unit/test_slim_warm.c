@@ -130,7 +130,7 @@ static void check_update(const recsys_urm *before, const char *options, const ch
         }
     }
     assert_string_equal(recsys_slim_item_id(updated, changed), item_id);
-    assert_memory_equal(updated->info.popularity, refit->info.popularity, N_ITEMS * sizeof(float));
+    assert_memory_equal(updated->base.popularity, refit->base.popularity, N_ITEMS * sizeof(float));
     recsys_slim_free(old);
     recsys_slim_free(refit);
     recsys_slim_free(updated);

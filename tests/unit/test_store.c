@@ -223,7 +223,7 @@ TEST(bad_arguments_are_named)
     recsys_slim *slim = NULL;
     recsys_mf *mf = NULL;
     int64_t size = 0;
-    assert_fails(recsys_slim_save(NULL, "file"), RECSYS_ERROR_ARGUMENT, "slim to save is NULL");
+    assert_fails(recsys_slim_save(NULL, "file"), RECSYS_ERROR_ARGUMENT, "model is NULL");
     assert_fails(recsys_slim_save(model.slim, NULL), RECSYS_ERROR_ARGUMENT, "path");
     assert_fails(recsys_slim_save_buffer(model.slim, NULL, bytes.size - 1, bytes.data, &size), RECSYS_ERROR_ARGUMENT,
                  "bytes are needed");

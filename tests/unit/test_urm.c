@@ -2,7 +2,7 @@
 #include "core/random.h"
 #include "support/entries.h"
 #include "support/matrices.h"
-#include "urm/model_info.h"
+#include "urm/popularity.h"
 
 #include <math.h>
 

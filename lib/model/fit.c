@@ -1,0 +1,117 @@
+/* Fitting and updating a model of any kind. */
+#include "model/algorithm.h"
+
+#include "urm/fingerprint.h"
+#include "urm/popularity.h"
+
+#include <string.h>
+
+recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings, const recsys_options *options,
+                           void *out)
+{
+    RS_REQUIRE(ratings);
+    RS_REQUIRE(out);
+    const rs_algorithm *algorithm = NULL;
+    recsys_model *model = NULL;
+    RS_TRY(rs_algorithm_choose(kind, options, &algorithm));
+    RS_TRY(rs_model_new(algorithm->kind, &model));
+    return rs_model_finish(model, algorithm->fit(algorithm, ratings, options, model), out);
+}
+
+recsys_status recsys_fit(const recsys_urm *ratings, const recsys_options *options, recsys_model **out)
+{
+    return rs_model_fit(NULL, ratings, options, out);
+}
+
+static void release(void *model)
+{
+    recsys_model_free(model);
+}
+
+recsys_status recsys_options_set_warm_start(recsys_options *options, const recsys_model *model)
+{
+    RS_REQUIRE(options);
+    RS_TRY(rs_model_require_whole(model, "a warm start"));
+    const rs_handle handle =
+        model ? (rs_handle){model->kind->type, model, &model->references, release} : (rs_handle){0};
+    return rs_options_set_handle(options, "warm_start", handle);
+}
+
+const recsys_option_table *recsys_model_update_options(void)
+{
+    static const rs_option rows[] = {RS_RUN_OPTIONS(rs_update, run)};
+    static const recsys_option_table table = {"an update", rows, RS_COUNT(rows)};
+    return &table;
+}
+
+static recsys_status read_options(rs_update *update, const recsys_options *given)
+{
+    RS_TRY(rs_options_read(given, recsys_model_update_options(), update));
+    RS_TRY(rs_run_prepare(&update->run, given));
+    if (update->model->options[0] == '\0')
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "the model was made from weights, so it has no objective to update "
+                                              "under: give it to recsys_slim_fit as warm_start");
+    RS_TRY(recsys_options_parse(update->model->options, &update->options));
+    for (int64_t k = 0; given && k < given->n_entries; k++)
+        RS_TRY(recsys_options_set(update->options, given->entries[k].name, given->entries[k].text));
+    return recsys_options_set_progress(update->options, update->run.progress, update->run.progress_context);
+}
+
+/* A model without a fingerprint has only its popularity to tell by. Where that is not the popularity of `before`, every
+ * entry counts as new. */
+static recsys_status find_changes_by_popularity(rs_update *update)
+{
+    const recsys_model *model = update->model;
+    float *popularity = NULL;
+    RS_TRY(RS_ALLOC(popularity, model->n_items));
+    const recsys_status status = rs_urm_popularity(update->before, model->settings.popularity_half_life, popularity);
+    const bool is_same =
+        status == RECSYS_OK && memcmp(popularity, model->popularity, model->n_items * sizeof(float)) == 0;
+    rs_free(popularity);
+    if (status != RECSYS_OK || is_same)
+        return status;
+    rs_changes_free(&update->changes);
+    return rs_urm_changes(&(recsys_urm){0}, update->after, &update->changes);
+}
+
+static recsys_status find_changes(rs_update *update)
+{
+    const recsys_model *model = update->model;
+    RS_TRY(rs_check_model_axis(rs_model_items(model), rs_urm_items(update->before), "items"));
+    RS_TRY(rs_urm_changes(update->before, update->after, &update->changes));
+    if (model->fingerprint == 0)
+        return rs_model_has_popularity(model) ? find_changes_by_popularity(update) : RECSYS_OK;
+    if (model->fingerprint != (int64_t)rs_fingerprint_csr(0, &update->before->ratings))
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "`before` has %d users and %lld entries, but is not what the model was last fitted or updated "
+                       "with, so events would be missed",
+                       update->before->ratings.n_rows, (long long)rs_csr_n_entries(&update->before->ratings));
+    return RECSYS_OK;
+}
+
+static recsys_status run_update(rs_update *update, const recsys_options *given, recsys_model *made)
+{
+    const rs_algorithm *algorithm = NULL;
+    RS_TRY(read_options(update, given));
+    RS_TRY(rs_algorithm_choose(made->kind, update->options, &algorithm));
+    RS_TRY(find_changes(update));
+    return algorithm->update ? algorithm->update(algorithm, update, made)
+                             : algorithm->fit(algorithm, update->after, update->options, made);
+}
+
+recsys_status recsys_model_update(const recsys_model *model, const recsys_urm *before, const recsys_urm *after,
+                                  const recsys_options *options, recsys_model **out)
+{
+    RS_REQUIRE(model);
+    RS_REQUIRE(before);
+    RS_REQUIRE(after);
+    RS_REQUIRE(out);
+    RS_TRY(rs_model_require_whole(model, "an update"));
+    recsys_model *made = NULL;
+    RS_TRY(rs_model_new(model->kind, &made));
+    rs_update update = {model, before, after};
+    const recsys_status status = run_update(&update, options, made);
+    rs_changes_free(&update.changes);
+    recsys_options_free(update.options);
+    return rs_model_finish(made, status, out);
+}

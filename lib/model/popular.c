@@ -1,0 +1,38 @@
+/* The baseline, which ranks by popularity. It holds only what every model has, and takes only their common options. */
+#include "model/algorithm.h"
+
+typedef struct {
+    int32_t model;
+    rs_model_settings common;
+    rs_run run;
+} popular_settings;
+
+const recsys_option_table *recsys_fit_options(void)
+{
+    static const rs_option rows[] = {
+        {"model", RS_CHOICE, offsetof(popular_settings, model), "slim",
+         "What to fit. slim, ease and knn also take the options of recsys_slim_fit, and mf those of recsys_mf_fit",
+         .choices = "slim|ease|knn|mf|popular"},
+        RS_MODEL_OPTIONS(popular_settings, common),
+        RS_RUN_OPTIONS(popular_settings, run),
+    };
+    static const recsys_option_table table = {"model=popular", rows, RS_COUNT(rows)};
+    return &table;
+}
+
+static recsys_status fit(const rs_algorithm *self, const recsys_urm *ratings, const recsys_options *options,
+                         recsys_model *model)
+{
+    popular_settings settings = {0};
+    char *used = NULL;
+    RS_TRY(rs_options_read(options, self->table(), &settings));
+    RS_TRY(rs_algorithm_describe(self, &settings, "seed", &used));
+    const recsys_status status = rs_model_describe(model, ratings, &settings.common, used);
+    rs_free(used);
+    model->report.converged = true;
+    return status;
+}
+
+static const rs_model_kind kind = {RECSYS_FILE_POPULAR, "model of popularity", sizeof(recsys_model)};
+static const rs_algorithm popular = {"popular", NULL, &kind, recsys_fit_options, .accepts = "", .fit = fit};
+const rs_algorithm *const rs_popular_items = &popular;

@@ -1,0 +1,76 @@
+/* EASE, exactly or approximately. */
+#include "slim/defaults.h"
+#include "slim/settings.h"
+
+#include "ease/ease.h"
+
+#include <math.h>
+
+static recsys_status settle_dense(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
+{
+    RS_TRY(rs_slim_imply(settings, options, "loss", "all", settings->loss == RS_LOSS_ALL));
+    RS_TRY(rs_slim_imply(settings, options, "l1", "0", !(settings->l1 > 0)));
+    RS_TRY(rs_slim_imply(settings, options, "nonnegative", "false", !settings->nonnegative));
+    settings->l1 = 0;
+    settings->nonnegative = false;
+    rs_penalty of_slim = {0};
+    if (isnan(settings->l2))
+        RS_TRY(rs_slim_default_penalty(ratings, &of_slim));
+    /* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
+    rs_slim_default_to(settings, (rs_penalty){0, 3 * of_slim.l2}, 0, 0.25, 100);
+    return RECSYS_OK;
+}
+
+static recsys_status settle_sparse(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
+{
+    if (settings->top_k == RS_AUTO)
+        settings->top_k = rs_ease_sparse_top_k(ratings->n_columns, settings->run.memory_limit);
+    return settle_dense(settings, options, ratings);
+}
+
+static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settings, bool is_dense, rs_csr *weights,
+                           rs_elasticnet_report *out)
+{
+    rs_csr by_item = {0};
+    RS_TRY(rs_watched_transpose(&(rs_watch){&settings->run, ratings->n_columns}, ratings, &by_item));
+    const rs_ease_problem problem = {.ratings = {ratings, &by_item},
+                                     .l2 = settings->l2,
+                                     .top_k = settings->top_k,
+                                     .memory_limit = settings->run.memory_limit,
+                                     .tolerance = settings->tolerance,
+                                     .max_iterations = settings->max_iterations};
+    rs_ease_report report = {0};
+    const recsys_status status =
+        (is_dense ? rs_ease_fit_dense : rs_ease_fit_sparse)(&problem, &settings->run, weights, &report);
+    *out = (rs_elasticnet_report){report.objective, report.steps, report.n_unconverged};
+    rs_csr_free(&by_item);
+    return status;
+}
+
+static recsys_status solve_dense(const rs_csr *ratings, const rs_slim_settings *settings,
+                                 const rs_slim_request *request, rs_csr *weights, rs_elasticnet_report *report)
+{
+    (void)request;
+    return solve(ratings, settings, true, weights, report);
+}
+
+static recsys_status solve_sparse(const rs_csr *ratings, const rs_slim_settings *settings,
+                                  const rs_slim_request *request, rs_csr *weights, rs_elasticnet_report *report)
+{
+    (void)request;
+    return solve(ratings, settings, false, weights, report);
+}
+
+#define ACCEPTED "loss|l1|l2|nonnegative|top_k|memory_limit"
+
+static const rs_tuning_range ranges[] = {{"l2", 0.001, 1000, 2, .is_relative = true}, {NULL}};
+
+static const rs_slim_algorithm dense = {
+    {"ease", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED, rs_slim_fit, .ranges = ranges},
+    settle_dense,
+    solve_dense};
+static const rs_slim_algorithm sparse = {{"ease", "sparse_cholesky", &rs_slim_kind, recsys_slim_fit_options,
+                                          ACCEPTED "|tolerance|max_iterations", rs_slim_fit, .ranges = ranges},
+                                         settle_sparse,
+                                         solve_sparse};
+const rs_algorithm *const rs_ease_dense = &dense.base, *const rs_ease_sparse = &sparse.base;
