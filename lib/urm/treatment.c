@@ -9,7 +9,7 @@
 /* A value over so many times the top is an outlier. */
 #define OUTLIER_OVER_TOP 2
 
-/* A size's bin is its float's exponent and first four bits, so whole numbers up to 32 have one each. */
+/* A size's bin is its float's exponent and four bits, rounded, so whole numbers up to 32 have one each. */
 enum { BIN_SHIFT = 19, N_BINS = 1 << (31 - BIN_SHIFT) };
 
 /* Of the sizes other than 0. Unlike a sample, it does not depend on the order of the entries. */
@@ -21,10 +21,10 @@ typedef struct {
 static void count_sizes(const recsys_urm *urm, histogram *sizes)
 {
     for (int64_t k = 0, end = rs_csr_n_entries(&urm->ratings); k < end; k++) {
-        const float size = fabsf(urm->ratings.values[k]);
+        const float size = fabsf(rs_urm_plain_value(urm, k));
         uint32_t bin = 0;
         memcpy(&bin, &size, sizeof bin);
-        bin >>= BIN_SHIFT;
+        bin = (bin + (1U << (BIN_SHIFT - 1))) >> BIN_SHIFT;
         sizes->total += size > 0;
         sizes->counts[bin] += size > 0;
         if (size > sizes->largest[bin])
@@ -68,6 +68,8 @@ static recsys_status settle_from_values(rs_treatment *treatment, const recsys_ur
     RS_TRY(RS_CALLOC(sizes, 1));
     if (urm->ratings.values)
         count_sizes(urm, sizes);
+    if (treatment->values == RS_VALUES_AUTO && urm->is_weighted)
+        treatment->values = RS_VALUES_CAPPED;
     if (treatment->values == RS_VALUES_AUTO)
         treatment->values = sizes->total > 0 ? (int32_t)choose(sizes) : RS_VALUES_BINARY;
     if (treatment->values == RS_VALUES_CAPPED) {
@@ -97,10 +99,11 @@ recsys_status rs_treatment_settle(rs_treatment *treatment, const recsys_urm *urm
 
 float rs_treat_entry(const rs_treatment *treatment, const recsys_urm *urm, int64_t entry)
 {
-    return rs_treat(treatment, rs_csr_value(&urm->ratings, entry));
+    const float plain = rs_urm_plain_value(urm, entry), treated = rs_treat(treatment, plain);
+    return treated == plain ? rs_csr_value(&urm->ratings, entry) : treated * rs_urm_decay_factor(urm, entry);
 }
 
-static bool changes_anything(const recsys_urm *urm, const rs_treatment *treatment)
+bool rs_treatment_changes(const rs_treatment *treatment, const recsys_urm *urm)
 {
     if (treatment->values == RS_VALUES_RAW || (!urm->ratings.values && rs_treat(treatment, 1) == 1))
         return false;
@@ -126,7 +129,7 @@ static recsys_status copy_without_zeros(const recsys_urm *urm, recsys_urm **out)
 
 recsys_status rs_urm_treat(const recsys_urm *urm, const rs_treatment *treatment, recsys_urm **out)
 {
-    if (!changes_anything(urm, treatment)) {
+    if (!rs_treatment_changes(treatment, urm)) {
         *out = rs_urm_retain(urm);
         return RECSYS_OK;
     }

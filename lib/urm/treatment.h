@@ -3,7 +3,7 @@
 #define RS_URM_TREATMENT_H
 
 #include "core/option_table.h"
-#include "urm/urm.h"
+#include "urm/times.h"
 
 #include <math.h>
 
@@ -47,8 +47,18 @@ static inline float rs_treat(const rs_treatment *treatment, float value)
     }
 }
 
-/* The treated value of one of a URM's entries. */
+/* An entry's value as it would be without recsys_urm_decay. */
+static inline float rs_urm_plain_value(const recsys_urm *urm, int64_t entry)
+{
+    const float value = rs_csr_value(&urm->ratings, entry);
+    return urm->half_life > 0 ? value / rs_urm_decay_factor(urm, entry) : value;
+}
+
+/* The treated value of one of a URM's entries. Decay comes after the treatment, and so survives it. */
 float rs_treat_entry(const rs_treatment *treatment, const recsys_urm *urm, int64_t entry);
+
+/* Whether rs_urm_treat would change anything. O(entries). */
+bool rs_treatment_changes(const rs_treatment *treatment, const recsys_urm *urm);
 
 /* What a model is fitted on: `urm` with its values treated and, unless they are raw, without its zeros, which are no
  * evidence. Where nothing changes, *out is just a reference to `urm`. */

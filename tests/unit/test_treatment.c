@@ -100,10 +100,31 @@ TEST(ones_take_no_memory_and_stars_no_copy)
     recsys_urm_free(urm);
 }
 
+static const char *automatic_entries(recsys_urm *urm)
+{
+    const rs_treatment treatment = settled((rs_treatment){RS_VALUES_AUTO}, urm);
+    recsys_urm *treated = NULL;
+    assert_ok(rs_urm_treat(urm, &treatment, &treated));
+    recsys_urm_free(urm);
+    return entries_taking(treated);
+}
+
+TEST(weights_and_decay_survive)
+{
+    recsys_urm *hours = urm_from_text("user,item,value,time\na,x,900,0\na,y,1,10\nb,x,3,20\nb,y,1,20", "");
+    recsys_urm *weighted = NULL;
+    assert_ok(recsys_urm_decay(hours, 10, &weighted));
+    assert_string_equal(automatic_entries(weighted), "a:x=0.25@0 a:y=0.5@10 b:x=1@20 b:y=1@20");
+    assert_ok(recsys_urm_weight(hours, with("scheme=tfidf"), &weighted));
+    assert_string_equal(automatic_entries(weighted), "a:x=3@0 a:y=1@10 b:x=3@20 b:y=1@20");
+    recsys_urm_free(hours);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_few_wild_values_do_not_change_the_choice),
+        cmocka_unit_test(weights_and_decay_survive),
         cmocka_unit_test(signs_stay_and_zeros_go),
         cmocka_unit_test(ones_take_no_memory_and_stars_no_copy),
     };
