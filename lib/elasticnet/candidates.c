@@ -101,18 +101,25 @@ static int32_t count_shared_users(rs_panel *panel)
     return (int32_t)n_items;
 }
 
-/* With ratings of 1 and l1 < 2 it takes only one or two shared users, which bits can count for all lanes at once. */
+/* With ratings of 1 and a small l1 it takes only one or two shared users, which bits can count for all lanes at once.
+ */
+static bool few_users_suffice(const rs_design *design, float l1)
+{
+    return design->columns.form.kind == RS_ONES && l1 < (design->user_weights ? design->mean_square : 2);
+}
+
 static void open_by_shared_users(rs_panel *panel, float least_l1)
 {
+    const float most_of_one = panel->design->most_user_weight;
     const int32_t n_items = count_shared_users(panel);
     make_room(panel, n_items);
     for (int32_t k = 0; k < n_items; k++) {
         const int32_t item = panel->order[k];
         const rs_shared_users shared = panel->shared_users[item];
         panel->shared_users[item] = (rs_shared_users){0};
-        const uint32_t lanes = least_l1 < 1 ? shared.one_or_more : shared.two_or_more;
+        const uint32_t lanes = least_l1 < most_of_one ? shared.one_or_more : shared.two_or_more;
         if (lanes != 0)
-            open_row(panel, item, lanes, shared.two_or_more ? INFINITY : 1);
+            open_row(panel, item, lanes, shared.two_or_more ? INFINITY : most_of_one);
     }
 }
 
@@ -159,7 +166,7 @@ static void open_rows(rs_panel *panel, const rs_panel_rules *rules)
         open_every_item(panel);
     else if (panel->design->gram.cells && panel->design->gram.is_whole)
         open_correlated_by_gram(panel, rules->least_l1);
-    else if (panel->design->columns.form.kind == RS_ONES && rules->most_l1 < 2)
+    else if (few_users_suffice(panel->design, rules->most_l1))
         open_by_shared_users(panel, rules->least_l1);
     else
         for (int32_t lane = 0; lane < panel->targets.count; lane++)
@@ -174,6 +181,7 @@ static void locate_columns(rs_panel *panel)
         row->first = column->first;
         row->n_strides = column[1].first - column->first;
         row->squares = column->squares;
+        row->l2_scale = rs_l2_scale(panel->design, row->item);
         panel->n_entries += (int64_t)row->n_strides * RS_PANEL_STRIDE;
     }
 }

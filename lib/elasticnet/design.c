@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <float.h>
+
 enum { ITEMS_PER_TASK = 512 };
 
 typedef struct {
@@ -75,6 +77,10 @@ static recsys_status alloc_entries(const rs_csr *by_item, int64_t n_strides, rs_
         RS_TRY(RS_ALLOC(columns->counts, n_strides));
     if (columns->form.kind == RS_REALS)
         RS_TRY(RS_ALLOC(columns->values, n_strides * RS_PANEL_STRIDE));
+    if (columns->user_weights) {
+        RS_TRY(RS_ALLOC(columns->weights, n_strides * RS_PANEL_STRIDE));
+        RS_TRY(RS_CALLOC(columns->weighted_zeros, n_strides));
+    }
     return RS_ALLOC(columns->keys, by_item->n_rows);
 }
 
@@ -86,11 +92,19 @@ static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t us
         ((int32_t *)columns->users)[entry] = user;
     if (columns->values)
         columns->values[entry] = value;
+    if (columns->weights) {
+        const int32_t steps =
+            user < columns->n_users ? (int32_t)(columns->user_weights[user] / columns->weight_step) : 0;
+        columns->weights[entry] = (int16_t)steps;
+        columns->weighted_zeros[entry / RS_PANEL_STRIDE] += steps * (RS_FIXED_ZERO + INT16_MIN);
+    }
 }
 
 /* Writes an item's key, and its column from the stride `first` on. */
-static void put_column(const rs_panel_columns *columns, const rs_csr *by_item, int32_t item, int64_t first)
+static void put_column(const rs_design *design, int32_t item, int64_t first)
 {
+    const rs_panel_columns *columns = &design->columns;
+    const rs_csr *by_item = &design->by_item;
     const rs_value_form form = columns->form;
     int64_t strides[RS_MOST_COUNT + 1];
     int64_t next[RS_MOST_COUNT + 1] = {0}; /* entry, for each count */
@@ -104,7 +118,7 @@ static void put_column(const rs_panel_columns *columns, const rs_csr *by_item, i
     uint32_t key = 0;
     for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
         const int32_t count = rs_count_of(form, rs_csr_value(by_item, k));
-        put_entry(columns, next[count]++, by_item->columns[k], rs_csr_value(by_item, k));
+        put_entry(columns, next[count]++, by_item->columns[k], rs_swept_value(design, k));
         key += rs_user_key(by_item->columns[k]) * (uint32_t)count;
     }
     columns->keys[item] = key;
@@ -120,19 +134,36 @@ void rs_design_free(rs_design *design)
     rs_free(design->columns.values);
     rs_free(design->columns.counts);
     rs_free(design->columns.keys);
+    rs_free(design->columns.weights);
+    rs_free(design->columns.weighted_zeros);
+    rs_free(design->user_weights);
     rs_free(design->items);
     rs_gram_matrix_free(&design->gram);
+}
+
+static double clipped_squares(const rs_design *design, int32_t item, double outlier)
+{
+    const rs_csr *by_item = &design->by_item;
+    if (!design->user_weights)
+        return rs_csr_clipped_squares(by_item, item, outlier);
+    double sum = 0;
+    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+        const double size = fabsf(rs_csr_value(by_item, k));
+        sum += design->user_weights[by_item->columns[k]] * (size < outlier ? size * size : outlier * outlier);
+    }
+    return sum;
 }
 
 static recsys_status pack_items(void *context, int64_t task, int32_t worker)
 {
     const packing *job = context;
     rs_design *design = job->design;
+    const rs_gram ratings = rs_design_ratings(design);
     const int64_t end = rs_min(design->by_item.n_rows, (task + 1) * ITEMS_PER_TASK);
     for (int32_t item = (int32_t)(task * ITEMS_PER_TASK); item < end; item++) {
-        design->items[item].squares = (float)rs_gram_diagonal(&design->by_item, item);
-        design->items[item].scale = (float)rs_csr_clipped_squares(&design->by_item, item, job->outlier);
-        put_column(&design->columns, &design->by_item, item, design->items[item].first);
+        design->items[item].squares = (float)rs_gram_weighted_diagonal(&ratings, item);
+        design->items[item].scale = (float)clipped_squares(design, item, job->outlier);
+        put_column(design, item, design->items[item].first);
         RS_TRY(rs_watch_work(job->watch, worker, rs_csr_row_length(&design->by_item, item)));
     }
     return RECSYS_OK;
@@ -172,11 +203,46 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, rs_watch *watch, rs_design *design)
+static float largest_of(const float *values, int32_t count)
 {
+    float largest = FLT_MIN;
+    for (int32_t k = 0; k < count; k++)
+        largest = values[k] > largest ? values[k] : largest;
+    return largest;
+}
+
+float rs_round_user_weights(float *weights, int32_t n_users)
+{
+    const float step = (float)exp2(ceil(log2((double)largest_of(weights, n_users) / RS_MOST_WEIGHT_STEPS)));
+    for (int32_t user = 0; user < n_users; user++)
+        weights[user] = step * fmaxf(rintf(weights[user] / step), 1);
+    return step;
+}
+
+static recsys_status take_user_weights(const float *weights, rs_design *design)
+{
+    const int32_t n_users = design->by_user->n_rows;
+    design->most_user_weight = 1;
+    if (!weights)
+        return RECSYS_OK;
+    design->user_weights = rs_copy(weights, n_users, sizeof *weights);
+    if (!design->user_weights)
+        return RECSYS_ERROR_MEMORY;
+    design->columns.weight_step = rs_round_user_weights(design->user_weights, n_users);
+    design->columns.user_weights = design->columns.form.kind == RS_REALS ? NULL : design->user_weights;
+    design->most_user_weight = largest_of(design->user_weights, n_users);
+    return RECSYS_OK;
+}
+
+recsys_status rs_design_build(const rs_elasticnet_problem *problem, rs_value_form form, rs_watch *watch,
+                              rs_design *design)
+{
+    const rs_csr *ratings = problem->ratings;
+    design->l2_scales = problem->l2_scales;
     design->by_user = ratings;
     design->columns.form = form;
     design->has_negative_values = has_negative_values(ratings);
+    RS_TRY(take_user_weights(problem->user_weights, design));
     RS_TRY(rs_watched_transpose(watch, ratings, &design->by_item));
     RS_TRY(alloc_columns(design));
     packing job = {design, watch, rs_csr_outlier_size(ratings)};

@@ -3,9 +3,12 @@
 #define RS_ELASTICNET_DESIGN_H
 
 #include "core/watch.h"
+#include "elasticnet/elasticnet.h"
 #include "elasticnet/gram/matrix.h"
 #include "kernels/panel.h"
 #include "sparse/gram.h"
+
+#include <math.h>
 
 /* An item whose squares add up to less has nothing to give in single precision, and gets no weight. */
 #define RS_LEAST_SQUARES 1e-30F
@@ -20,10 +23,13 @@ typedef struct {
 typedef struct {
     const rs_csr *by_user;
     rs_csr by_item;
+    float *user_weights;    /* rounded; NULL: ones */
+    const float *l2_scales; /* NULL: ones */
+    float most_user_weight;
     rs_panel_columns columns;
     rs_design_item *items; /* and one more, whose `first` ends the last column */
     bool has_negative_values;
-    double mean_square;  /* of the values, with outliers clipped */
+    double mean_square;  /* of the values, weighted, with outliers clipped */
     double mean_scale;   /* of the items */
     rs_gram_matrix gram; /* only where the fit chooses to build it */
 } rs_design;
@@ -36,13 +42,28 @@ static inline int32_t rs_count_of(rs_value_form form, float value)
     return form.kind == RS_COUNTS ? (int32_t)(value / form.unit) : 1;
 }
 
-/* Borrows `ratings`. The caller frees the zeroed `design` whether or not this works. */
-recsys_status rs_design_build(const rs_csr *ratings, rs_value_form form, rs_watch *watch, rs_design *design);
+/* Borrows the problem's ratings and scales. The caller frees the zeroed `design` whether or not this works. */
+recsys_status rs_design_build(const rs_elasticnet_problem *problem, rs_value_form form, rs_watch *watch,
+                              rs_design *design);
 void rs_design_free(rs_design *design);
 
 static inline rs_gram rs_design_ratings(const rs_design *design)
 {
-    return (rs_gram){design->by_user, &design->by_item};
+    return (rs_gram){design->by_user, &design->by_item, design->user_weights};
+}
+
+static inline float rs_l2_scale(const rs_design *design, int32_t item)
+{
+    return design->l2_scales ? design->l2_scales[item] : 1;
+}
+
+/* An entry of by_item as the sweeps have it. Real values take the root of their user's weight, which is then done with.
+ */
+static inline float rs_swept_value(const rs_design *design, int64_t entry)
+{
+    const float value = rs_csr_value(&design->by_item, entry);
+    const bool is_scaled = design->user_weights && design->columns.form.kind == RS_REALS;
+    return is_scaled ? value * sqrtf(design->user_weights[design->by_item.columns[entry]]) : value;
 }
 
 #endif

@@ -62,13 +62,14 @@ static recsys_status solve_point(fit *job, int32_t worker, int32_t point, rs_pan
     return rs_solve_by_sweeps(&self->panel, &rules, report);
 }
 
-static double penalty_on(const float *weights, int32_t count, rs_penalty penalty)
+static double penalty_on(const rs_design *design, const int32_t *items, const float *weights, int32_t count,
+                         rs_penalty penalty)
 {
     double sizes = 0;
     double squares = 0;
     for (int32_t k = 0; k < count; k++) {
         sizes += fabsf(weights[k]);
-        squares += (double)weights[k] * weights[k];
+        squares += (double)weights[k] * weights[k] * rs_l2_scale(design, items[k]);
     }
     return penalty.l1 * sizes + penalty.l2 / 2 * squares;
 }
@@ -95,11 +96,12 @@ static recsys_status keep_point(fit *job, int32_t worker, int32_t point, const r
 
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         float *weights = self->weights + lane * room;
-        const double penalty = penalty_on(weights, counts[lane], job->solutions.penalties[point]);
+        int32_t *items = self->items + lane * room;
+        const double penalty = penalty_on(&job->design, items, weights, counts[lane], job->solutions.penalties[point]);
         const rs_elasticnet_report result = {report->squares[lane] / 2 + penalty, report->sweeps,
                                              (int32_t)(report->unconverged >> lane & 1)};
         RS_TRY(rs_solutions_keep(&job->solutions, point, worker, panel->targets.items[lane], result, counts[lane],
-                                 self->items + lane * room, weights));
+                                 items, weights));
     }
     return RECSYS_OK;
 }
@@ -149,7 +151,11 @@ static double shared_bytes(const rs_solutions *path, rs_value_form values)
     const rs_csr *ratings = path->problem->ratings;
     const double copy = (double)rs_csr_n_entries(ratings) * (ratings->values ? 8 : 4);
     const double padding = (values.most - 1) * RS_PANEL_STRIDE * 4.0;
-    return 2 * copy + rs_solutions_bytes(path) + (SHARED_PER_ITEM + padding) * ratings->n_columns + SHARED_BESIDES;
+    const double weights = path->problem->user_weights ? 2.5 * (double)rs_csr_n_entries(ratings) +
+                                                             (padding + 20) * ratings->n_columns + 4.0 * ratings->n_rows
+                                                       : 0;
+    return 2 * copy + weights + rs_solutions_bytes(path) + (SHARED_PER_ITEM + padding) * ratings->n_columns +
+           SHARED_BESIDES;
 }
 
 static double worker_bytes(const rs_csr *ratings, rs_value_kind kind, int32_t gram_size)
@@ -186,7 +192,7 @@ static recsys_status solve(fit *job, rs_csr *weights, rs_elasticnet_report *repo
     int32_t gram_size = 0;
     RS_TRY(claim_memory(path, values, &gram_size));
     RS_TRY(rs_solutions_start(path));
-    RS_TRY(rs_design_build(problem->ratings, values, &path->watch, &job->design));
+    RS_TRY(rs_design_build(problem, values, &path->watch, &job->design));
     RS_TRY(rs_grouping_new(rs_design_ratings(&job->design), width, problem->is_target, &job->grouping));
     path->watch.total = rs_grouping_n_targets_of(job->grouping, problem->shard);
     job->rules = rules_of_panels(path);

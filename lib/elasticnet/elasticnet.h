@@ -1,7 +1,9 @@
 /* SLIM with loss=all. For each target item j, with r_j its column of the ratings R:
  *
- *     minimise  1/2 |r_j - R s_j|^2 + l2/2 |s_j|^2 + l1 |s_j|_1      with s_jj = 0, and s_j >= 0 if nonnegative
- */
+ *     minimise  1/2 sum_u w_u (r_uj - r_u . s_j)^2 + l2/2 sum_i c_i s_ij^2 + l1 |s_j|_1
+ *
+ * with s_jj = 0, and s_j >= 0 if nonnegative. Throughout this module, a product of columns such as r_i . r_j has the
+ * users' weights w in it, and "l2" for an item has its scale c. */
 #ifndef RS_ELASTICNET_ELASTICNET_H
 #define RS_ELASTICNET_ELASTICNET_H
 
@@ -30,6 +32,10 @@ typedef struct {
     /* A shard fits only its share of the targets, to the same bits as the whole fit would. Zeroed: all of them. */
     rs_shard shard;
     double *objectives; /* NULL, or receives each target's objective at the last penalty; NaN if it was not fitted */
+
+    /* Only for loss=all. Each is positive and finite, or NULL for ones. */
+    const float *user_weights; /* w, which the fit takes as rs_round_user_weights leaves it */
+    const float *l2_scales;    /* c */
 } rs_elasticnet_problem;
 
 typedef struct {
@@ -46,6 +52,10 @@ recsys_status rs_elasticnet_fit(const rs_elasticnet_problem *problem, const rs_r
 /* As rs_elasticnet_fit for each of `penalties`, in place of the problem's own, each starting from the one before. */
 recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n_points, const rs_penalty *penalties,
                                  const rs_run *run, rs_csr *weights, rs_elasticnet_report *reports);
+
+/* Rounds the weights to whole steps, from 1 to RS_MOST_WEIGHT_STEPS, so that fixed point can multiply by them. Gives
+ * the step, a power of two. Rounding again changes nothing. */
+float rs_round_user_weights(float *weights, int32_t n_users);
 
 /* One that brings the objective within about 1e-5 of its minimum, and much closer where that costs next to nothing. */
 double rs_elasticnet_default_tolerance(const rs_csr *ratings);

@@ -32,6 +32,9 @@ static inline int32_t rs_panel_width(rs_value_kind kind)
 enum { RS_FIXED_ZERO = 0xA000, RS_FIXED_WORDS = RS_PANEL_LANES / 2 };
 #define RS_FIXED_ZEROS (RS_FIXED_ZERO * 0x10001U)
 
+/* A stride of residuals, each times a user's weight of up to so many steps, adds up within 32 bits. */
+enum { RS_MOST_WEIGHT_STEPS = 1 << 12 };
+
 /* One number for each regression. */
 typedef struct {
     _Alignas(64) float lane[RS_PANEL_LANES];
@@ -66,13 +69,20 @@ typedef struct {
     float *values;   /* for reals: each entry's */
     int32_t *counts; /* for counts: each stride's */
     uint32_t *keys;  /* for each item, the sum of its users' keys times their counts */
+
+    /* For ones and counts whose users have weights; else NULL. */
+    const float *user_weights;
+    float weight_step;
+    int16_t *weights;        /* each entry's, in steps */
+    int32_t *weighted_zeros; /* each stride's sum of them, times RS_FIXED_ZERO as a signed number */
 } rs_panel_columns;
 
 /* An item i that may get a weight. The masks have a bit for each lane. */
 typedef struct {
     uint32_t first, n_strides; /* its column r_i, in units of RS_PANEL_STRIDE entries */
     int32_t item;
-    float squares;          /* r_i . r_i */
+    float squares; /* r_i . r_i */
+    float l2_scale;
     float slack;            /* in the lane nearest to moving: (l1 - gradient)^2 / curvature, over that lane's scale */
     float most_correlation; /* with an l1 of this or more, its weights are 0 in every lane */
     uint32_t open;          /* the lanes in which it may have a weight */
@@ -90,6 +100,11 @@ typedef struct {
     rs_lanes inverse_scale;
     rs_checksums checksums; /* what they should be */
 } rs_panel_state;
+
+static inline float rs_row_l2(const rs_panel_state *panel, const rs_panel_row *row)
+{
+    return panel->l2 * row->l2_scale;
+}
 
 typedef struct {
     const int32_t *order; /* the rows to visit */

@@ -30,7 +30,14 @@ typedef struct {
     int64_t stride;
     float *block;
     float *weights, *correlations, *inverse_curvatures;
+    float *l2_scales; /* NULL: ones */
 } rs_working_set;
+
+static inline rs_shrinkage rs_shrinkage_of(const rs_working_set *set, int32_t member, rs_shrinkage shrinkage)
+{
+    shrinkage.l2 *= set->l2_scales ? set->l2_scales[member] : 1;
+    return shrinkage;
+}
 
 typedef struct {
     /* q -= sum_k weights[k] rows[k], over `length` items. */

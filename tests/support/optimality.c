@@ -28,30 +28,31 @@ double cell_of(const rs_csr *matrix, int32_t row, int32_t column)
     return entry < 0 ? 0 : rs_csr_value(matrix, entry);
 }
 
-/* R'R, row-major. */
-static double *dense_gram(const rs_csr *ratings)
+/* R'WR, row-major. */
+static double *dense_gram(const rs_csr *ratings, const float *user_weights)
 {
     const int64_t n = ratings->n_columns;
     double *gram = rs_calloc(n * n, sizeof *gram);
     for (int32_t user = 0; user < ratings->n_rows; user++)
         for (int64_t a = ratings->offsets[user]; a < ratings->offsets[user + 1]; a++)
             for (int64_t b = ratings->offsets[user]; b < ratings->offsets[user + 1]; b++)
-                gram[ratings->columns[a] * n + ratings->columns[b]] +=
-                    (double)rs_csr_value(ratings, a) * rs_csr_value(ratings, b);
+                gram[ratings->columns[a] * n + ratings->columns[b]] += (double)rs_csr_value(ratings, a) *
+                                                                       rs_csr_value(ratings, b) *
+                                                                       (user_weights ? user_weights[user] : 1);
     return gram;
 }
 
-static double distance_from_optimal(const rs_elasticnet_problem *problem, double weight, double correlation)
+static double distance_from_optimal(const rs_elasticnet_problem *problem, double l2, double weight, double correlation)
 {
     if (weight != 0)
-        return correlation - problem->l2 * weight - copysign(problem->l1, weight);
+        return correlation - l2 * weight - copysign(problem->l1, weight);
     return fmax((problem->nonnegative ? correlation : fabs(correlation)) - problem->l1, 0);
 }
 
 optimality optimality_of(const rs_elasticnet_problem *problem, const rs_csr *weights)
 {
     const int64_t n = problem->ratings->n_columns;
-    double *gram = dense_gram(problem->ratings);
+    double *gram = dense_gram(problem->ratings, problem->user_weights);
     double *s = csr_to_dense(weights);
     optimality result = {0};
     for (int32_t j = 0; j < n; j++) {
@@ -59,16 +60,15 @@ optimality optimality_of(const rs_elasticnet_problem *problem, const rs_csr *wei
         result.objective += gram[j * n + j] / 2;
         for (int32_t i = 0; i < n; i++) {
             const double weight = s[i * n + j];
+            const double l2 = problem->l2 * (problem->l2_scales ? problem->l2_scales[i] : 1);
             const bool is_closed = i == j || (problem->allowed && rs_csr_find(problem->allowed, j, i) < 0);
             assert_true(is_closed ? weight == 0 : weight >= 0 || !problem->nonnegative);
             double correlation = gram[i * n + j];
             for (int64_t k = 0; k < n; k++)
                 correlation -= gram[i * n + k] * s[k * n + j];
-            result.objective +=
-                problem->l1 * fabs(weight) + weight * (problem->l2 * weight - gram[i * n + j] - correlation) / 2;
+            result.objective += problem->l1 * fabs(weight) + weight * (l2 * weight - gram[i * n + j] - correlation) / 2;
             if (!is_closed && gram[i * n + i] > 0)
-                violation +=
-                    pow(distance_from_optimal(problem, weight, correlation), 2) / (gram[i * n + i] + problem->l2);
+                violation += pow(distance_from_optimal(problem, l2, weight, correlation), 2) / (gram[i * n + i] + l2);
         }
         if (violation > 0)
             result.worst_violation = fmax(result.worst_violation, sqrt(violation / gram[j * n + j]));

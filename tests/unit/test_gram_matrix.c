@@ -44,8 +44,8 @@ static void check_cells(const rs_csr *ratings, rs_value_form form, int32_t size,
     const rs_run run = run_with(2, simd);
     rs_watch watch = {&run};
     rs_design design = {0};
-    assert_ok(rs_design_build(ratings, form, &watch, &design));
-    assert_ok(rs_gram_matrix_lay_out(&design.by_item, size, &design.gram));
+    assert_ok(rs_design_build(&(rs_elasticnet_problem){ratings}, form, &watch, &design));
+    assert_ok(rs_gram_matrix_lay_out(rs_design_ratings(&design), size, &design.gram));
     assert_ok(rs_gram_count(&design, &watch));
     for (int32_t index = 0; index < size; index++)
         check_row(&design, index);

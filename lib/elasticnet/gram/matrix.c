@@ -25,12 +25,13 @@ static bool counts_are_narrow(const rs_csr *by_item)
     return fit;
 }
 
-recsys_status rs_gram_matrix_lay_out(const rs_csr *by_item, int32_t size, rs_gram_matrix *gram)
+recsys_status rs_gram_matrix_lay_out(rs_gram ratings, int32_t size, rs_gram_matrix *gram)
 {
+    const rs_csr *by_item = ratings.by_item;
     gram->size = size;
     gram->stride = rs_gram_stride(size);
     gram->is_whole = size == by_item->n_rows;
-    gram->is_narrow = gram->is_whole && counts_are_narrow(by_item);
+    gram->is_narrow = gram->is_whole && !ratings.user_weights && counts_are_narrow(by_item);
     RS_TRY(RS_ALLOC(gram->items, by_item->n_rows));
     RS_TRY(RS_ALLOC(gram->index_of, by_item->n_rows));
     RS_TRY(rs_csr_order_by_length(by_item, gram->items));

@@ -5,7 +5,7 @@
 
 #include "core/numbers.h"
 #include "kernels/working_set.h"
-#include "sparse/csr.h"
+#include "sparse/gram.h"
 
 typedef struct {
     int32_t size;
@@ -22,7 +22,7 @@ typedef struct {
 int32_t rs_gram_matrix_size(const rs_csr *ratings, double most_bytes);
 
 /* Sets all but the cells. The caller frees the zeroed `gram` whether or not this works. */
-recsys_status rs_gram_matrix_lay_out(const rs_csr *by_item, int32_t size, rs_gram_matrix *gram);
+recsys_status rs_gram_matrix_lay_out(rs_gram ratings, int32_t size, rs_gram_matrix *gram);
 void rs_gram_matrix_free(rs_gram_matrix *gram);
 
 /* An odd number of cache lines, or a column's cells would compete for the same few places in the cache. */

@@ -113,6 +113,7 @@ void rs_gram_solver_open(rs_gram_solver *self, rs_panel *panel)
     for (int32_t index = 0; !self->is_given_up && index < self->gram->stride; index++) {
         const float squares = index < self->gram->size ? self->design->items[item_at(self, index)].squares : 0;
         self->target.squares[index] = squares < RS_LEAST_SQUARES ? INFINITY : squares;
+        self->target.l2_scales[index] = index < self->gram->size ? rs_l2_scale(self->design, item_at(self, index)) : 1;
     }
 }
 

@@ -16,6 +16,7 @@ recsys_status rs_gram_target_alloc(int32_t size, int32_t capacity, int32_t simd,
     self->capacity = capacity;
     self->set.stride = rs_gram_stride(capacity);
     RS_TRY(RS_ALLOC(self->squares, stride));
+    RS_TRY(RS_ALLOC(self->l2_scales, stride));
     RS_TRY(RS_ALLOC(self->correlations, stride));
     RS_TRY(RS_ALLOC(self->inverse_curvatures, stride));
     RS_TRY(RS_ALLOC(self->violations, stride));
@@ -24,6 +25,7 @@ recsys_status rs_gram_target_alloc(int32_t size, int32_t capacity, int32_t simd,
     RS_TRY(RS_ALLOC(self->set.weights, capacity));
     RS_TRY(RS_CALLOC(self->set.correlations, self->set.stride));
     RS_TRY(RS_ALLOC(self->set.inverse_curvatures, capacity));
+    RS_TRY(RS_ALLOC(self->set.l2_scales, capacity));
     RS_TRY(RS_ALLOC(self->members, capacity));
     RS_TRY(RS_ALLOC(self->order, capacity));
     RS_TRY(RS_ALLOC(self->member_rows, capacity));
@@ -34,6 +36,8 @@ recsys_status rs_gram_target_alloc(int32_t size, int32_t capacity, int32_t simd,
 void rs_gram_target_free(rs_gram_target *self)
 {
     void *arrays[] = {self->squares,
+                      self->l2_scales,
+                      self->set.l2_scales,
                       self->correlations,
                       self->inverse_curvatures,
                       self->violations,
@@ -61,7 +65,7 @@ void rs_gram_target_use(rs_gram_target *self, const rs_gram_matrix *gram, bool n
 
 static float inverse_curvature(const rs_gram_target *self, int32_t index)
 {
-    return 1 / (self->squares[index] + self->shrinkage.l2);
+    return 1 / (self->squares[index] + self->shrinkage.l2 * self->l2_scales[index]);
 }
 
 void rs_gram_target_start(rs_gram_target *self, int32_t index)
@@ -82,6 +86,7 @@ void rs_gram_target_admit(rs_gram_target *self, int32_t index, float weight)
     self->member_rows[member] = rs_gram_row(self->gram, index);
     self->order[member] = member;
     self->set.weights[member] = weight;
+    self->set.l2_scales[member] = self->l2_scales[index];
     self->set.inverse_curvatures[member] = inverse_curvature(self, index);
     self->inverse_curvatures[index] = 0;
 }
@@ -139,7 +144,9 @@ static double total_violation(rs_gram_target *self, int32_t *n_violators)
         const float weight = self->set.weights[member];
         const float inverse = self->set.inverse_curvatures[member];
         const float correlation = self->correlations[self->members[member]];
-        const float step = rs_stepped_weight(weight, correlation, inverse, self->shrinkage) - weight;
+        const float step =
+            rs_stepped_weight(weight, correlation, inverse, rs_shrinkage_of(&self->set, member, self->shrinkage)) -
+            weight;
         sum += step / inverse * step;
     }
     return sum;

@@ -17,7 +17,7 @@ typedef struct {
 
     /* For each index. The inverse curvature is 0 for the target and the members of the set. */
     float *squares; /* infinite for an item that gets no weight */
-    float *correlations, *inverse_curvatures, *violations;
+    float *l2_scales, *correlations, *inverse_curvatures, *violations;
     int32_t *violators;
 
     /* For each member of the set, which only grows until the next target. */
@@ -39,7 +39,7 @@ typedef struct {
 recsys_status rs_gram_target_alloc(int32_t size, int32_t capacity, int32_t simd, rs_gram_target *self);
 void rs_gram_target_free(rs_gram_target *self);
 
-/* For the next targets. The caller fills `squares`, up to the stride. */
+/* For the next targets. The caller fills `squares` and `l2_scales`, up to the stride. */
 void rs_gram_target_use(rs_gram_target *self, const rs_gram_matrix *gram, bool nonnegative, rs_random random);
 
 /* With an empty set, to which starting weights may be added while there is room. */

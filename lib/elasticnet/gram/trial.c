@@ -51,7 +51,7 @@ static recsys_status try_without_gram(rs_panel *panel, rs_solver_rules rules, in
 recsys_status rs_gram_build_if_it_pays(rs_design *design, int32_t size, const rs_grouping *grouping,
                                        const rs_panel_rules *panel_rules, rs_solver_rules rules)
 {
-    RS_TRY(rs_gram_matrix_lay_out(&design->by_item, size, &design->gram));
+    RS_TRY(rs_gram_matrix_lay_out(rs_design_ratings(design), size, &design->gram));
     const int64_t n_panels = rs_blocks(rs_grouping_n_targets(grouping), rs_panel_width(design->columns.form.kind));
     bool pays = true;
     if (n_panels >= PANELS_FOR_A_TRIAL) {

@@ -24,7 +24,7 @@ static double curvatures_in_use(const rs_panel *panel)
 {
     double sum = 0;
     for (const rs_panel_row *row = panel->state.rows; row < panel->state.rows + panel->n_rows; row++)
-        sum += __builtin_popcount(row->used) * ((double)row->squares + panel->state.l2);
+        sum += __builtin_popcount(row->used) * ((double)row->squares + rs_row_l2(&panel->state, row));
     return sum / panel->targets.count;
 }
 
@@ -35,7 +35,10 @@ static float fixed_one(const rs_panel *panel, double tolerance)
     const double finest = panel->state.nonnegative ? FINEST : FINEST_SIGNED;
     if (!panel->is_cold && fineness_for(panel, curvatures_in_use(panel), tolerance, WARM_ROUNDING_SHARE) > finest)
         return 0;
-    const double all = (double)panel->n_entries * panel->design->mean_square + (double)panel->n_rows * panel->state.l2;
+    double l2_scales = 0;
+    for (int32_t row = 0; row < panel->n_rows; row++)
+        l2_scales += panel->state.rows[row].l2_scale;
+    const double all = (double)panel->n_entries * panel->design->mean_square + l2_scales * panel->state.l2;
     const double largest = fmin(fmax(fineness_for(panel, all, tolerance, ROUNDING_SHARE), COARSEST), finest);
     return SHARE_STEPS * (float)fmax(floor(largest / panel->design->columns.form.most / SHARE_STEPS), 1);
 }
@@ -121,7 +124,8 @@ static void add_float_target(rs_panel *panel, int32_t lane, float share)
     const rs_csr by_item = panel->design->by_item;
     const int32_t target = panel->targets.items[lane];
     for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
-        panel->float_residuals[(int64_t)by_item.columns[k] * panel->width + lane] += share * rs_csr_value(&by_item, k);
+        panel->float_residuals[(int64_t)by_item.columns[k] * panel->width + lane] +=
+            share * rs_swept_value(panel->design, k);
 }
 
 float rs_residuals_raise_share(rs_panel *panel, double share)

@@ -33,10 +33,10 @@ RS_INLINE rs_vector shrink(rs_vector z, float threshold, bool nonnegative)
 RS_INLINE line stepped(layout form, const rs_panel_state *panel, const rs_panel_row *row, line weights,
                        line correlations, float relaxation)
 {
-    const float rate = relaxation / (row->squares + panel->l2);
+    const float l2 = rs_row_l2(panel, row), rate = relaxation / (row->squares + l2);
     EACH_PART(p, form)
     {
-        const rs_vector z = weights.part[p] + rate * (correlations.part[p] - panel->l2 * weights.part[p]);
+        const rs_vector z = weights.part[p] + rate * (correlations.part[p] - l2 * weights.part[p]);
         weights.part[p] =
             rs_select(lanes_of(row->open, p), shrink(z, rate * panel->l1, panel->nonnegative), rs_splat(0));
     }
@@ -54,7 +54,7 @@ RS_INLINE float slack_of(layout form, const rs_panel_state *panel, const rs_pane
         const rs_vector gap = rs_greater(panel->l1 - pull, rs_splat(0));
         least = rs_lesser(rs_select(lanes_of(row->open, p), gap * inverse_scale.part[p] * gap, least), least);
     }
-    return rs_least(least) / (row->squares + panel->l2);
+    return rs_least(least) / (row->squares + rs_row_l2(panel, row));
 }
 
 RS_INLINE void add_distances(layout form, rs_lanes *sums, float curvature, line from, line to)
@@ -92,12 +92,13 @@ RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan
         const line old = load_line(form, weights_of(form, &panel, plan.order[k]));
         const line best = stepped(form, &panel, row, old, correlations, plan.relaxation);
         const line next = representable(form, best);
-        add_distances(form, &sums.steps, row->squares + panel.l2, old, best);
+        const float curvature = row->squares + rs_row_l2(&panel, row);
+        add_distances(form, &sums.steps, curvature, old, best);
         if (plan.is_dry_run)
             continue;
         if (form.is_fixed) {
-            add_distances(form, &sums.rounding, row->squares + panel.l2, best, next);
-            add_distances(form, &sums.sizes, row->squares + panel.l2, (line){0}, best);
+            add_distances(form, &sums.rounding, curvature, best, next);
+            add_distances(form, &sums.sizes, curvature, (line){0}, best);
         }
         const uint32_t moved = move_row(form, &panel, &columns, plan.order[k], old, next);
         row->slack = moved | row->used ? 0 : plan.share * slack_of(form, &panel, row, correlations);
@@ -162,13 +163,15 @@ RS_INLINE bool sum_squares_as(layout form, const rs_panel_state *panel, const in
     enum { BLOCK = 128 }; /* summed in single precision */
     const double scale = form.is_fixed ? (double)form.unit / form.one : 1;
     void *residuals = panel->residuals;
+    const float *weights = panel->columns->user_weights;
     rs_checksums checksums = panel->checksums;
     for (int64_t first = 0; first < count; first += BLOCK) {
         rs_lanes block = {0};
         for (int64_t k = first; k < first + BLOCK && k < count; k++) {
             const int32_t user = users ? users[k] : (int32_t)k;
             float *cell = cell_of(form, residuals, user);
-            add_distances(form, &block, 1, (line){0}, read_cell(form, cell, rs_user_key(user), &checksums));
+            add_distances(form, &block, weights ? weights[user] : 1, (line){0},
+                          read_cell(form, cell, rs_user_key(user), &checksums));
             if (clear)
                 clear_cell(form, cell);
         }

@@ -21,6 +21,33 @@ typedef struct {
 
 typedef uint32_t words __attribute__((vector_size(4 * RS_LANES)));
 
+/* Adds a_k x + b_k y to a word of `products`, for each signed 16-bit half k of a and b, where x and y are the halves of
+ * `pair`. The words are in an order of their own, until sort_products parts them into low halves and high halves. */
+RS_INLINE void add_products(words products[2], words a, words b, uint32_t pair)
+{
+#ifdef RS_X86
+    typedef long long bits __attribute__((vector_size(4 * RS_LANES)));
+    const bits factors = (bits)(pair + (words){0});
+    products[0] += (words)RS_X86(madd_epi16)(RS_X86(unpacklo_epi16)((bits)a, (bits)b), factors);
+    products[1] += (words)RS_X86(madd_epi16)(RS_X86(unpackhi_epi16)((bits)a, (bits)b), factors);
+#else
+    const uint32_t of_a = pair & UINT16_MAX, of_b = pair >> 16;
+    products[0] += of_a * (words)((rs_mask)(a << 16) >> 16) + of_b * (words)((rs_mask)(b << 16) >> 16);
+    products[1] += of_a * (words)((rs_mask)a >> 16) + of_b * (words)((rs_mask)b >> 16);
+#endif
+}
+
+RS_INLINE void sort_products(rs_vector *low, rs_vector *high)
+{
+#ifdef RS_X86
+    const rs_vector first = *low;
+    *low = RS_X86(shuffle_ps)(first, *high, 0x88);
+    *high = RS_X86(shuffle_ps)(first, *high, 0xdd);
+#else
+    (void)low, (void)high;
+#endif
+}
+
 #define EACH_OF(p, count) RS_UNROLL for (int(p) = 0, p##_end = (count); (p) < p##_end; (p)++)
 #define EACH_PART(p, form) EACH_OF(p, rs_panel_width((form).kind) / RS_LANES)
 

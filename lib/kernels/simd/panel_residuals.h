@@ -76,6 +76,11 @@ RS_INLINE line unpacked(layout form, const line *sum, uint32_t count)
     return result;
 }
 
+RS_INLINE bool is_weighted(layout form, const rs_panel_columns *columns)
+{
+    return form.kind != RS_REALS && columns->weights;
+}
+
 RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int64_t stride)
 {
     __builtin_prefetch((const char *)columns->users + stride * RS_PANEL_STRIDE * (form.is_narrow ? 2 : 4));
@@ -83,6 +88,10 @@ RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int
         __builtin_prefetch(columns->counts + stride);
     if (form.kind == RS_REALS)
         __builtin_prefetch(columns->values + stride * RS_PANEL_STRIDE);
+    if (is_weighted(form, columns)) {
+        __builtin_prefetch(columns->weights + stride * RS_PANEL_STRIDE);
+        __builtin_prefetch(columns->weighted_zeros + stride);
+    }
 }
 
 RS_INLINE void prefetch_cells(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
@@ -122,6 +131,56 @@ RS_INLINE line sum_strides(layout form, const rs_panel_columns *columns, void *r
     return form.is_fixed ? unpacked(form, &sum, n_counted) : sum;
 }
 
+/* Each cell times its user's weight in steps. Fixed point multiplies two users at once, and exactly. */
+RS_INLINE line sum_weighted_stride(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
+{
+    const int64_t entry = stride * RS_PANEL_STRIDE;
+    line sums[2] = {0};
+    if (!form.is_fixed) {
+        float weights[RS_PANEL_STRIDE];
+        for (int k = 0; k < RS_PANEL_STRIDE; k++)
+            weights[k] = columns->weights[entry + k];
+        EACH_OF(k, RS_PANEL_STRIDE)
+        add_cell(form, &sums[k % 2], cell_at(form, columns, residuals, entry + k), weights[k]);
+        EACH_PART(p, form) sums[0].part[p] += sums[1].part[p];
+        return sums[0];
+    }
+    const uint32_t signs = 0x80008000U;
+    const words start = (words){0} - (uint32_t)columns->weighted_zeros[stride];
+    words products[WORD_PARTS][2];
+    EACH_OF(p, WORD_PARTS) products[p][0] = products[p][1] = start;
+    EACH_OF(k, RS_PANEL_STRIDE / 2)
+    {
+        const int64_t first = entry + 2 * (int64_t)k;
+        const float *a = cell_at(form, columns, residuals, first), *b = cell_at(form, columns, residuals, first + 1);
+        uint32_t pair = 0;
+        memcpy(&pair, columns->weights + first, sizeof pair);
+        EACH_OF(p, WORD_PARTS)
+        add_products(products[p], (words)rs_load(a + (int64_t)p * RS_LANES) ^ signs,
+                     (words)rs_load(b + (int64_t)p * RS_LANES) ^ signs, pair);
+    }
+    EACH_OF(p, MOST_PARTS)
+    sums[0].part[p] = __builtin_convertvector((rs_mask)products[p % WORD_PARTS][p / WORD_PARTS], rs_vector);
+    return sums[0];
+}
+
+RS_INLINE line sum_weighted_strides(layout form, const rs_panel_columns *columns, void *residuals, int64_t first,
+                                    int64_t end, int64_t ahead)
+{
+    line sum = {0};
+    for (int64_t stride = first; stride < end; stride++) {
+        prefetch_stride(form, columns, stride + ahead);
+        if (!form.is_narrow && stride + STRIDES_AHEAD < end)
+            prefetch_cells(form, columns, residuals, stride + STRIDES_AHEAD);
+        const line more = sum_weighted_stride(form, columns, residuals, stride);
+        EACH_PART(p, form) sum.part[p] += (float)count_at(form, columns, stride) * more.part[p];
+    }
+    if (form.is_fixed)
+        EACH_OF(p, WORD_PARTS) sort_products(&sum.part[p], &sum.part[p + WORD_PARTS]);
+    EACH_PART(p, form) sum.part[p] *= columns->weight_step * (form.is_fixed ? form.unit * form.quantum : 1);
+    return sum;
+}
+
 /* r_i . residuals. Meanwhile it fetches the next column, which the shuffled order hides from the CPU. */
 RS_INLINE line correlate(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
                          const rs_panel_row *next)
@@ -131,7 +190,8 @@ RS_INLINE line correlate(layout form, const rs_panel_columns *columns, void *res
     line total = {0};
     for (int64_t first = row->first; first < end; first += STRIDES_PER_SUM) {
         const int64_t last = end - first > STRIDES_PER_SUM ? first + STRIDES_PER_SUM : end;
-        const line sum = sum_strides(form, columns, residuals, first, last, ahead);
+        const line sum = is_weighted(form, columns) ? sum_weighted_strides(form, columns, residuals, first, last, ahead)
+                                                    : sum_strides(form, columns, residuals, first, last, ahead);
         EACH_PART(p, form) total.part[p] += form.unit * sum.part[p];
     }
     return total;

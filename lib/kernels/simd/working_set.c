@@ -103,7 +103,8 @@ static float sweep(const rs_working_set *shared, const int32_t *order, rs_shrink
     for (int32_t k = 0; k < set.count; k++) {
         const int32_t i = order[k];
         const float inverse = set.inverse_curvatures[i];
-        const float next = rs_stepped_weight(set.weights[i], set.correlations[i], relaxation * inverse, shrinkage);
+        const float next = rs_stepped_weight(set.weights[i], set.correlations[i], relaxation * inverse,
+                                             rs_shrinkage_of(&set, i, shrinkage));
         const float step = next - set.weights[i];
         if (step == 0)
             continue;
