@@ -31,15 +31,13 @@ static recsys_status solve(const recsys_urm *ratings, const rs_mf_settings *sett
     return settings->algorithm->solve(settings, fit);
 }
 
-recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
-                        recsys_model *base)
+static recsys_status fit_treated(const recsys_urm *ratings, const recsys_urm *treated, const recsys_options *options,
+                                 rs_mf_settings settings, recsys_mf *model)
 {
-    recsys_mf *model = (recsys_mf *)base;
     rs_rating_summary summary;
-    rs_mf_settings settings;
-    RS_TRY(rs_summarise_ratings(&ratings->ratings, &summary));
-    RS_TRY(rs_mf_fit_settings(algorithm, options, &summary, &settings));
-    const rs_csr_size size = rs_csr_size_of(&ratings->ratings);
+    RS_TRY(rs_summarise_ratings(&treated->ratings, &summary));
+    RS_TRY(rs_mf_settle(options, &summary, &settings));
+    const rs_csr_size size = rs_csr_size_of(&treated->ratings);
     RS_TRY(rs_mf_require_memory(size.n_rows, size.n_columns, rs_csr_transpose_bytes(size, settings.run.threads),
                                 &settings));
     RS_TRY(rs_mf_record(&settings, ratings, &summary, model));
@@ -47,12 +45,23 @@ recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings
     rs_convergence convergence;
     rs_factorisation fit;
     rs_mf_begin_fit(&settings, &summary, &convergence, &fit);
-    const recsys_status status = solve(ratings, &settings, &fit);
+    const recsys_status status = solve(treated, &settings, &fit);
     if (status == RECSYS_OK) {
         model->users = rs_side_finish(&fit.users);
         model->items = rs_side_finish(&fit.items);
-        base->report = convergence.report;
+        model->base.report = convergence.report;
     }
     rs_factorisation_free(&fit);
+    return status;
+}
+
+recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
+                        recsys_model *base)
+{
+    rs_mf_settings settings;
+    recsys_urm *treated = NULL;
+    RS_TRY(rs_mf_read_settings(algorithm, options, ratings, &settings, &treated));
+    const recsys_status status = fit_treated(ratings, treated, options, settings, (recsys_mf *)base);
+    recsys_urm_free(treated);
     return status;
 }

@@ -54,7 +54,7 @@ static const recsys_option_table fit_table = {"recsys_mf_fit", fit_rows, RS_COUN
 
 static const rs_option from_factors_rows[] = {
     LOSS_OPTIONS,
-    RS_MODEL_OPTIONS(rs_mf_settings, common),
+    RS_POPULARITY_OPTION(rs_mf_settings, common),
     RS_RUN_OPTIONS(rs_mf_settings, run),
 };
 static const recsys_option_table from_factors_table = {"recsys_mf_from_factors", from_factors_rows,
@@ -101,18 +101,25 @@ static recsys_status settle_loss(const recsys_options *options, const rs_rating_
     return RECSYS_OK;
 }
 
+static recsys_status refuse_to_guess(const recsys_options *options, const rs_rating_summary *ratings)
+{
+    if (ratings->min == ratings->max || rs_options_find(options, "model"))
+        return RECSYS_OK;
+    return rs_fail(RECSYS_ERROR_OPTION,
+                   "the values run from %g to %g, so the option feedback must be given: feedback=explicit to "
+                   "predict ratings such as stars, feedback=implicit to rank from counts such as plays",
+                   ratings->min, ratings->max);
+}
+
 static recsys_status settle_feedback(const recsys_options *options, const rs_rating_summary *ratings,
                                      rs_mf_settings *settings)
 {
     if (ratings->n_entries == 0)
         return rs_fail(RECSYS_ERROR_DATA, "there are no ratings to fit");
-    if (settings->feedback == RS_FEEDBACK_AUTO && ratings->min != ratings->max && !rs_options_find(options, "model"))
-        return rs_fail(RECSYS_ERROR_OPTION,
-                       "the values run from %g to %g, so the option feedback must be given: feedback=explicit to "
-                       "predict ratings such as stars, feedback=implicit to rank from counts such as plays",
-                       ratings->min, ratings->max);
-    if (settings->feedback == RS_FEEDBACK_AUTO)
+    if (settings->feedback == RS_FEEDBACK_AUTO) {
+        RS_TRY(refuse_to_guess(options, ratings));
         settings->feedback = RS_FEEDBACK_IMPLICIT;
+    }
     if (settings->feedback == RS_FEEDBACK_IMPLICIT && ratings->max <= 0)
         return rs_fail(RECSYS_ERROR_DATA, "feedback=implicit has nothing to learn from: no value is above 0");
     return RECSYS_OK;
@@ -137,20 +144,30 @@ static void narrow_simd(rs_mf_settings *settings)
         settings->run.simd = RS_SIMD_AVX2;
 }
 
-recsys_status rs_mf_fit_settings(const rs_algorithm *algorithm, const recsys_options *options,
-                                 const rs_rating_summary *ratings, rs_mf_settings *out)
+recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_options *options,
+                                  const recsys_urm *ratings, rs_mf_settings *out, recsys_urm **treated)
 {
     *out = (rs_mf_settings){.algorithm = (const rs_mf_algorithm *)algorithm};
     RS_TRY(rs_options_read(options, &fit_table, out));
-    const bool may_choose_simd = out->run.simd == RS_SIMD_AUTO;
+    out->may_choose_simd = out->run.simd == RS_SIMD_AUTO;
     RS_TRY(rs_run_prepare(&out->run, options));
-    RS_TRY(settle_feedback(options, ratings, out));
-    RS_TRY(settle_loss(options, ratings, out));
-    if (out->factors == RS_AUTO)
-        out->factors = rs_mf_default_factors(ratings, &out->loss);
-    if (may_choose_simd)
-        narrow_simd(out);
-    return settle_solver(options, ratings, out);
+    if (out->feedback == RS_FEEDBACK_AUTO && ratings->ratings.values) { /* before the treatment makes them all alike */
+        rs_rating_summary given;
+        RS_TRY(rs_summarise_ratings(&ratings->ratings, &given));
+        RS_TRY(refuse_to_guess(options, &given));
+    }
+    return rs_treat_for_fit(ratings, options, out->feedback == RS_FEEDBACK_EXPLICIT, &out->common.treatment, treated);
+}
+
+recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings)
+{
+    RS_TRY(settle_feedback(options, ratings, settings));
+    RS_TRY(settle_loss(options, ratings, settings));
+    if (settings->factors == RS_AUTO)
+        settings->factors = rs_mf_default_factors(ratings, &settings->loss);
+    if (settings->may_choose_simd)
+        narrow_simd(settings);
+    return settle_solver(options, ratings, settings);
 }
 
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,

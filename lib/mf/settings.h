@@ -24,6 +24,7 @@ typedef struct {
     const recsys_mf *warm_start;
     rs_model_settings common;
     rs_run run;
+    bool may_choose_simd;
 } rs_mf_settings;
 
 struct rs_mf_algorithm {
@@ -46,9 +47,12 @@ recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings
                         recsys_model *base);
 recsys_status rs_mf_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *made);
 
-/* Reads and checks the options of recsys_mf_fit, and settles each "auto". What does not apply is left "auto". */
-recsys_status rs_mf_fit_settings(const rs_algorithm *algorithm, const recsys_options *options,
-                                 const rs_rating_summary *ratings, rs_mf_settings *out);
+/* Reads the options of recsys_mf_fit, and gives the ratings to fit, for the caller to free. */
+recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_options *options,
+                                  const recsys_urm *ratings, rs_mf_settings *out, recsys_urm **treated);
+
+/* Then checks them, and settles each "auto" from the treated ratings. What does not apply is left "auto". */
+recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings);
 
 /* Readies `fit` for rs_factorisation_start. It borrows `settings` and `convergence`. */
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
@@ -60,7 +64,7 @@ static inline int32_t rs_mf_cg_steps(const rs_mf_settings *settings)
     return settings->row_solver == RS_ROWS_CG ? settings->cg_steps : 0;
 }
 
-/* As rs_mf_fit_settings, for recsys_mf_from_factors. `ratings` may have no entries. */
+/* Reads and settles the options of recsys_mf_from_factors. `ratings` may have no entries. */
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
                                           bool biases_given, rs_mf_settings *out);
 

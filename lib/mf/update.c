@@ -82,7 +82,6 @@ static recsys_status solve_changed(const rs_csr *by_user, const rs_csr *by_item,
 static recsys_status update(const recsys_mf *model, const recsys_urm *after, const rs_changes *changes,
                             const rs_run *run, recsys_mf *made)
 {
-    RS_TRY(rs_model_describe(&made->base, after, &model->base.settings, model->base.options));
     RS_TRY(rs_factors_extend(&model->loss, &model->users, after->ratings.n_rows, &made->users));
     RS_TRY(rs_factors_extend(&model->loss, &model->items, after->ratings.n_columns, &made->items));
     rs_csr by_item;
@@ -98,5 +97,10 @@ recsys_status rs_mf_update(const rs_algorithm *algorithm, const rs_update *given
     const recsys_mf *model = recsys_model_as_mf(given->model);
     RS_TRY(rs_check_model_axis(rs_mf_users(model), rs_urm_users(given->before), "users"));
     rs_mf_inherit((recsys_mf *)made, model, given->after);
-    return update(model, given->after, &given->changes, &given->run, (recsys_mf *)made);
+    RS_TRY(rs_model_describe(made, given->after, &model->base.settings, model->base.options));
+    recsys_urm *treated = NULL;
+    RS_TRY(rs_urm_treat(given->after, &made->settings.treatment, &treated));
+    const recsys_status status = update(model, treated, &given->changes, &given->run, (recsys_mf *)made);
+    recsys_urm_free(treated);
+    return status;
 }

@@ -94,25 +94,21 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
     return RECSYS_OK;
 }
 
-/* What is "auto" must wait for the summary of all the ratings. */
-static recsys_status read_options(recsys_als_worker *worker, const recsys_options *options)
+/* What is "auto" must wait for the summary of all the ratings, but for the treatment, which the summary compares. */
+static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, const recsys_options *options)
 {
     const rs_algorithm *algorithm = NULL;
     RS_TRY(rs_algorithm_choose(&rs_mf_kind, options, &algorithm));
-    worker->settings.algorithm = (const rs_mf_algorithm *)algorithm;
-    RS_TRY(rs_options_read(options, recsys_mf_fit_options(), &worker->settings));
     RS_TRY(rs_options_refuse(options, "warm_start", "a fit on many workers"));
-    if (!worker->settings.algorithm->has_workers)
+    if (!((const rs_mf_algorithm *)algorithm)->has_workers)
         return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s moves all rows at once: many workers need als",
                        algorithm->solver);
-    RS_TRY(rs_run_prepare(&worker->settings.run, options));
-    return recsys_options_copy(options, &worker->options);
-}
-
-static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, const recsys_options *options)
-{
-    RS_TRY(read_options(worker, options));
-    RS_TRY(copy_ratings(worker, &ratings->ratings));
+    RS_TRY(recsys_options_copy(options, &worker->options));
+    recsys_urm *treated = NULL;
+    RS_TRY(rs_mf_read_settings(algorithm, options, ratings, &worker->settings, &treated));
+    const recsys_status status = copy_ratings(worker, &treated->ratings);
+    recsys_urm_free(treated);
+    RS_TRY(status);
     RS_TRY(rs_model_new(&rs_mf_kind, &worker->model));
     return rs_worker_summarise(worker, ratings);
 }

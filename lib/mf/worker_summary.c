@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "urm/fingerprint.h"
+#include "urm/times.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,7 +81,7 @@ static recsys_status report_popularity(recsys_als_worker *worker, const recsys_u
         popularity_sums(worker)[item] = model->popularity[item];
     if (worker->settings.common.popularity_half_life == 0)
         return RECSYS_OK;
-    return recsys_urm_time_range(ratings, &(double){0}, &own->latest);
+    return rs_urm_present(ratings, worker->settings.common.popularity_half_life, &own->latest);
 }
 
 recsys_status rs_worker_summarise(recsys_als_worker *worker, const recsys_urm *ratings)
@@ -105,7 +106,7 @@ static recsys_status check_agreement(const report *reports, int32_t n_workers)
         if (each->options_hash != reports->options_hash)
             return rs_fail(RECSYS_ERROR_DATA,
                            "worker %d has other options or another instruction set than worker 0; on unlike CPUs, give "
-                           "all the same option simd",
+                           "all the same option simd, and on unlike parts of the ratings the same values and value_cap",
                            worker);
         if (each->layout_hash != reports->layout_hash)
             return rs_fail(RECSYS_ERROR_DATA, "worker %d has other users or items than worker 0", worker);
@@ -149,7 +150,7 @@ recsys_status rs_worker_settle(recsys_als_worker *worker, rs_rating_summary *sum
     const report *reports = (const report *)worker->sums;
     RS_TRY(check_agreement(reports, worker->n_workers));
     *summary = add_reports(worker, reports);
-    RS_TRY(rs_mf_fit_settings(&worker->settings.algorithm->base, worker->options, summary, &worker->settings));
+    RS_TRY(rs_mf_settle(worker->options, summary, &worker->settings));
 
     recsys_mf *model = worker->model;
     take_popularity(worker, reports, model->base.popularity);

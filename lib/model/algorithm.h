@@ -20,7 +20,7 @@ typedef struct {
 /* An update whose arguments have been checked. */
 typedef struct {
     const recsys_model *model;
-    const recsys_urm *before, *after;
+    const recsys_urm *before, *after; /* untreated */
     rs_changes changes;
     recsys_options *options; /* the model's own, with the caller's on top */
     rs_run run;              /* the caller's */
@@ -54,6 +54,18 @@ recsys_status rs_algorithm_choose(const rs_model_kind *kind, const recsys_option
 /* The settings that it accepts, less `omitted` ("a|b|c"), as text that fits the same model. The caller frees *out. */
 recsys_status rs_algorithm_describe(const rs_algorithm *algorithm, const void *settings, const char *omitted,
                                     char **out);
+
+/* Whether the caller has given a penalty. It was chosen for the values as they are, so the fit is the textbook's unless
+ * an option asks for more. */
+bool rs_is_textbook(const recsys_options *options);
+
+/* Settles the treatment that was read from `options`, and gives the ratings to fit, for the caller to free. A model of
+ * ratings takes them raw, but refuses one that is far off their scale. O(entries). */
+recsys_status rs_treat_for_fit(const recsys_urm *ratings, const recsys_options *options, bool predicts_ratings,
+                               rs_treatment *treatment, recsys_urm **out);
+
+/* For a search, before it adds penalties of its own to the caller's options: keeps the fit from turning textbook. */
+recsys_status rs_keep_treatment(const rs_algorithm *algorithm, recsys_options *options);
 
 /* NULL if no algorithm makes a model with this recsys_file_kind_code. */
 const rs_model_kind *rs_model_kind_of(int32_t code);

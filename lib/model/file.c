@@ -5,6 +5,7 @@ static void pack(const void *handle, const char *notes, rs_contents *contents)
 {
     const recsys_model *model = handle;
     contents->options = model->options;
+    contents->is_format_2 = model->settings.treatment.values != RS_VALUES_RAW;
     rs_put_integer(contents, "n_items", model->n_items);
     rs_put_ids(contents, "item_ids", model->item_ids);
     rs_put_array(contents, "popularity", RS_F32, model->n_items, model->popularity);
@@ -27,7 +28,7 @@ static recsys_status get_popularity(const rs_contents *contents, recsys_model *m
     return model->popularity ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }
 
-/* Reads the common settings from among the model's options. */
+/* Reads the common settings from among the model's options. Where they name no treatment, it is raw. */
 static recsys_status get_settings(recsys_model *model)
 {
     static const rs_option rows[] = {RS_MODEL_OPTIONS(recsys_model, settings)};
@@ -40,6 +41,12 @@ static recsys_status get_settings(recsys_model *model)
     if (status == RECSYS_OK)
         status = rs_options_read(options, &table, model);
     recsys_options_free(options);
+    rs_treatment *treatment = &model->settings.treatment;
+    if (treatment->values == RS_VALUES_AUTO)
+        treatment->values = RS_VALUES_RAW;
+    if ((treatment->values == RS_VALUES_LOG && isnan(treatment->value_scale)) ||
+        (treatment->values == RS_VALUES_CAPPED && isnan(treatment->value_cap)))
+        return rs_fail(RECSYS_ERROR_FORMAT, "its option values lacks value_scale or value_cap");
     return status == RECSYS_OK || status == RECSYS_ERROR_MEMORY ? status : RECSYS_ERROR_FORMAT;
 }
 

@@ -2,9 +2,6 @@
 #include "model/algorithm.h"
 
 #include "urm/fingerprint.h"
-#include "urm/popularity.h"
-
-#include <string.h>
 
 recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings, const recsys_options *options,
                            void *out)
@@ -57,21 +54,10 @@ static recsys_status read_options(rs_update *update, const recsys_options *given
     return recsys_options_set_progress(update->options, update->run.progress, update->run.progress_context);
 }
 
-/* A model without a fingerprint has only its popularity to tell by. Where that is not the popularity of `before`, every
- * entry counts as new. */
-static recsys_status find_changes_by_popularity(rs_update *update)
+static void list_all(rs_index_list *list, int32_t count)
 {
-    const recsys_model *model = update->model;
-    float *popularity = NULL;
-    RS_TRY(RS_ALLOC(popularity, model->n_items));
-    const recsys_status status = rs_urm_popularity(update->before, model->settings.popularity_half_life, popularity);
-    const bool is_same =
-        status == RECSYS_OK && memcmp(popularity, model->popularity, model->n_items * sizeof(float)) == 0;
-    rs_free(popularity);
-    if (status != RECSYS_OK || is_same)
-        return status;
-    rs_changes_free(&update->changes);
-    return rs_urm_changes(&(recsys_urm){0}, update->after, &update->changes);
+    for (list->count = 0; list->count < count; list->count++)
+        list->indices[list->count] = list->count;
 }
 
 static recsys_status find_changes(rs_update *update)
@@ -79,8 +65,14 @@ static recsys_status find_changes(rs_update *update)
     const recsys_model *model = update->model;
     RS_TRY(rs_check_model_axis(rs_model_items(model), rs_urm_items(update->before), "items"));
     RS_TRY(rs_urm_changes(update->before, update->after, &update->changes));
-    if (model->fingerprint == 0)
-        return rs_model_has_popularity(model) ? find_changes_by_popularity(update) : RECSYS_OK;
+    if (model->fingerprint == 0) {
+        /* It cannot tell which events it has missed. One that saw no ratings at all must take the caller's word. */
+        if (rs_model_has_popularity(model)) {
+            list_all(&update->changes.users, update->after->ratings.n_rows);
+            list_all(&update->changes.items, update->after->ratings.n_columns);
+        }
+        return RECSYS_OK;
+    }
     if (model->fingerprint != (int64_t)rs_fingerprint_csr(0, &update->before->ratings))
         return rs_fail(RECSYS_ERROR_ARGUMENT,
                        "`before` has %d users and %lld entries, but is not what the model was last fitted or updated "
@@ -94,6 +86,8 @@ static recsys_status run_update(rs_update *update, const recsys_options *given, 
     const rs_algorithm *algorithm = NULL;
     RS_TRY(read_options(update, given));
     RS_TRY(rs_algorithm_choose(made->kind, update->options, &algorithm));
+    if (rs_option_named(algorithm->table(), "values") && !rs_options_find(update->options, "values"))
+        RS_TRY(recsys_options_set(update->options, "values", "raw"));
     RS_TRY(find_changes(update));
     return algorithm->update ? algorithm->update(algorithm, update, made)
                              : algorithm->fit(algorithm, update->after, update->options, made);

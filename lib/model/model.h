@@ -7,13 +7,14 @@
 #include "core/convergence.h"
 #include "sparse/grouping.h"
 #include "urm/file_parts.h"
-#include "urm/urm.h"
+#include "urm/treatment.h"
 
 #include <float.h>
 
 /* The options that every fit takes and its model goes on using. A loaded model reads them from its options' text. */
 typedef struct {
     double popularity_half_life; /* in seconds; 0 counts every entry as 1 */
+    rs_treatment treatment;      /* of the values that it was fitted on, and so of those that it is asked about */
 } rs_model_settings;
 
 /* Table rows for the rs_model_settings called `member` in the struct `type`, and their names. */
@@ -21,8 +22,8 @@ typedef struct {
 #define RS_POPULARITY_OPTION(type, member)                                                                             \
     {"popularity_half_life", RS_REAL, offsetof(type, member) + offsetof(rs_model_settings, popularity_half_life), "0", \
      "Seconds in which an entry's part in its item's popularity halves; 0 counts all alike", .maximum = DBL_MAX}
-#define RS_MODEL_OPTIONS(type, member) RS_POPULARITY_OPTION(type, member)
-#define RS_MODEL_OPTION_NAMES "popularity_half_life"
+#define RS_MODEL_OPTIONS(type, member) RS_POPULARITY_OPTION(type, member), RS_TREATMENT_OPTIONS(type, member.treatment)
+#define RS_MODEL_OPTION_NAMES "popularity_half_life|values|value_scale|value_cap"
 /* clang-format on */
 
 /* A type of handle. Its functions deal with what follows the recsys_model, and are NULL where nothing does. */
@@ -65,8 +66,8 @@ void *rs_model_retain(const void *model);
 /* Gives a new model its items, each of popularity 0, and a copy of `options`. */
 recsys_status rs_model_set_items(recsys_model *model, rs_axis items, const char *options);
 
-/* The same from the ratings, with their popularity and fingerprint. It refuses a half-life without times, so call it
- * before the fit. */
+/* The same from the untreated ratings, with their popularity and fingerprint. It refuses a half-life without times, so
+ * call it before the fit. */
 recsys_status rs_model_describe(recsys_model *model, const recsys_urm *ratings, const rs_model_settings *settings,
                                 const char *options);
 

@@ -13,7 +13,7 @@ const recsys_option_table *recsys_fit_options(void)
         {"model", RS_CHOICE, offsetof(popular_settings, model), "slim",
          "What to fit. slim, ease and knn also take the options of recsys_slim_fit, and mf those of recsys_mf_fit",
          .choices = "slim|ease|knn|mf|popular"},
-        RS_MODEL_OPTIONS(popular_settings, common),
+        RS_POPULARITY_OPTION(popular_settings, common),
         RS_RUN_OPTIONS(popular_settings, run),
     };
     static const recsys_option_table table = {"model=popular", rows, RS_COUNT(rows)};

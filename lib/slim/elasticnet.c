@@ -124,6 +124,7 @@ static const rs_slim_algorithm sgd = {{"slim", "sgd", &rs_slim_kind, recsys_slim
                                        rs_slim_fit, rs_slim_update, ranges},
                                       settle_sgd,
                                       solve_sgd,
+                                      .fits_only_ratings = true,
                                       .has_paths = true,
                                       .has_shards = true};
 const rs_algorithm *const rs_slim_cd = &cd.base, *const rs_slim_sgd = &sgd.base;

@@ -51,7 +51,7 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
         RS_TRY(describe(ratings, *settings, request.penalties[point], &models[point]->base));
         own->reports[point].objective = NAN;
     }
-    RS_TRY(settings->algorithm->solve(&ratings->ratings, settings, &request, own->weights, own->reports));
+    RS_TRY(settings->algorithm->solve(&settings->treated->ratings, settings, &request, own->weights, own->reports));
     for (int32_t point = 0; point < request.n_points; point++) {
         const rs_elasticnet_report report = own->reports[point];
         models[point]->weights = own->weights[point];
@@ -81,6 +81,9 @@ recsys_status rs_slim_fit(const rs_algorithm *algorithm, const recsys_urm *ratin
                           recsys_model *model)
 {
     rs_slim_settings settings;
-    RS_TRY(rs_slim_settings_read(algorithm, options, &ratings->ratings, &settings));
-    return rs_slim_solve(ratings, &settings, (rs_slim_request){0}, &(recsys_slim *){(recsys_slim *)model});
+    recsys_status status = rs_slim_settings_read(algorithm, options, ratings, &settings);
+    if (status == RECSYS_OK)
+        status = rs_slim_solve(ratings, &settings, (rs_slim_request){0}, &(recsys_slim *){(recsys_slim *)model});
+    rs_slim_settings_free(&settings);
+    return status;
 }

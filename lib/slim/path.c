@@ -10,6 +10,14 @@ static recsys_status check_penalties(const char *name, const double *penalties, 
     return RECSYS_OK;
 }
 
+/* So that the other options are settled as in a single fit that is given its penalties. */
+static recsys_status give_penalty(const recsys_options *options, rs_penalty penalty, recsys_options **out)
+{
+    RS_TRY(recsys_options_copy(options, out));
+    RS_TRY(recsys_options_set_number(*out, "l1", penalty.l1));
+    return recsys_options_set_number(*out, "l2", penalty.l2);
+}
+
 static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *settings, rs_slim_request request,
                            recsys_slim **out)
 {
@@ -39,18 +47,23 @@ recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, 
     RS_TRY(rs_options_refuse(options, "l1|l2", "a path, whose points have their own"));
 
     const rs_algorithm *algorithm = NULL;
-    rs_slim_settings settings;
     RS_TRY(rs_algorithm_choose(&rs_slim_kind, options, &algorithm));
-    RS_TRY(rs_slim_settings_read(algorithm, options, &ratings->ratings, &settings));
-    if (!settings.algorithm->has_paths)
+    if (!((const rs_slim_algorithm *)algorithm)->has_paths)
         return rs_fail(RECSYS_ERROR_OPTION, "solver=%s has no warm start, which a path needs", algorithm->solver);
 
     rs_penalty *penalties = NULL;
     RS_TRY(RS_ALLOC(penalties, n_points));
     for (int32_t point = 0; point < n_points; point++)
         penalties[point] = (rs_penalty){l1[point], l2[point]};
-    const rs_slim_request request = {.penalties = penalties, .n_points = n_points};
-    const recsys_status status = solve(ratings, &settings, request, out);
+    rs_slim_settings settings = {0};
+    recsys_options *of_first = NULL;
+    recsys_status status = give_penalty(options, penalties[0], &of_first);
+    if (status == RECSYS_OK)
+        status = rs_slim_settings_read(algorithm, of_first, ratings, &settings);
+    if (status == RECSYS_OK)
+        status = solve(ratings, &settings, (rs_slim_request){.penalties = penalties, .n_points = n_points}, out);
+    rs_slim_settings_free(&settings);
+    recsys_options_free(of_first);
     rs_free(penalties);
     return status;
 }

@@ -109,12 +109,21 @@ static recsys_status check_ratings(rs_slim_settings *settings, const rs_csr *rat
     return RECSYS_OK;
 }
 
-recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options, const rs_csr *ratings,
-                                    rs_slim_settings *out)
+recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
+                                    const recsys_urm *ratings, rs_slim_settings *out)
 {
     *out = (rs_slim_settings){.algorithm = (const rs_slim_algorithm *)algorithm, .unused = ""};
     RS_TRY(rs_options_read(options, &table, out));
     RS_TRY(rs_run_prepare(&out->run, options));
-    RS_TRY(check_ratings(out, ratings));
-    return out->algorithm->settle(out, options, ratings);
+    if (out->similarity.kind == RS_PEARSON && out->common.treatment.values == RS_VALUES_AUTO)
+        out->common.treatment.values = RS_VALUES_CAPPED; /* binary values have no correlation */
+    const bool predicts_ratings = out->loss == RS_LOSS_OBSERVED || out->algorithm->fits_only_ratings;
+    RS_TRY(rs_treat_for_fit(ratings, options, predicts_ratings, &out->common.treatment, &out->treated));
+    RS_TRY(check_ratings(out, &out->treated->ratings));
+    return out->algorithm->settle(out, options, &out->treated->ratings);
+}
+
+void rs_slim_settings_free(rs_slim_settings *settings)
+{
+    recsys_urm_free(settings->treated);
 }

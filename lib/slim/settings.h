@@ -32,6 +32,7 @@ typedef struct {
     rs_run run;
 
     const rs_slim_algorithm *algorithm;
+    recsys_urm *treated;          /* the ratings, as the solver gets them */
     const char *unused;           /* accepted options that the others leave without a meaning: "a|b|c" */
     bool deals_shards;            /* the solver deals its own groups of targets to the shards */
     float min_rating, max_rating; /* of the ratings that these were settled for */
@@ -55,11 +56,14 @@ struct rs_slim_algorithm {
     recsys_status (*solve)(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
                            rs_csr *weights, rs_elasticnet_report *reports);
     bool has_paths, has_shards;
+    bool fits_only_ratings; /* it implies loss=observed */
 };
 
-/* Reads and checks `options`, checks that they suit `ratings`, and settles what is "auto". */
-recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options, const rs_csr *ratings,
-                                    rs_slim_settings *out);
+/* Reads and checks `options`, treats `ratings`, checks that the two suit each other, and settles what is "auto". *out
+ * is for rs_slim_settings_free, even after a failure. */
+recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
+                                    const recsys_urm *ratings, rs_slim_settings *out);
+void rs_slim_settings_free(rs_slim_settings *settings);
 
 /* For `settle`. The algorithm implies name=value: the caller may say so too, but not the contrary. */
 recsys_status rs_slim_imply(const rs_slim_settings *settings, const recsys_options *options, const char *name,
@@ -72,7 +76,8 @@ recsys_status rs_slim_settle_similarity(rs_slim_settings *settings, const recsys
 void rs_slim_default_to(rs_slim_settings *settings, rs_penalty penalty, int32_t top_k, double tolerance,
                         int32_t max_iterations);
 
-/* Fills in a new model for each point of the request, starting from settings->warm_start if there is one. */
+/* Fills in a new model for each point of the request, starting from settings->warm_start if there is one.
+ * `ratings` are those that the settings were read with. */
 recsys_status rs_slim_solve(const recsys_urm *ratings, const rs_slim_settings *settings, rs_slim_request request,
                             recsys_slim *const *models);
 

@@ -5,6 +5,7 @@
 #include "core/top_k.h"
 #include "slim/settings.h"
 #include "slim/shard.h"
+#include "urm/events.h"
 #include "urm/fingerprint.h"
 #include "urm/popularity.h"
 
@@ -24,9 +25,10 @@ typedef struct {
 static void take_fingerprints(shard_job *job)
 {
     const recsys_urm *urm = job->ratings;
-    const double *times = job->settings.common.popularity_half_life > 0 ? urm->times : NULL;
+    const rs_events events = rs_urm_events(urm);
+    const double *times = job->settings.common.popularity_half_life > 0 ? events.times : NULL;
     const uint64_t hash = rs_fingerprint_csr(rs_fingerprint_axis(0, rs_urm_items(urm)), &urm->ratings);
-    job->part.ratings_hash = (int64_t)rs_fingerprint_array(hash, times, rs_csr_n_entries(&urm->ratings), sizeof *times);
+    job->part.ratings_hash = (int64_t)rs_fingerprint_array(hash, times, rs_csr_n_entries(&events.rows), sizeof *times);
 
     const recsys_slim *start = job->settings.warm_start;
     if (start)
@@ -43,7 +45,7 @@ static recsys_status plan(const recsys_urm *ratings, rs_shard shard, const recsy
     *job = (shard_job){.ratings = ratings, .shard = shard};
     const rs_algorithm *algorithm = NULL;
     RS_TRY(rs_algorithm_choose(&rs_slim_kind, options, &algorithm));
-    RS_TRY(rs_slim_settings_read(algorithm, options, &ratings->ratings, &job->settings));
+    RS_TRY(rs_slim_settings_read(algorithm, options, ratings, &job->settings));
     if (!job->settings.algorithm->has_shards)
         return rs_fail(RECSYS_ERROR_OPTION, "solver=%s fits all targets together, so it has no shards",
                        algorithm->solver);
@@ -111,9 +113,12 @@ recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, in
                                     const recsys_options *options, recsys_slim **out)
 {
     RS_REQUIRE(out);
-    shard_job job;
-    RS_TRY(plan(ratings, (rs_shard){index, n_shards}, options, &job));
-    return fit(&job, out);
+    shard_job job = {0};
+    recsys_status status = plan(ratings, (rs_shard){index, n_shards}, options, &job);
+    if (status == RECSYS_OK)
+        status = fit(&job, out);
+    rs_slim_settings_free(&job.settings);
+    return status;
 }
 
 static recsys_status check_saved(const recsys_slim *saved, const char *path, const shard_job *job)
@@ -129,18 +134,26 @@ static recsys_status check_saved(const recsys_slim *saved, const char *path, con
     return status == RECSYS_OK ? status : rs_fail(status, "%s; remove the file to fit afresh", recsys_last_error());
 }
 
+static recsys_status load_or_fit(shard_job *job, const char *path, recsys_slim **out)
+{
+    recsys_slim *shard = NULL;
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        RS_TRY(fit(job, &shard));
+        return rs_model_finish(shard, recsys_slim_save(shard, path), out);
+    }
+    RS_TRY(recsys_slim_load(path, NULL, &shard));
+    return rs_model_finish(shard, check_saved(shard, path, job), out);
+}
+
 recsys_status recsys_slim_load_or_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,
                                             const recsys_options *options, const char *path, recsys_slim **out)
 {
     RS_REQUIRE(path);
     RS_REQUIRE(out);
-    shard_job job;
-    RS_TRY(plan(ratings, (rs_shard){index, n_shards}, options, &job));
-    recsys_slim *shard = NULL;
-    if (access(path, F_OK) != 0 && errno == ENOENT) {
-        RS_TRY(fit(&job, &shard));
-        return rs_model_finish(shard, recsys_slim_save(shard, path), out);
-    }
-    RS_TRY(recsys_slim_load(path, NULL, &shard));
-    return rs_model_finish(shard, check_saved(shard, path, &job), out);
+    shard_job job = {0};
+    recsys_status status = plan(ratings, (rs_shard){index, n_shards}, options, &job);
+    if (status == RECSYS_OK)
+        status = load_or_fit(&job, path, out);
+    rs_slim_settings_free(&job.settings);
+    return status;
 }

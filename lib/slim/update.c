@@ -165,8 +165,10 @@ recsys_status rs_slim_update(const rs_algorithm *algorithm, const rs_update *giv
 {
     update job = {recsys_model_as_slim(given->model), given->after, .changes = given->changes,
                   .fresh = (recsys_slim *)model};
-    RS_TRY(rs_slim_settings_read(algorithm, given->options, &given->after->ratings, &job.settings));
-    const recsys_status status = run_update(&job);
+    recsys_status status = rs_slim_settings_read(algorithm, given->options, given->after, &job.settings);
+    if (status == RECSYS_OK)
+        status = run_update(&job);
+    rs_slim_settings_free(&job.settings);
     rs_free(job.is_target);
     rs_csr_free(&job.start);
     rs_csr_free(&job.merged);

@@ -171,6 +171,7 @@ static recsys_status prepare_and_search(rs_tuner *tuner, const recsys_urm *train
     RS_TRY(share_threads(tuner, fixed, options));
     RS_TRY(RS_CALLOC(tuner->result, 1));
     RS_TRY(recsys_options_copy(fixed, &tuner->result->fixed));
+    RS_TRY(rs_keep_treatment(tuner->algorithm, tuner->result->fixed));
     return search(tuner);
 }
 

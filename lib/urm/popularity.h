@@ -4,8 +4,9 @@
 
 #include "urm/urm.h"
 
-/* popularity[i] = the sum over item i's entries of 2^(-age / half_life), with ages from the latest entry; with a
- * half-life of 0, their number. It is 0 only for an item with no entry. */
+/* popularity[i] = the number of item i's positive entries. With a half-life above 0, an entry counts for the sum of
+ * 2^(-age / half_life) over its positive events, but at most 1, so that no one user makes an item popular. It is 0 only
+ * for an item with no positive entry. O(events). */
 recsys_status rs_urm_popularity(const recsys_urm *urm, double half_life, float *popularity);
 
 #endif

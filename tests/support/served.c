@@ -36,7 +36,7 @@ static served start_serving(int32_t n_users, int32_t n_items, recsys_urm **urm)
     const rs_csr *ratings = &model.histories;
     for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++) {
         ratings->values[k] = k % 23 == 5 ? 0 : ratings->values[k];
-        model.popularity[ratings->columns[k]]++;
+        model.popularity[ratings->columns[k]] += ratings->values[k] > 0;
     }
     assert_ok(recsys_urm_from_csr(n_users, n_items, ratings->offsets, ratings->columns, ratings->values, NULL, urm));
     return model;

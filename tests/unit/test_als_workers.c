@@ -273,8 +273,8 @@ TEST(impossible_workers_are_refused)
 TEST(a_memory_limit_refuses_the_ratings_and_then_the_factors)
 {
     recsys_als_worker *worker = NULL;
-    assert_fails(recsys_als_worker_create(ratings, 0, 2, with("memory_limit=1000"), &worker), RECSYS_ERROR_MEMORY,
-                 "share of the ratings needs");
+    assert_fails(recsys_als_worker_create(ratings, 0, 2, with("model=mf memory_limit=1000"), &worker),
+                 RECSYS_ERROR_MEMORY, "share of the ratings needs");
     const char *format = "feedback=implicit factors=256 max_iterations=1 memory_limit=%d";
     team all = hired(2, ratings, with(format, (N_USERS + N_ITEMS) * 256 * 4));
     add_up(&all, recsys_als_partial_summary);

@@ -177,8 +177,11 @@ TEST(an_update_solves_the_touched_rows_and_leaves_the_others)
         assert_same_values(&made->users, &model->users, 4, N_USERS);
         assert_same_values(&made->items, &model->items, 0, 4);
         assert_same_values(&made->items, &model->items, 5, N_ITEMS);
-        assert_row_is_exact(&made->loss, &made->items, &after->ratings, &made->users, 3, margin);
-        assert_row_is_exact(&made->loss, &made->items, &after->ratings, &made->users, N_USERS, margin);
+        recsys_urm *treated = NULL;
+        assert_ok(rs_urm_treat(after, &model->base.settings.treatment, &treated));
+        assert_row_is_exact(&made->loss, &made->items, &treated->ratings, &made->users, 3, margin);
+        assert_row_is_exact(&made->loss, &made->items, &treated->ratings, &made->users, N_USERS, margin);
+        recsys_urm_free(treated);
         assert_true(*rs_factors_row(&made->items, 4) != *rs_factors_row(&model->items, 4));
         assert_true(*rs_factors_row(&made->items, N_ITEMS) != 0);
         assert_gram_is_current(&made->users);

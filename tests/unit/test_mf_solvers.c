@@ -160,7 +160,8 @@ static void check_every_solver(float (*cell)(int32_t, int32_t), const char *sett
     recsys_urm *urm = square_urm(cell);
     for (int32_t kind = 0; kind < RS_COUNT(kinds); kind++)
         for (int32_t solver = 0; solver < N_FACTOR_SOLVERS; solver++)
-            check_descent(urm, with("max_iterations=500 %s %s %s", kinds[kind], settings, factor_solvers[solver]),
+            check_descent(urm,
+                          with("max_iterations=500 values=raw %s %s %s", kinds[kind], settings, factor_solvers[solver]),
                           scale);
     recsys_urm_free(urm);
 }

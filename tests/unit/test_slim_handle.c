@@ -41,7 +41,7 @@ TEST(ratings_that_teach_nothing_are_refused)
     recsys_urm *ones = urm_taking(csr_from_dense(1, 2, (const float[]){1, 1}));
     recsys_slim *model = NULL;
     assert_fails(recsys_slim_fit(empty, NULL, &model), RECSYS_ERROR_DATA, "no ratings");
-    assert_fails(recsys_slim_fit(huge, NULL, &model), RECSYS_ERROR_LIMIT, "1e+30");
+    assert_fails(recsys_slim_fit(huge, with("values=raw"), &model), RECSYS_ERROR_LIMIT, "1e+30");
     assert_fails(recsys_slim_fit(ones, with("solver=knn similarity=pearson"), &model), RECSYS_ERROR_DATA, "pearson");
     assert_fails(recsys_slim_fit(NULL, NULL, &model), RECSYS_ERROR_ARGUMENT, "ratings");
     assert_fails(recsys_slim_fit(ones, NULL, NULL), RECSYS_ERROR_ARGUMENT, "out");
