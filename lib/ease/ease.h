@@ -1,8 +1,9 @@
 /* EASE (Steck, WWW 2019): SLIM with signed weights and no L1 penalty. For each target item j,
  *
- *     minimise  1/2 |r_j - R s_j|^2 + l2/2 |s_j|^2      with s_jj = 0
+ *     minimise  1/2 sum_u w_u (r_uj - r_u . s_j)^2 + 1/2 sum_i l2_i s_ij^2      with s_jj = 0
  *
- * With P the inverse of R'R + l2 I, the solution is s_ij = -P_ij / P_jj, and the minimum is (1 / P_jj - l2) / 2. */
+ * With P the inverse of A = R'WR + diag(l2_i), that is s_ij = -P_ij / P_jj, and the minimum is (1 / P_jj - l2_j) / 2.
+ */
 #ifndef RS_EASE_EASE_H
 #define RS_EASE_EASE_H
 
@@ -10,13 +11,19 @@
 #include "sparse/gram.h"
 
 typedef struct {
-    rs_gram ratings;
+    rs_gram ratings; /* with the users' weights w */
     double l2;
     int32_t top_k;        /* weights kept for each target; 0 keeps all */
     int64_t memory_limit; /* in bytes; negative for what the machine has */
     double tolerance;     /* these two are for the sparse solver */
     int32_t max_iterations;
+    const float *l2_scales; /* l2_i / l2; NULL: all 1 */
 } rs_ease_problem;
+
+static inline double rs_ease_penalty(const rs_ease_problem *problem, int32_t item)
+{
+    return problem->l2 * (problem->l2_scales ? problem->l2_scales[item] : 1);
+}
 
 typedef struct {
     double objective; /* before top_k */

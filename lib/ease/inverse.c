@@ -9,7 +9,7 @@
 enum { TILE = 32 };
 
 /* A_jj P_jj says how far the other items explain item j, and rounding errors grow by about that factor. It is at most
- * A_jj / l2. Up to these bounds the weights keep about four digits. */
+ * A_jj / l2_j. Up to these bounds the weights keep about four digits. */
 static const double max_single_growth = 2e3, max_double_growth = 1e12;
 
 typedef struct {
@@ -23,9 +23,8 @@ typedef struct {
 
 bool rs_inverse_needs_doubles(const rs_ease_problem *problem)
 {
-    const rs_csr *by_item = problem->ratings.by_item;
-    for (int32_t item = 0; item < by_item->n_rows; item++)
-        if (rs_gram_diagonal(by_item, item) > max_single_growth * problem->l2)
+    for (int32_t item = 0; item < problem->ratings.by_item->n_rows; item++)
+        if (rs_gram_weighted_diagonal(&problem->ratings, item) > max_single_growth * rs_ease_penalty(problem, item))
             return true;
     return false;
 }
@@ -35,8 +34,8 @@ static recsys_status fill_row(void *context, int64_t row, int32_t worker)
     inversion *job = context;
     const rs_gram *gram = &job->problem->ratings;
     /* An item with no ratings stands apart, so any diagonal will do, and 1 does even without a penalty. */
-    const double square = rs_gram_diagonal(gram->by_item, (int32_t)row);
-    const double diagonal = square > 0 ? square + job->problem->l2 : 1;
+    const double square = rs_gram_weighted_diagonal(gram, (int32_t)row);
+    const double diagonal = square > 0 ? square + rs_ease_penalty(job->problem, (int32_t)row) : 1;
     if (job->doubles) {
         double *sums = memset(job->doubles + row * job->n, 0, (size_t)job->n * sizeof *sums);
         rs_gram_add_triangle_precisely(gram, (int32_t)row, sums);
@@ -71,10 +70,10 @@ static recsys_status invert(const inversion *job)
 
 static recsys_status add_minima(const inversion *job, double *objective)
 {
-    const double l2 = job->problem->l2;
     *objective = 0;
     for (int32_t item = 0; item < job->n; item++) {
-        const double square = rs_gram_diagonal(job->problem->ratings.by_item, item);
+        const double square = rs_gram_weighted_diagonal(&job->problem->ratings, item);
+        const double l2 = rs_ease_penalty(job->problem, item);
         const double inverse = -rs_matrix_get(working_matrix(job), item, item);
         if (square > 0 && !((square + l2) * inverse < max_double_growth && isnormal((float)inverse)))
             return singular(job, item);

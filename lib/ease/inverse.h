@@ -1,4 +1,4 @@
-/* The dense inverse of R'R + l2 I. */
+/* The dense inverse of A = R'WR + diag(l2_i). */
 #ifndef RS_EASE_INVERSE_H
 #define RS_EASE_INVERSE_H
 

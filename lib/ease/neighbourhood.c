@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-recsys_status rs_neighbourhood_init(rs_neighbourhood *self, const rs_catalogue *catalogue)
+recsys_status rs_neighbourhood_init(rs_neighbourhood *self, const rs_item_pool *pool)
 {
-    const int32_t n_items = catalogue->factor->n_rows;
-    RS_TRY(RS_ALLOC(self->items, catalogue->max_items));
+    const int32_t n_items = pool->factor->n_rows;
+    RS_TRY(RS_ALLOC(self->items, pool->max_items));
     RS_TRY(RS_ALLOC(self->place_of, n_items));
     memset(self->place_of, -1, (size_t)n_items * sizeof *self->place_of);
     RS_TRY(RS_CALLOC(self->is_chosen, n_items));
-    RS_TRY(rs_csr_alloc(catalogue->max_items, 0, rs_csr_n_entries(catalogue->factor) + 1, true, &self->factor));
+    RS_TRY(rs_csr_alloc(pool->max_items, 0, rs_csr_n_entries(pool->factor) + 1, true, &self->factor));
     self->factor.n_rows = 0;
     return rs_gram_column_alloc(n_items, &self->related);
 }
@@ -28,9 +28,9 @@ void rs_neighbourhood_free(rs_neighbourhood *self)
 }
 
 /* Each item's correlations with the targets, added up. */
-static recsys_status correlate(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets)
+static recsys_status correlate(rs_neighbourhood *self, const rs_item_pool *pool, const rs_group *targets)
 {
-    const rs_csr *by_item = catalogue->ratings.by_item;
+    const rs_csr *by_item = pool->ratings.by_item;
     int64_t count = 0;
     for (const int32_t *target = targets->items; target < targets->items + targets->count; target++) {
         const int64_t room = count + rs_csr_row_length(by_item, *target);
@@ -40,28 +40,28 @@ static recsys_status correlate(rs_neighbourhood *self, const rs_catalogue *catal
         RS_TRY(rs_reserve(&self->weights, &self->weights_capacity, room, sizeof *self->weights));
         for (int64_t k = by_item->offsets[*target]; k < by_item->offsets[*target + 1]; k++) {
             self->users[count] = by_item->columns[k];
-            self->weights[count++] = rs_csr_value(by_item, k) * catalogue->scales[*target];
+            self->weights[count++] = rs_csr_value(by_item, k) * pool->scales[*target];
         }
     }
-    rs_gram_combine(catalogue->ratings.by_user, (int32_t)count, self->users, self->weights, &self->related);
+    rs_gram_combine(pool->ratings.by_user, (int32_t)count, self->users, self->weights, &self->related);
     for (int32_t k = 0; k < self->related.count; k++)
-        self->related.values[k] *= catalogue->scales[self->related.items[k]];
+        self->related.values[k] *= pool->scales[self->related.items[k]];
     return RECSYS_OK;
 }
 
-static recsys_status choose_items(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets)
+static recsys_status choose_items(rs_neighbourhood *self, const rs_item_pool *pool, const rs_group *targets)
 {
-    const int32_t n_items = catalogue->factor->n_rows;
-    if (catalogue->max_items == n_items) {
+    const int32_t n_items = pool->factor->n_rows;
+    if (pool->max_items == n_items) {
         memset(self->is_chosen, true, (size_t)n_items);
         return RECSYS_OK;
     }
-    RS_TRY(correlate(self, catalogue, targets));
+    RS_TRY(correlate(self, pool, targets));
     const rs_gram_column *related = &self->related;
-    const rs_prune_kernels *prune = rs_prune_kernels_for(catalogue->simd);
-    const int32_t count = prune->keep_largest(related->items, related->values, related->count, catalogue->max_items);
+    const rs_prune_kernels *prune = rs_prune_kernels_for(pool->simd);
+    const int32_t count = prune->keep_largest(related->items, related->values, related->count, pool->max_items);
     for (int32_t k = 0; k < count; k++)
-        self->is_chosen[catalogue->row_of[related->items[k]]] = true;
+        self->is_chosen[pool->row_of[related->items[k]]] = true;
     return RECSYS_OK;
 }
 
@@ -81,13 +81,13 @@ static void place_items(rs_neighbourhood *self, const rs_csr *whole)
 }
 
 /* Any rows and columns of a triangular factor are again one, so they still make a preconditioner. */
-static void cut_factor(const rs_neighbourhood *self, const rs_catalogue *catalogue)
+static void cut_factor(const rs_neighbourhood *self, const rs_item_pool *pool)
 {
-    const rs_csr *whole = catalogue->factor;
+    const rs_csr *whole = pool->factor;
     const rs_csr part = self->factor;
     int64_t count = 0;
     for (int32_t place = 0; place < part.n_rows; place++) {
-        const int32_t row = catalogue->row_of[self->items[place]];
+        const int32_t row = pool->row_of[self->items[place]];
         for (int64_t k = whole->offsets[row]; k < whole->offsets[row + 1]; k++) {
             const int32_t column = self->place_of[whole->columns[k]];
             part.columns[count] = column;
@@ -98,10 +98,10 @@ static void cut_factor(const rs_neighbourhood *self, const rs_catalogue *catalog
     }
 }
 
-recsys_status rs_neighbourhood_find(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets)
+recsys_status rs_neighbourhood_find(rs_neighbourhood *self, const rs_item_pool *pool, const rs_group *targets)
 {
-    RS_TRY(choose_items(self, catalogue, targets));
-    place_items(self, catalogue->factor);
-    cut_factor(self, catalogue);
+    RS_TRY(choose_items(self, pool, targets));
+    place_items(self, pool->factor);
+    cut_factor(self, pool);
     return RECSYS_OK;
 }

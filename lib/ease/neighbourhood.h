@@ -13,7 +13,7 @@ typedef struct {
     const float *scales;   /* 1 / sqrt(r_i . r_i + l2) */
     int32_t max_items;     /* of a neighbourhood */
     int32_t simd;
-} rs_catalogue;
+} rs_item_pool;
 
 /* Each thread reuses one. */
 typedef struct {
@@ -29,10 +29,10 @@ typedef struct {
 } rs_neighbourhood;
 
 /* Fills in a zeroed neighbourhood, which must be freed even if this fails. */
-recsys_status rs_neighbourhood_init(rs_neighbourhood *self, const rs_catalogue *catalogue);
+recsys_status rs_neighbourhood_init(rs_neighbourhood *self, const rs_item_pool *pool);
 void rs_neighbourhood_free(rs_neighbourhood *self);
 
 /* Takes every item if there is room, and otherwise those that correlate most with the targets together. */
-recsys_status rs_neighbourhood_find(rs_neighbourhood *self, const rs_catalogue *catalogue, const rs_group *targets);
+recsys_status rs_neighbourhood_find(rs_neighbourhood *self, const rs_item_pool *pool, const rs_group *targets);
 
 #endif

@@ -1,4 +1,4 @@
-/* With A = R'R + l2 I, the correlation of two items is A_ij / sqrt(A_ii A_jj). Each item has a threshold, the size of
+/* With A as in ease.h, the correlation of two items is A_ij / sqrt(A_ii A_jj). Each item has a threshold, the size of
  * its weakest kept correlation, and a pair is shrunk by the higher of its two. Shrinking, unlike plain dropping, tends
  * to keep the matrix positive definite. Where it does not, or the factor fills in, the pairs are shrunk further. */
 #include "ease/pruned_gram.h"
@@ -76,11 +76,12 @@ static recsys_status prepare(pruning *job)
     RS_TRY(RS_ALLOC(job->min_pivots, job->n));
     RS_TRY(RS_ALLOC(job->thresholds, job->n));
     for (int32_t item = 0; item < job->n; item++) {
-        const double diagonal = rs_gram_diagonal(job->problem->ratings.by_item, item) + job->problem->l2;
+        const double l2 = rs_ease_penalty(job->problem, item);
+        const double diagonal = rs_gram_weighted_diagonal(&job->problem->ratings, item) + l2;
         job->diagonal[item] = isnormal((float)diagonal) ? diagonal : 1;
         job->scales[item] = (float)(1 / sqrt(job->diagonal[item]));
-        /* No pivot of A itself is below l2. */
-        job->min_pivots[item] = fmax(job->problem->l2 / 2, least_pivot * job->diagonal[item]);
+        /* No pivot of A itself is below its penalty. */
+        job->min_pivots[item] = fmax(l2 / 2, least_pivot * job->diagonal[item]);
     }
     RS_TRY(RS_CALLOC(job->columns, job->n_workers));
     for (int32_t worker = 0; worker < job->n_workers; worker++)

@@ -36,8 +36,9 @@ typedef struct {
     int32_t n;
     rs_csr factor;
     int32_t *row_of;
-    float *scales;
-    rs_catalogue catalogue;
+    float *scales, *penalties;
+    rs_csr weighted; /* the ratings by item, times their users' weights: only those values are its own */
+    rs_item_pool pool;
     rs_grouping *grouping;
     workspace *workspaces;
     double *gains; /* of each panel, under its first target */
@@ -65,7 +66,7 @@ static recsys_status claim_memory(sparse_fit *fit)
     const double top_k = fit->problem->top_k > 0 ? fmin(fit->problem->top_k, fit->n) : fit->n;
     const double factor_entries = (double)rs_pruned_factor_limit(ratings);
     const double shared = fit->n * (BYTES_PER_WEIGHT * top_k + BYTES_PER_ITEM) +
-                          factor_entries * BYTES_PER_FACTOR_ENTRY + 8.0 * (double)rs_csr_n_entries(ratings);
+                          factor_entries * BYTES_PER_FACTOR_ENTRY + 12.0 * (double)rs_csr_n_entries(ratings);
     const double vectors = (double)RS_RIDGE_ARRAYS * neighbourhood_size(fit) + ratings->n_rows;
     const double each = vectors * RS_RIDGE_MAX_LANES * sizeof(float) + 8 * factor_entries + 32.0 * fit->n;
     char work[96];
@@ -91,10 +92,11 @@ static recsys_status fit_panel(sparse_fit *fit, int32_t worker, const int32_t *t
     const rs_ease_problem *problem = fit->problem;
     workspace *space = &fit->workspaces[worker];
     const rs_ridge_system system = {.by_item = RS_ROWS_OF(problem->ratings.by_item),
+                                    .weighted = RS_ROWS_OF(&fit->weighted),
                                     .n_users = problem->ratings.by_user->n_rows,
                                     .items = space->near.items,
                                     .factor = RS_ROWS_OF(&space->near.factor),
-                                    .l2 = (float)problem->l2,
+                                    .penalties = fit->penalties,
                                     .tolerance = (float)problem->tolerance,
                                     .max_steps = problem->max_iterations};
     rs_ridge_panel panel = {count, targets, .scores = space->scores, .work = space->work, &fit->watch, worker};
@@ -116,31 +118,47 @@ static recsys_status fit_next_group(void *context, int64_t task, int32_t worker)
     sparse_fit *fit = context;
     const int32_t lanes = fit->kernels->lanes;
     const rs_group targets = rs_grouping_next(fit->grouping);
-    RS_TRY(rs_neighbourhood_find(&fit->workspaces[worker].near, &fit->catalogue, &targets));
+    RS_TRY(rs_neighbourhood_find(&fit->workspaces[worker].near, &fit->pool, &targets));
     for (int32_t first = 0; first < targets.count; first += lanes)
         RS_TRY(fit_panel(fit, worker, targets.items + first, (int32_t)rs_min(lanes, targets.count - first)));
     return rs_watch_done(&fit->watch, worker, targets.count);
 }
 
+static recsys_status weigh(sparse_fit *fit)
+{
+    const rs_gram ratings = fit->problem->ratings;
+    fit->weighted = *ratings.by_item;
+    if (ratings.user_weights) {
+        RS_TRY(RS_ALLOC(fit->weighted.values, rs_csr_n_entries(ratings.by_item)));
+        for (int64_t k = 0; k < rs_csr_n_entries(ratings.by_item); k++)
+            fit->weighted.values[k] =
+                ratings.user_weights[ratings.by_item->columns[k]] * rs_csr_value(ratings.by_item, k);
+    }
+    RS_TRY(RS_ALLOC(fit->penalties, fit->n));
+    for (int32_t item = 0; item < fit->n; item++)
+        fit->penalties[item] = (float)rs_ease_penalty(fit->problem, item);
+    return RECSYS_OK;
+}
+
 static recsys_status prepare(sparse_fit *fit)
 {
     const rs_gram ratings = fit->problem->ratings;
+    RS_TRY(weigh(fit));
     RS_TRY(RS_ALLOC(fit->scales, fit->n));
     RS_TRY(rs_factorise_pruned_gram(fit->problem, &fit->run, fit->scales, &fit->factor));
     RS_TRY(RS_ALLOC(fit->row_of, fit->n));
     for (int32_t row = 0; row < fit->n; row++)
         fit->row_of[fit->factor.columns[fit->factor.offsets[row]]] = row;
-    fit->catalogue =
-        (rs_catalogue){ratings, &fit->factor, fit->row_of, fit->scales, neighbourhood_size(fit), fit->run.simd};
+    fit->pool = (rs_item_pool){ratings, &fit->factor, fit->row_of, fit->scales, neighbourhood_size(fit), fit->run.simd};
     RS_TRY(rs_grouping_new(ratings, GROUP_SIZE, NULL, &fit->grouping));
     RS_TRY(RS_CALLOC(fit->gains, fit->n));
     RS_TRY(RS_CALLOC(fit->workspaces, fit->run.threads));
     const int64_t lanes = fit->kernels->lanes;
     for (workspace *space = fit->workspaces; space < fit->workspaces + fit->run.threads; space++) {
-        RS_TRY(rs_neighbourhood_init(&space->near, &fit->catalogue));
+        RS_TRY(rs_neighbourhood_init(&space->near, &fit->pool));
         RS_TRY(RS_CALLOC(space->scores, lanes * ratings.by_user->n_rows));
-        RS_TRY(RS_ALLOC(space->work, lanes * RS_RIDGE_ARRAYS * fit->catalogue.max_items));
-        RS_TRY(RS_ALLOC(space->items, fit->catalogue.max_items));
+        RS_TRY(RS_ALLOC(space->work, lanes * RS_RIDGE_ARRAYS * fit->pool.max_items));
+        RS_TRY(RS_ALLOC(space->items, fit->pool.max_items));
     }
     return rs_collector_new(fit->n, fit->run.threads, &fit->collector);
 }
@@ -149,7 +167,7 @@ static rs_ease_report add_up(const sparse_fit *fit)
 {
     rs_ease_report report = {0};
     for (int32_t target = 0; target < fit->n; target++)
-        report.objective += rs_gram_diagonal(fit->problem->ratings.by_item, target) / 2 - fit->gains[target];
+        report.objective += rs_gram_weighted_diagonal(&fit->problem->ratings, target) / 2 - fit->gains[target];
     report.objective = fmax(0, report.objective);
     for (const workspace *space = fit->workspaces; space < fit->workspaces + fit->run.threads; space++) {
         report.steps = (int32_t)rs_max(report.steps, space->steps);
@@ -188,6 +206,8 @@ recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *r
     rs_free(fit.gains);
     rs_free(fit.row_of);
     rs_free(fit.scales);
+    rs_free(fit.penalties);
+    rs_free(problem->ratings.user_weights ? fit.weighted.values : NULL);
     rs_csr_free(&fit.factor);
     rs_grouping_free(fit.grouping);
     rs_collector_free(fit.collector);

@@ -1,5 +1,6 @@
-/* Preconditioned conjugate gradients on (X'X + l2 I) s_j = X'r_j, for one target j in each SIMD lane. X is some columns
- * of the ratings, less the target's own. X'X is applied as two products with X, and never formed. */
+/* Preconditioned conjugate gradients on (X'WX + D) s_j = X'W r_j, for one target j in each SIMD lane. X is some columns
+ * of the ratings, less the target's own, W the users' weights and D the items' penalties. X'WX is applied as two
+ * products with X, and never formed. */
 #ifndef RS_KERNELS_RIDGE_H
 #define RS_KERNELS_RIDGE_H
 
@@ -10,11 +11,12 @@
 enum { RS_RIDGE_MAX_LANES = 16, RS_RIDGE_ARRAYS = 4 };
 
 typedef struct {
-    rs_rows by_item; /* all the ratings */
+    rs_rows by_item, weighted; /* all the ratings, without W and with it */
     int32_t n_users;
-    const int32_t *items; /* the columns of X, one for each row of the factor */
-    rs_rows factor;       /* the preconditioner L L': row k is column k of L, pivot first, over places in `items` */
-    float l2, tolerance;
+    const int32_t *items;   /* the columns of X, one for each row of the factor */
+    rs_rows factor;         /* the preconditioner L L': row k is column k of L, pivot first, over places in `items` */
+    const float *penalties; /* of all the items */
+    float tolerance;
     int32_t max_steps;
 } rs_ridge_system;
 

@@ -1,5 +1,6 @@
 /* EASE, dense and sparse, against the optimality conditions and against coordinate descent. */
 #include "core/cpu.h"
+#include "ease/ease.h"
 #include "ease/elimination.h"
 #include "slim/slim.h"
 #include "sparse/cholesky.h"
@@ -58,6 +59,58 @@ TEST(both_solvers_reach_the_optimum)
                 check_optimal(urm, penalties[k], "solver=sparse_cholesky tolerance=1e-6 max_iterations=500", simd);
         }
         recsys_urm_free(urm);
+    }
+}
+
+/* With weights, sum_u w_u r_ui (r_uj - r_u . s_j) = l2_i s_ij. Returns the objective. */
+static double check_weighted(const rs_ease_problem *problem, const rs_csr *weights)
+{
+    double *r = csr_to_dense(problem->ratings.by_user), *s = csr_to_dense(weights), objective = 0;
+    for (int32_t j = 0; j < N_ITEMS; j++) {
+        double pulls[N_ITEMS] = {0};
+        for (int32_t u = 0; u < N_USERS; u++) {
+            double residual = r[u * N_ITEMS + j];
+            for (int32_t i = 0; i < N_ITEMS; i++)
+                residual -= r[u * N_ITEMS + i] * s[i * N_ITEMS + j];
+            for (int32_t i = 0; i < N_ITEMS; i++)
+                pulls[i] += problem->ratings.user_weights[u] * r[u * N_ITEMS + i] * residual;
+            objective += problem->ratings.user_weights[u] * residual * residual / 2;
+        }
+        for (int32_t i = 0; i < N_ITEMS; i++) {
+            const double weight = s[i * N_ITEMS + j], l2 = problem->l2 * problem->l2_scales[i];
+            assert_near(i == j ? weight : pulls[i] - l2 * weight, 0, 0.02);
+            objective += l2 / 2 * weight * weight;
+        }
+    }
+    rs_free(r);
+    rs_free(s);
+    return objective;
+}
+
+TEST(users_may_have_weights_and_items_penalties_of_their_own)
+{
+    float user_weights[N_USERS], l2_scales[N_ITEMS];
+    for (int32_t k = 0; k < N_USERS; k++) {
+        user_weights[k] = 0.2F + (float)(k % 7) / 3;
+        l2_scales[k % N_ITEMS] = 0.3F + (float)(k % 5);
+    }
+    const rs_run run = {2, rs_best_simd(), .memory_limit = RS_AUTO};
+    for (int variant = 0; variant < 8; variant++) {
+        rs_csr by_user = random_csr(N_USERS, N_ITEMS, 0.25, variant & 1 ? VALUES_STARS : VALUES_ONES, 3), by_item,
+               weights;
+        assert_ok(rs_csr_transpose(&by_user, 1, &by_item));
+        const rs_ease_problem problem = {{&by_user, &by_item, user_weights},
+                                         variant & 2 ? 10 : 0.001,
+                                         .memory_limit = -1,
+                                         .tolerance = 1e-6,
+                                         .max_iterations = 500,
+                                         .l2_scales = l2_scales};
+        rs_ease_report report;
+        assert_ok((variant & 4 ? rs_ease_fit_sparse : rs_ease_fit_dense)(&problem, &run, &weights, &report));
+        assert_near(report.objective / check_weighted(&problem, &weights), 1, 1e-4);
+        rs_csr_free(&weights);
+        rs_csr_free(&by_item);
+        rs_csr_free(&by_user);
     }
 }
 
@@ -272,6 +325,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_solvers_reach_the_optimum),
+        cmocka_unit_test(users_may_have_weights_and_items_penalties_of_their_own),
         cmocka_unit_test(signed_coordinate_descent_agrees),
         cmocka_unit_test(copies_of_an_item_with_large_values_share_their_weight),
         cmocka_unit_test(sums_over_millions_of_users_do_not_drift),

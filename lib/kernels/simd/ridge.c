@@ -3,7 +3,7 @@
 #include "kernels/simd/row_times.h"
 
 /* One panel: x are the weights, r the residuals, p the directions, and t = X p. z holds the preconditioned residuals,
- * and once they have been used (X'X + l2 I) p. */
+ * and once they have been used (X'WX + D) p. */
 typedef struct {
     const rs_ridge_system *system;
     const rs_ridge_panel *panel;
@@ -47,21 +47,22 @@ static void clear_users_of(const solver *self, const int32_t *items, int32_t cou
             self->t[by_item.columns[k]] = (rs_vector){0};
 }
 
-/* out = X't + l2 p. Returns p . out. */
+/* out = X'W t + D p. Returns p . out. */
 static rs_vector gather(const solver *self, rs_vector *out)
 {
     const rs_ridge_system *system = self->system;
     rs_vector curvature = {0};
     for (int32_t k = 0; k < self->n; k++) {
         const int32_t item = system->items[k];
-        out[k] = rs_row_times(&system->by_item, item, system->by_item.offsets[item], self->t) + system->l2 * self->p[k];
+        out[k] = rs_row_times(&system->weighted, item, system->weighted.offsets[item], self->t) +
+                 system->penalties[item] * self->p[k];
         curvature += self->p[k] * out[k];
     }
     mask_targets(self, out);
     return curvature;
 }
 
-/* x = p = 0;  r = X'r_j */
+/* x = p = 0;  r = X'W r_j */
 static void start(solver *self)
 {
     const int64_t *offsets = self->system->by_item.offsets;
@@ -99,7 +100,7 @@ static rs_vector precondition(const solver *self)
     return square;
 }
 
-/* p = z + beta p;  z = (X'X + l2 I) p. Returns p . z. */
+/* p = z + beta p;  z = (X'WX + D) p. Returns p . z. */
 static rs_vector turn(const solver *self, rs_vector beta)
 {
     for (int32_t k = 0; k < self->n; k++) {
