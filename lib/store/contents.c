@@ -11,8 +11,9 @@
 static const struct {
     const char *name;
     int64_t size;
-} dtypes[RS_N_DTYPES] = {
-    [RS_U8] = {"U8", 1}, [RS_I32] = {"I32", 4}, [RS_I64] = {"I64", 8}, [RS_F32] = {"F32", 4}, [RS_F64] = {"F64", 8},
+} dtypes[] = {
+    [RS_U8] = {"U8", 1},   [RS_I32] = {"I32", 4}, [RS_I64] = {"I64", 8},
+    [RS_F32] = {"F32", 4}, [RS_F64] = {"F64", 8}, [RS_FOREIGN] = {"", 1},
 };
 
 const char *rs_dtype_name(rs_dtype type)

@@ -13,7 +13,8 @@
 
 enum { RS_MAX_TENSORS = 64, RS_TENSOR_NAME_SIZE = 64, RS_ANY_LENGTH = -1 };
 
-typedef enum { RS_U8, RS_I32, RS_I64, RS_F32, RS_F64, RS_N_DTYPES } rs_dtype;
+/* A loaded tensor of any other type, or of a higher rank, is RS_FOREIGN: so many bytes, which no codec asks for. */
+typedef enum { RS_U8, RS_I32, RS_I64, RS_F32, RS_F64, RS_FOREIGN } rs_dtype;
 
 typedef struct {
     char name[RS_TENSOR_NAME_SIZE];

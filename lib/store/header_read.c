@@ -70,17 +70,17 @@ static recsys_status read_metadata(const json_t *metadata, rs_header *header)
     return RECSYS_OK;
 }
 
-static bool read_type(const char *name, rs_tensor *tensor)
+static rs_dtype type_of(const json_t *entry)
 {
-    for (tensor->type = RS_U8; tensor->type < RS_N_DTYPES; tensor->type++)
-        if (strcmp(rs_dtype_name(tensor->type), name) == 0)
-            return true;
-    return false;
+    rs_dtype type = json_array_size(json_object_get(entry, "shape")) > 2 ? RS_FOREIGN : RS_U8;
+    while (type < RS_FOREIGN && strcmp(rs_dtype_name(type), text_at(entry, "dtype")) != 0)
+        type++;
+    return type;
 }
 
 static bool read_shape(const json_t *shape, rs_tensor *tensor)
 {
-    if (!json_is_array(shape) || json_array_size(shape) > 2)
+    if (!json_is_array(shape))
         return false;
     tensor->rank = (int32_t)json_array_size(shape);
     int64_t size = rs_dtype_size(tensor->type);
@@ -92,12 +92,18 @@ static bool read_shape(const json_t *shape, rs_tensor *tensor)
     return true;
 }
 
-static bool read_place(const json_t *offsets, rs_tensor *tensor)
+static bool read_shape_and_place(const json_t *entry, rs_tensor *tensor)
 {
+    const json_t *offsets = json_object_get(entry, "data_offsets");
     const int64_t end = count_at(offsets, 1);
     tensor->start = count_at(offsets, 0);
-    return json_array_size(offsets) == 2 && tensor->start >= 0 && end >= 0 &&
-           end - tensor->start == rs_tensor_size(tensor);
+    if (json_array_size(offsets) != 2 || tensor->start < 0 || end < tensor->start)
+        return false;
+    if (tensor->type != RS_FOREIGN)
+        return read_shape(json_object_get(entry, "shape"), tensor) && end - tensor->start == rs_tensor_size(tensor);
+    tensor->shape[0] = end - tensor->start;
+    tensor->shape[1] = 1;
+    return true;
 }
 
 static recsys_status read_tensor(const char *name, const json_t *entry, rs_contents *contents)
@@ -107,9 +113,9 @@ static recsys_status read_tensor(const char *name, const json_t *entry, rs_conte
     rs_tensor *tensor = &contents->tensors[contents->n_tensors++];
     if (rs_format(tensor->name, sizeof tensor->name, "%s", name) >= RS_TENSOR_NAME_SIZE)
         return rs_fail(RECSYS_ERROR_LIMIT, "a tensor's name is longer than %d bytes", RS_TENSOR_NAME_SIZE - 1);
-    if (!read_type(text_at(entry, "dtype"), tensor) || !read_shape(json_object_get(entry, "shape"), tensor) ||
-        !read_place(json_object_get(entry, "data_offsets"), tensor))
-        return rs_fail(RECSYS_ERROR_FORMAT, "damaged: the tensor %s has a bad type, shape or place", name);
+    tensor->type = type_of(entry);
+    if (!read_shape_and_place(entry, tensor))
+        return rs_fail(RECSYS_ERROR_FORMAT, "damaged: the tensor %s has a bad shape or place", name);
     return RECSYS_OK;
 }
 

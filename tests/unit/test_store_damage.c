@@ -1,11 +1,13 @@
 /* Damaged and forged files are refused. */
 #include "kernels/scan.h"
+#include "store/checksum.h"
 #include "store/header.h"
 #include "support/check.h"
 #include "support/reseal.h"
 #include "support/saved.h"
 
 #include <float.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -120,8 +122,51 @@ TEST(forged_headers_are_refused)
     check_header("\"offsets\"", "\"n_items\"", "duplicate");
     check_header("\"checksum\"", "\"checksun\"", "does not end in a checksum");
     check_header("\"I32\"", "\"F32\"", "items should be I32");
-    check_header("\"I32\"", "\"I16\"", "bad type, shape or place");
-    check_header("\"shape\":[7]", "\"shape\":[9]", "bad type, shape or place");
+    check_header("\"I32\"", "\"I16\"", "items should be I32");
+    check_header("\"shape\":[7]", "\"shape\":[9]", "bad shape or place");
+}
+
+/* Puts a tensor of `size` bytes before the checksum, as a later version or another tool might. */
+static saved_bytes with_extra_tensor(saved_bytes bytes, const char *type, const char *shape, int64_t size)
+{
+    int64_t length = 0;
+    memcpy(&length, bytes.data, sizeof length);
+    const int64_t data_size = bytes.size - RS_LENGTH_SIZE - length - RS_CHECKSUM_SIZE;
+    json_t *root = json_loadb(bytes.data + RS_LENGTH_SIZE, (size_t)length, 0, NULL);
+    json_object_set_new(root, "extra",
+                        json_pack("{ss so s[II]}", "dtype", type, "shape", json_loads(shape, 0, NULL), "data_offsets",
+                                  data_size, data_size + size));
+    json_object_set_new(json_object_get(root, "checksum"), "data_offsets",
+                        json_pack("[II]", data_size + size, data_size + size + RS_CHECKSUM_SIZE));
+
+    const int64_t new_length = 8192;
+    saved_bytes longer = {NULL, RS_LENGTH_SIZE + new_length + data_size + size + RS_CHECKSUM_SIZE};
+    longer.data = memset(malloc((size_t)longer.size), ' ', (size_t)longer.size);
+    memcpy(longer.data, &new_length, sizeof new_length);
+    json_dumpb(root, longer.data + RS_LENGTH_SIZE, (size_t)new_length, 0);
+    memcpy(longer.data + RS_LENGTH_SIZE + new_length, bytes.data + RS_LENGTH_SIZE + length, (size_t)data_size);
+    reseal(longer.data, (size_t)longer.size);
+    json_decref(root);
+    free(bytes.data);
+    return longer;
+}
+
+TEST(tensors_of_unknown_types_and_ranks_are_ignored)
+{
+    const struct {
+        const char *type, *shape;
+        int64_t size;
+    } extras[] = {{"F16", "[3]", 6}, {"I8", "[2,2]", 4}, {"BOOL", "[]", 1}, {"F32", "[2,1,2]", 16}, {"F4", "[6]", 3}};
+    for (int32_t kind = RECSYS_FILE_URM; kind <= RECSYS_FILE_MF; kind++)
+        for (size_t k = 0; k < sizeof extras / sizeof *extras; k++) {
+            const saved_bytes longer =
+                with_extra_tensor(sample_of_kind(kind), extras[k].type, extras[k].shape, extras[k].size);
+            any_handle loaded;
+            assert_ok(any_load_bytes(kind, longer, &loaded));
+            assert_same_bytes(any_bytes(loaded, "notes"), sample_of_kind(kind));
+            any_free(loaded);
+            free(longer.data);
+        }
 }
 
 /* Overwrites element `index` of a tensor; a negative index counts from the end. */
@@ -226,6 +271,7 @@ int main(void)
         cmocka_unit_test(damage_is_named_whether_the_file_is_read_or_mapped),
         cmocka_unit_test(blocks_that_change_places_are_noticed),
         cmocka_unit_test(forged_headers_are_refused),
+        cmocka_unit_test(tensors_of_unknown_types_and_ranks_are_ignored),
         cmocka_unit_test(forged_matrices_are_refused),
         cmocka_unit_test(forged_factor_models_are_refused),
         cmocka_unit_test(a_value_that_is_not_finite_is_found_at_the_edge_of_any_block),
