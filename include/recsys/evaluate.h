@@ -9,8 +9,11 @@
  *  | `auc` | the option `auc=true` |
  *  | `rmse`, `mae` | recsys_evaluate_ratings() |
  *
- *  Test users and items are matched to the predictor's by id, or by index where either has none. Those that the
- *  predictor knows nothing of are cold: they are counted, and by default they weigh on the metrics like any other.
+ *  Test users and items are matched to the predictor's by id, or by index where either has none; having no id in
+ *  common is ::RECSYS_ERROR_DATA. Those that the predictor knows nothing of are cold: they are counted, and by default
+ *  they weigh on the metrics like any other. So does a test entry that is also in its user's history, such as a
+ *  repeat purchase, which is a hit only under a filter that includes seen items.
+ *
  *  For a baseline, evaluate recsys_predictor_from_popularity(). docs/evaluation.md defines each metric. */
 #ifndef RECSYS_EVALUATE_H
 #define RECSYS_EVALUATE_H
@@ -63,9 +66,9 @@ RECSYS_API recsys_status recsys_evaluate_lists(const recsys_urm *train, const re
 /** Compares recsys_predict() with the value of every test entry, for `rmse` and `mae`.
  *  @param predictor The model.
  *  @param test The held-out ratings.
- *  @param options See recsys_evaluate_options(); only `cold_users` and `cold_items` apply.
+ *  @param options See recsys_evaluate_options(); `cutoff`, `auc` and `min_value` do not apply.
  *  @param[out] out The result, to be freed with recsys_evaluation_free().
- *  @return ::RECSYS_ERROR_DATA if there is no entry to score. */
+ *  @return ::RECSYS_ERROR_DATA if there is no entry to score; ::RECSYS_ERROR_ARGUMENT if the model only ranks. */
 RECSYS_API recsys_status recsys_evaluate_ratings(recsys_predictor *predictor, const recsys_urm *test,
                                                  const recsys_options *options, recsys_evaluation **out);
 
@@ -85,7 +88,7 @@ RECSYS_API recsys_status recsys_evaluation_metric(const recsys_evaluation *evalu
  *  @param evaluation The result.
  *  @param metric Any metric but `coverage`.
  *  @param[out] values One for each user of the test matrix, in its order; NaN for a user who was not scored.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if the metric is unknown or this evaluation cannot give it for each user. */
 RECSYS_API recsys_status recsys_evaluation_per_user(const recsys_evaluation *evaluation, const char *metric,
                                                     double *values);
 

@@ -13,12 +13,18 @@ extern "C" {
 
 /** A sparse matrix of users by items, with optional ids and a time for each entry.
  *
- *  It never changes once made, so threads may share it. Values are finite, and a stored 0 is an entry. Times are
- *  seconds since 1970-01-01 UTC. An id is 1 to 4,096 bytes without a line break, and is compared byte for byte. */
+ *  It holds one value for each *entry*, or pair of a user and an item. With times, or an order, it also remembers each
+ *  *event* of a repeated pair. Values are finite, and a stored 0 is an entry. Times are seconds since 1970-01-01 UTC.
+ *  An id is 1 to 4,096 bytes without a line break, and is compared byte for byte.
+ *
+ *  It never changes once made, so every call here but its last recsys_urm_free() may run while other threads use it.
+ *  Besides the failures named, a call gives ::RECSYS_ERROR_ARGUMENT for a NULL that it does not allow, and
+ *  ::RECSYS_ERROR_MEMORY. */
 typedef struct recsys_urm recsys_urm;
 
 /** @name Building
- *  These calls copy their input, and take the options `duplicates` and `threads`.
+ *  These calls copy their input, and take the options `duplicates` and `threads`. O(events log history). They give
+ *  ::RECSYS_ERROR_LIMIT for more than 2^31 - 2 users or items.
  *  @{ */
 
 /** Builds a URM from compressed rows. A repeated pair is an error unless `duplicates` says otherwise.
@@ -93,12 +99,13 @@ RECSYS_API recsys_status recsys_urm_with_ids(const recsys_urm *urm, const char *
 /** Adds new events to a URM. Every user and item keeps its index, and new ones follow.
  *
  *  The two are matched by id. If neither has ids they are matched by index, and the result has the larger shape.
- *  If `urm` has times, `events` must have them too.
+ *  Among equal times, and in a URM that has an order but no times, the new events come last. O(events of both).
  *  @param urm What is known so far.
  *  @param events The new entries, users and items.
- *  @param options `duplicates` (by default a pair in both keeps its latest value) and `threads`, or NULL.
+ *  @param options `duplicates` (by default the rule that `urm` was made with) and `threads`, or NULL.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_DATA if only `urm` has times, or if one side's ids are the other's with `.0` after them;
+ *          ::RECSYS_ERROR_ARGUMENT if only one side has ids and position does not plainly match the two. */
 RECSYS_API recsys_status recsys_urm_append(const recsys_urm *urm, const recsys_urm *events,
                                            const recsys_options *options, recsys_urm **out);
 
@@ -160,23 +167,23 @@ RECSYS_API int32_t recsys_urm_has_order(const recsys_urm *urm);
 RECSYS_API recsys_status recsys_urm_copy_events(const recsys_urm *urm, int64_t *offsets, int32_t *items, float *values,
                                                 double *times);
 
-/** Copies the matrix out by rows. Any of the arrays may be NULL.
+/** Copies the matrix out by rows. Any of the arrays may be NULL. O(entries).
  *  @param urm The URM.
  *  @param[out] offsets Room for one more than the number of users.
  *  @param[out] items Room for every entry. Each user's items ascend.
  *  @param[out] values Room for every entry.
- *  @return A status. */
+ *  @return ::RECSYS_OK for any URM. */
 RECSYS_API recsys_status recsys_urm_copy_csr(const recsys_urm *urm, int64_t *offsets, int32_t *items, float *values);
 
-/** Copies the matrix out by columns. Any of the arrays may be NULL.
+/** Copies the matrix out by columns. Any of the arrays may be NULL. O(entries), in time and memory.
  *  @param urm The URM.
  *  @param[out] offsets Room for one more than the number of items.
  *  @param[out] users Room for every entry. Each item's users ascend.
  *  @param[out] values Room for every entry.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_MEMORY if there is no room to transpose it. */
 RECSYS_API recsys_status recsys_urm_copy_csc(const recsys_urm *urm, int64_t *offsets, int32_t *users, float *values);
 
-/** Copies the times out, in the order of recsys_urm_copy_csr().
+/** Copies out the time of each entry's latest event, in the order of recsys_urm_copy_csr().
  *  @param urm The URM.
  *  @param[out] times Room for every entry.
  *  @return ::RECSYS_OK, or an error if the URM has no times. */
@@ -189,7 +196,7 @@ RECSYS_API recsys_status recsys_urm_copy_times(const recsys_urm *urm, double *ti
  *  @param[out] items The items, ascending.
  *  @param[out] values Their values.
  *  @param[out] count How many entries the user has, which may exceed `capacity`.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there is no such user. */
 RECSYS_API recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t user, int32_t capacity, int32_t *items,
                                                  float *values, int32_t *count);
 
@@ -209,7 +216,7 @@ RECSYS_API recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t 
  *  @param values The value of each entry, which must be in the range of a float; or NULL for all 1.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return As recsys_urm_from_csc(), or an error that names a value too large for a float. */
 RECSYS_API recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32_t index_bytes,
                                                     const void *starts, const void *lengths, const void *users,
                                                     const double *values, const recsys_options *options,
@@ -221,7 +228,7 @@ RECSYS_API recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_i
  *  @param[out] offsets Room for one more than the number of items.
  *  @param[out] users Room for every entry.
  *  @param[out] values Room for every entry.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_LIMIT if there are too many entries for `index_bytes`. */
 RECSYS_API recsys_status recsys_urm_copy_double_csc(const recsys_urm *urm, int32_t index_bytes, void *offsets,
                                                     void *users, double *values);
 
@@ -234,7 +241,7 @@ RECSYS_API recsys_status recsys_adapter_error(recsys_status status, const char *
 /** @} */
 
 /** @name Ids
- *  Returned ids are borrowed, and last as long as the URM.
+ *  Returned ids are borrowed, and last as long as the URM. Each look-up is O(1), and none allocates.
  *  @{ */
 
 /** Gives a user's id.
@@ -278,35 +285,48 @@ RECSYS_API recsys_status recsys_urm_user_ids(const recsys_urm *urm, int64_t n, c
 RECSYS_API recsys_status recsys_urm_item_ids(const recsys_urm *urm, int64_t n, const int32_t *items, const char **ids);
 
 /** Finds many users.
- *  @param urm The URM, which must have user ids.
+ *  @param urm The URM.
  *  @param n Length of the arrays.
  *  @param ids The ids.
  *  @param[out] users The indices, with -1 for each unknown id.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if the users have no ids. */
 RECSYS_API recsys_status recsys_urm_user_indices(const recsys_urm *urm, int64_t n, const char *const *ids,
                                                  int32_t *users);
 
 /** Finds many items.
- *  @param urm The URM, which must have item ids.
+ *  @param urm The URM.
  *  @param n Length of the arrays.
  *  @param ids The ids.
  *  @param[out] items The indices, with -1 for each unknown id.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if the items have no ids. */
 RECSYS_API recsys_status recsys_urm_item_indices(const recsys_urm *urm, int64_t n, const char *const *ids,
                                                  int32_t *items);
 
 /** @} */
 
 /** @name Preparing
- *  Each call makes a new URM. All but recsys_urm_keep_core() leave the shape, indices and ids as they are.
+ *  Each call makes a new URM, in O(events). All but recsys_urm_keep_core() and recsys_urm_remove_users() leave the
+ * shape, indices and ids as they are.
  *  @{ */
 
 /** Keeps the entries whose value is at least `threshold`, and sets them to 1.
  *  @param urm The URM.
  *  @param threshold The least value to keep; `-INFINITY` keeps every entry.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `threshold` is NaN. */
 RECSYS_API recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys_urm **out);
+
+/** Leaves out some users: their events and their ids. The items stay.
+ *
+ *  The other users are renumbered in order. Where users have no ids, all keep their indices, and the rows are emptied.
+ *  A model that was fitted with them is not changed: fit it again on the result.
+ *  @param urm The URM.
+ *  @param n How many.
+ *  @param users Their indices, in any order. Repeats and -1 are passed over.
+ *  @param[out] out The new URM.
+ *  @return ::RECSYS_ERROR_ARGUMENT for any other index out of range. */
+RECSYS_API recsys_status recsys_urm_remove_users(const recsys_urm *urm, int32_t n, const int32_t *users,
+                                                 recsys_urm **out);
 
 /** Keeps the largest part of the matrix in which every user and item has enough entries (the k-core).
  *
@@ -320,25 +340,25 @@ RECSYS_API recsys_status recsys_urm_keep_core(const recsys_urm *urm, int32_t min
                                               recsys_urm **out);
 
 /** Replaces the values by logarithmic, TF-IDF or BM25 weights.
- *  @param urm The URM, with no negative value.
+ *  @param urm The URM.
  *  @param options `scheme` (`log`, `tfidf` or `bm25`) and its constants `scale`, `k1` and `b`, or NULL.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_DATA, naming the entry, for a negative value. */
 RECSYS_API recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *options, recsys_urm **out);
 
 /** Lists the options of recsys_urm_weight().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_urm_weight_options(void);
 
-/** Keeps the entries with `start <= time < end`.
- *  @param urm The URM, which must have times.
+/** Keeps the events with `start <= time < end`.
+ *  @param urm The URM.
  *  @param start The first time to keep, or `-INFINITY`.
  *  @param end The first time to leave out, or `INFINITY`.
  *  @param[out] out The new URM.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_DATA if the URM has no times; ::RECSYS_ERROR_ARGUMENT unless `start <= end`. */
 RECSYS_API recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double end, recsys_urm **out);
 
-/** Halves each event's value for every `half_life` of its age, up to 40 times, so that none becomes 0. O(events).
+/** Halves each event's value for every `half_life` of its age, up to 40 times, so that none becomes 0.
  *
  *  Ages count back from the latest event. Stray dates, in the future or long after all the rest, are passed over for
  *  that, and have the age 0. Models keep the decay, however they treat the values.
@@ -356,11 +376,11 @@ RECSYS_API recsys_status recsys_urm_decay(const recsys_urm *urm, double half_lif
  *  @return As recsys_urm_decay(), or ::RECSYS_ERROR_ARGUMENT if `present` is not finite. */
 RECSYS_API recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, double present, recsys_urm **out);
 
-/** Gives the times of the first and the last entry.
- *  @param urm The URM, which must have times and at least one entry.
+/** Gives the times of the first and the last event.
+ *  @param urm The URM.
  *  @param[out] earliest The least time.
  *  @param[out] latest The greatest time.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_DATA if the URM has no times or no entries. */
 RECSYS_API recsys_status recsys_urm_time_range(const recsys_urm *urm, double *earliest, double *latest);
 
 /** @} */

@@ -48,7 +48,7 @@ static recsys_status check_paired(const recsys_evaluation *first, const recsys_e
         return RECSYS_OK;
     return rs_fail(RECSYS_ERROR_ARGUMENT,
                    "the two evaluations did not score the same test entries (%" PRId64 " and %" PRId64
-                   "): give both one test matrix, and the same min_value, cold_users and cold_items",
+                   "): give both one test matrix, and the same options",
                    a->counts[RECSYS_COUNT_ENTRIES], b->counts[RECSYS_COUNT_ENTRIES]);
 }
 

@@ -14,19 +14,23 @@ typedef struct {
     recsys_evaluation *evaluation;
 } list_job;
 
-static recsys_status check_list(list_job *job, int32_t user, const int32_t *list, int32_t n_items)
+static recsys_status check_list(list_job *job, const recsys_urm *train, int32_t user, const int32_t *list)
 {
+    const int32_t n_items = train->ratings.n_columns;
     for (int32_t rank = 0; rank < job->n; rank++) {
         const int32_t item = list[rank];
-        if (item < -1 || item >= n_items)
+        if (item < -1 || item >= n_items) {
+            char label[RS_LABEL_SIZE];
             return rs_fail(RECSYS_ERROR_ARGUMENT,
-                           "the list of user %" PRId32 " holds item %" PRId32 ", but there are %" PRId32 " items", user,
-                           item, n_items);
+                           "the list of user %s holds item %" PRId32 ", but there are %" PRId32 " items",
+                           rs_label(train->user_ids, user, label), item, n_items);
+        }
         if (item < 0)
             continue;
-        if (job->listed_for[item] == user + 1)
-            return rs_fail(RECSYS_ERROR_ARGUMENT, "the list of user %" PRId32 " holds item %" PRId32 " twice", user,
-                           item);
+        if (job->listed_for[item] == user + 1) {
+            const rs_entry_label label = rs_urm_label(train, user, item);
+            return rs_fail(RECSYS_ERROR_ARGUMENT, "the list of user %s holds item %s twice", label.user, label.item);
+        }
         job->listed_for[item] = user + 1;
     }
     return RECSYS_OK;
@@ -48,7 +52,7 @@ static recsys_status record_lists(list_job *job, const recsys_urm *train, const 
         const int32_t user = targets->users[row];
         const int32_t *list = user < 0 ? NULL : job->items + (int64_t)user * job->n;
         if (list)
-            RS_TRY(check_list(job, user, list, ratings->n_columns));
+            RS_TRY(check_list(job, train, user, list));
         rs_record_list(&job->recorder, 0, row, list ? (int32_t)rs_min(job->n, job->settings.cutoff) : 0, list);
     }
     return RECSYS_OK;

@@ -1,5 +1,6 @@
 /* Evaluates a predictor's lists as they are made, so that none is stored. */
 #include "core/parallel.h"
+#include "core/watch.h"
 #include "evaluate/auc.h"
 #include "evaluate/hits.h"
 #include "predict/stream.h"
@@ -63,12 +64,13 @@ static recsys_status rank_users(ranker *job, recsys_evaluation *evaluation)
         RS_TRY(RS_ALLOC(job->auc_scratch, rs_csr_n_entries(entries)));
     }
 
+    rs_watch watch = {&job->settings.run, entries->n_rows};
     const int32_t step = job->settings.run.progress ? workers * USERS_PER_REPORT : entries->n_rows;
     while (job->first_row < entries->n_rows) {
         const int32_t n_users = (int32_t)rs_min(step, entries->n_rows - job->first_row);
         RS_TRY(rank_batch(job, &evaluation->targets, n_users));
         job->first_row += n_users;
-        RS_TRY(rs_run_report(&job->settings.run, job->first_row, entries->n_rows, NAN, NULL));
+        RS_TRY(rs_watch_report(&watch, job->first_row, NAN));
     }
     return RECSYS_OK;
 }

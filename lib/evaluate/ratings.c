@@ -1,5 +1,7 @@
 /* Evaluates predicted ratings. */
 #include "evaluate/evaluation.h"
+#include "model/model.h"
+#include "predict/predictor.h"
 
 #include <math.h>
 
@@ -39,6 +41,10 @@ recsys_status recsys_evaluate_ratings(recsys_predictor *predictor, const recsys_
     RS_REQUIRE(predictor);
     RS_REQUIRE(test);
     RS_REQUIRE(out);
+    if (!predictor->serving->model->predicts_ratings)
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "the model only ranks: its scores are not ratings, so they have no RMSE or MAE. Use "
+                       "recsys_evaluate, or fit a model of ratings, such as factors with feedback=explicit");
     rs_evaluation_settings settings;
     RS_TRY(rs_evaluation_settings_read(options, &settings));
     RS_TRY(rs_options_refuse(options, "cutoff|auc|min_value", "predicted ratings"));

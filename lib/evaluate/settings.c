@@ -17,6 +17,11 @@ static const rs_option rows[] = {
      .choices = "include|exclude"},
     {"cold_items", RS_CHOICE, FIELD(cold_items), "include", "Whether items absent from training weigh on the metrics",
      .choices = "include|exclude"},
+    {"seen_entries", RS_CHOICE, FIELD(seen_entries), "include",
+     "Whether test entries that are also in the user's history weigh on the metrics", .choices = "include|exclude"},
+    {"max_users", RS_INT32, FIELD(max_users), "0", "Score only a random sample of so many test users; 0 is all",
+     .maximum = INT32_MAX},
+    RS_SEED_OPTION(rs_evaluation_settings, run),
 };
 
 const recsys_option_table *recsys_evaluate_options(void)

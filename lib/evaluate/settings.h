@@ -4,14 +4,15 @@
 
 #include "core/run.h"
 
-enum { RS_COLD_INCLUDE, RS_COLD_EXCLUDE };
+enum { RS_INCLUDE, RS_EXCLUDE };
 
 typedef struct {
     int32_t cutoff;
     bool auc;
     double min_value; /* the least value of a relevant entry */
-    int32_t cold_users, cold_items;
-    rs_run run; /* only its callback is used */
+    int32_t cold_users, cold_items, seen_entries;
+    int32_t max_users; /* 0 for all */
+    rs_run run;        /* only its seed and callback are used */
 } rs_evaluation_settings;
 
 recsys_status rs_evaluation_settings_read(const recsys_options *options, rs_evaluation_settings *settings);

@@ -45,15 +45,18 @@ static bool admit_entry(sifter *pass, int32_t test_user, bool is_cold_user, int3
     int64_t *counts = pass->targets->counts;
     const int32_t item = pass->item_map[test_item];
     const bool is_cold_item = item < 0 || (pass->knows_popularity && pass->known->popularity[item] == 0);
-    counts[RECSYS_COUNT_SEEN_ENTRIES] += item >= 0 && pass->seen_by[item] == test_user + 1;
+    const bool is_seen = item >= 0 && pass->seen_by[item] == test_user + 1;
+    counts[RECSYS_COUNT_SEEN_ENTRIES] += is_seen;
+    if (is_seen && pass->settings->seen_entries == RS_EXCLUDE)
+        return false;
     if (!is_cold_user && !is_cold_item)
         return true;
 
     counts[RECSYS_COUNT_COLD_ENTRIES]++;
     counts[RECSYS_COUNT_COLD_ITEMS] += is_cold_item && !pass->is_cold_item[test_item];
     pass->is_cold_item[test_item] = is_cold_item;
-    return !(is_cold_user && pass->settings->cold_users == RS_COLD_EXCLUDE) &&
-           !(is_cold_item && pass->settings->cold_items == RS_COLD_EXCLUDE);
+    return !(is_cold_user && pass->settings->cold_users == RS_EXCLUDE) &&
+           !(is_cold_item && pass->settings->cold_items == RS_EXCLUDE);
 }
 
 static void sift_user(sifter *pass, int32_t test_user)
@@ -84,6 +87,22 @@ static void sift_user(sifter *pass, int32_t test_user)
     }
 }
 
+/* Selection sampling, which depends on the test matrix and the seed alone, so that every model meets the same users. */
+static void sift_sample(sifter *pass)
+{
+    const rs_csr *test = pass->test;
+    int64_t left = 0;
+    for (int32_t user = 0; user < test->n_rows; user++)
+        left += rs_csr_row_length(test, user) > 0;
+    int64_t wanted = pass->settings->max_users > 0 ? pass->settings->max_users : left;
+    rs_random random = rs_random_stream(pass->settings->run.seed, -2);
+    for (int32_t user = 0; user < test->n_rows; user++)
+        if (rs_csr_row_length(test, user) > 0 && rs_random_below(&random, left--) < wanted) {
+            wanted--;
+            sift_user(pass, user);
+        }
+}
+
 static recsys_status sift(sifter *pass, const recsys_urm *test)
 {
     const rs_csr *rows = pass->test;
@@ -101,9 +120,7 @@ static recsys_status sift(sifter *pass, const recsys_urm *test)
     for (int32_t item = 0; item < n_items; item++)
         pass->knows_popularity |= pass->known->popularity[item] != 0;
     targets->entries.n_rows = 0;
-    for (int32_t user = 0; user < rows->n_rows; user++)
-        if (rs_csr_row_length(rows, user) > 0)
-            sift_user(pass, user);
+    sift_sample(pass);
     targets->n_test_users = rows->n_rows;
     targets->counts[RECSYS_COUNT_USERS] = targets->entries.n_rows;
     targets->counts[RECSYS_COUNT_ENTRIES] = rs_csr_n_entries(&targets->entries);
@@ -124,10 +141,10 @@ recsys_status rs_targets_find(const rs_known *known, const recsys_urm *test, con
     rs_free(pass.is_cold_item);
     if (status == RECSYS_OK && targets->entries.n_rows == 0)
         return rs_fail(RECSYS_ERROR_DATA,
-                       "nothing to score: of %" PRId64 " test entries, %" PRId64 " are under min_value and %" PRId64
-                       " are excluded as cold",
+                       "nothing to score: of %" PRId64 " test entries, %" PRId64 " are under min_value, %" PRId64
+                       " are cold and %" PRId64 " are in their users' histories",
                        rs_csr_n_entries(&test->ratings), targets->counts[RECSYS_COUNT_IRRELEVANT_ENTRIES],
-                       targets->counts[RECSYS_COUNT_COLD_ENTRIES]);
+                       targets->counts[RECSYS_COUNT_COLD_ENTRIES], targets->counts[RECSYS_COUNT_SEEN_ENTRIES]);
     return status;
 }
 
@@ -140,9 +157,9 @@ static recsys_status join_rows(const rs_targets *targets, const recsys_urm *test
         const int32_t user = targets->test_users[row];
         const int64_t n_own = rs_csr_row_length(own, row), n_given = rs_csr_row_length(candidates, user);
         if (n_given == 0) { /* alone in the list, the test items could only be hits */
-            const char *id = recsys_urm_user_id(test, user);
-            return rs_fail(RECSYS_ERROR_DATA, "test user %" PRId32 "%s%.64s has no candidate that the predictor knows",
-                           user, id ? " with the id " : "", id ? id : "");
+            char label[RS_LABEL_SIZE];
+            return rs_fail(RECSYS_ERROR_DATA, "test user %s has no candidate that the predictor knows",
+                           rs_label(test->user_ids, user, label));
         }
         int32_t *items = out->columns + out->offsets[row];
         memcpy(items, own->columns + own->offsets[row], n_own * sizeof *items);

@@ -4,7 +4,7 @@ static recsys_status adopt_rows(rs_side *side, rs_axis axis, const rs_factors *f
                                 const char *what, float noise)
 {
     int32_t *map = NULL;
-    RS_TRY(rs_axis_match(axis, from_axis, what, &map));
+    RS_TRY(rs_axis_match_or_new(axis, from_axis, what, &map));
     rs_side_adopt(side, from, map, noise);
     rs_free(map);
     return RECSYS_OK;

@@ -68,7 +68,7 @@ static recsys_status match_users(rs_serving *serving)
         return rs_require_histories(serving, "honour the option fold_in");
     if (!serving->scorer->methods->knows_user)
         return RECSYS_OK;
-    RS_TRY(rs_axis_match(serving->users, in_model, "users", &serving->model_users));
+    RS_TRY(rs_axis_match_or_new(serving->users, in_model, "users", &serving->model_users));
     if (!serving->users.ids)
         serving->users.ids = in_model.ids;
     return RECSYS_OK;

@@ -76,7 +76,8 @@ static recsys_status join(const recsys_urm *urm, const recsys_urm *added, const 
     const rs_events old = rs_urm_events(urm);
     const int64_t n_events = rs_csr_n_entries(&old.rows) + rs_csr_n_entries(&timeline->rows);
     recsys_urm *joined = NULL;
-    RS_TRY(rs_urm_alloc_like(urm, rs_urm_users(added), rs_urm_items(added), n_events, &joined));
+    const recsys_urm *model = rs_csr_n_entries(&old.rows) > 0 ? urm : added; /* an empty start loses no times */
+    RS_TRY(rs_urm_alloc_like(model, rs_urm_users(added), rs_urm_items(added), n_events, &joined));
     joined->duplicates = duplicates;
     if (timeline->rows.values && !joined->ratings.values && RS_ALLOC(joined->ratings.values, n_events))
         return rs_urm_finish(joined, RECSYS_ERROR_MEMORY, out);

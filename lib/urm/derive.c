@@ -55,16 +55,18 @@ static void move_events(const rs_events *events, const int32_t *user_map, const 
     int64_t *offsets = moved->rows.offsets;
     for (int32_t user = 0; user < rows->n_rows; user++)
         for (int64_t k = rows->offsets[user]; user_map[user] >= 0 && k < rows->offsets[user + 1]; k++)
-            offsets[user_map[user] + 1] += item_map[rows->columns[k]] >= 0;
+            offsets[user_map[user] + 1] += !item_map || item_map[rows->columns[k]] >= 0;
     rs_lengths_to_offsets(offsets, moved->rows.n_rows);
 
     for (int32_t user = 0; user < rows->n_rows; user++) {
         if (user_map[user] < 0)
             continue;
         int64_t to = offsets[user_map[user]];
-        for (int64_t k = rows->offsets[user]; k < rows->offsets[user + 1]; k++)
-            if (item_map[rows->columns[k]] >= 0)
-                rs_copy_event(events, k, item_map[rows->columns[k]], moved, to++);
+        for (int64_t k = rows->offsets[user]; k < rows->offsets[user + 1]; k++) {
+            const int32_t item = item_map ? item_map[rows->columns[k]] : rows->columns[k];
+            if (item >= 0)
+                rs_copy_event(events, k, item, moved, to++);
+        }
     }
 }
 

@@ -86,6 +86,9 @@ recsys_status rs_axis_match(rs_axis from, rs_axis to, const char *what, int32_t 
 /* The same where all of `from` may well be new, unless their ids look like those of `to` misspelt: 7.0 for 7. */
 recsys_status rs_axis_match_or_new(rs_axis from, rs_axis to, const char *what, int32_t **map);
 
+/* Fails, naming the argument `what`, unless `indices` holds n >= 0 of the axis's indices, or -1. */
+recsys_status rs_axis_check(rs_axis axis, const char *what, int64_t n, const int32_t *indices);
+
 /* The bulk look-ups of the public API, with their arguments checked. */
 recsys_status rs_axis_names(rs_axis axis, const char *what, int64_t n, const int32_t *indices, const char **ids);
 recsys_status rs_axis_indices(rs_axis axis, const char *what, int64_t n, const char *const *ids, int32_t *indices);

@@ -108,22 +108,34 @@ recsys_status rs_axis_match_or_new(rs_axis from, rs_axis to, const char *what, i
     return match(from, to, what, true, map);
 }
 
-static recsys_status check_bulk(rs_axis axis, const char *what, int64_t n, const void *ids, const void *indices)
+static recsys_status check_array(const char *name, int64_t n, const void *array)
 {
     if (n < 0)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "n is %" PRId64 ", which is negative", n);
-    if (n > 0 && (!ids || !indices))
-        return rs_fail(RECSYS_ERROR_ARGUMENT, "%s is NULL", ids ? what : "ids");
+    return n == 0 || array ? RECSYS_OK : rs_fail(RECSYS_ERROR_ARGUMENT, "%s is NULL", name);
+}
+
+recsys_status rs_axis_check(rs_axis axis, const char *what, int64_t n, const int32_t *indices)
+{
+    RS_TRY(check_array(what, n, indices));
+    for (int64_t k = 0; k < n; k++)
+        if (indices[k] < -1 || indices[k] >= axis.count)
+            return rs_fail(RECSYS_ERROR_ARGUMENT, "%s[%" PRId64 "] is %d, but there are %d %s", what, k, indices[k],
+                           axis.count, what);
+    return RECSYS_OK;
+}
+
+static recsys_status check_bulk(rs_axis axis, const char *what, int64_t n, const void *ids, const void *indices)
+{
+    RS_TRY(check_array("ids", n, ids));
+    RS_TRY(check_array(what, n, indices));
     return axis.ids ? RECSYS_OK : rs_fail(RECSYS_ERROR_ARGUMENT, "the %s have no ids", what);
 }
 
 recsys_status rs_axis_names(rs_axis axis, const char *what, int64_t n, const int32_t *indices, const char **ids)
 {
     RS_TRY(check_bulk(axis, what, n, (const void *)ids, indices));
-    for (int64_t k = 0; k < n; k++)
-        if (indices[k] < -1 || indices[k] >= axis.count)
-            return rs_fail(RECSYS_ERROR_ARGUMENT, "%s[%" PRId64 "] is %d, but there are %d %s", what, k, indices[k],
-                           axis.count, what);
+    RS_TRY(rs_axis_check(axis, what, n, indices));
     for (int64_t k = 0; k < n; k++)
         ids[k] = rs_ids_name(axis.ids, indices[k]);
     return RECSYS_OK;

@@ -1,4 +1,4 @@
-/* Choosing a URM's entries: by value, by time, or by how many their user and item have. */
+/* Choosing a URM's entries: by value, by time, by user, or by how many their user and item have. */
 #include "core/text.h"
 #include "urm/events.h"
 
@@ -58,6 +58,40 @@ recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double
         keep[k] = times[k] >= start && times[k] < end;
     const recsys_status status = rs_urm_select_events(urm, keep, out);
     rs_free(keep);
+    return status;
+}
+
+/* `places` marks those to remove with -1, and then gives the others' new indices. */
+static recsys_status remove_marked(const recsys_urm *urm, int32_t *places, rs_ids **ids, recsys_urm **out)
+{
+    int32_t n_kept = 0;
+    if (urm->user_ids)
+        RS_TRY(rs_ids_new(ids));
+    for (int32_t user = 0; user < urm->ratings.n_rows; user++) {
+        if (places[user] < 0)
+            continue;
+        places[user] = *ids ? n_kept++ : user;
+        if (*ids)
+            RS_TRY(rs_ids_add_new(*ids, rs_span_of(rs_ids_name(urm->user_ids, user))));
+    }
+    return rs_urm_renumber(urm, (rs_axis){*ids ? n_kept : urm->ratings.n_rows, *ids}, places, rs_urm_items(urm), NULL,
+                           out);
+}
+
+recsys_status recsys_urm_remove_users(const recsys_urm *urm, int32_t n, const int32_t *users, recsys_urm **out)
+{
+    RS_REQUIRE(urm);
+    RS_REQUIRE(out);
+    RS_TRY(rs_axis_check(rs_urm_users(urm), "users", n, users));
+    int32_t *places = NULL;
+    RS_TRY(RS_CALLOC(places, urm->ratings.n_rows));
+    for (int32_t k = 0; k < n; k++)
+        if (users[k] >= 0)
+            places[users[k]] = -1;
+    rs_ids *ids = NULL;
+    const recsys_status status = remove_marked(urm, places, &ids, out);
+    rs_ids_release(ids);
+    rs_free(places);
     return status;
 }
 

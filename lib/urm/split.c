@@ -12,7 +12,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { RANDOM, K_FOLD, LEAVE_K_OUT, LAST_K, TIME, USERS };
+enum { RANDOM, K_FOLD, LEAVE_K_OUT, LAST_K, TIME, USERS, LAST_FRACTION };
 enum { TRAIN, TEST, NEITHER };
 
 typedef struct {
@@ -27,8 +27,9 @@ typedef struct {
 
 static const rs_option rows[] = {
     {"method", RS_CHOICE, FIELD(method), "random", "What to hold out",
-     .choices = "random|k_fold|leave_k_out|last_k|time|users"},
-    {"fraction", RS_REAL, FIELD(fraction), "0.2", "random, time, users: the share to hold out", .maximum = 1},
+     .choices = "random|k_fold|leave_k_out|last_k|time|users|last_fraction"},
+    {"fraction", RS_REAL, FIELD(fraction), "0.2", "random, time, users, last_fraction: the share to hold out",
+     .maximum = 1},
     {"folds", RS_INT32, FIELD(folds), "5", "k_fold: the number of parts", .minimum = 2, .maximum = INT32_MAX},
     {"fold", RS_INT32, FIELD(fold), "0", "k_fold: the part to hold out, from 0", .maximum = INT32_MAX},
     {"k", RS_INT32, FIELD(k), "1", "leave_k_out, last_k: how many to hold out of each user", .minimum = 1,
@@ -49,12 +50,18 @@ static const struct {
     [LAST_K] = {"method=last_k", "fraction|folds|fold|cutoff|until"},
     [TIME] = {"method=time", "folds|fold|k"},
     [USERS] = {"method=users", "folds|fold|k|cutoff|until"},
+    [LAST_FRACTION] = {"method=last_fraction", "folds|fold|k|cutoff|until"},
 };
 
 const recsys_option_table *recsys_urm_split_options(void)
 {
     static const recsys_option_table table = {"recsys_urm_split", rows, RS_COUNT(rows)};
     return &table;
+}
+
+static bool takes_latest(int32_t method)
+{
+    return method == LAST_K || method == LAST_FRACTION;
 }
 
 static recsys_status read_settings(const recsys_urm *urm, const recsys_options *options, split_settings *settings)
@@ -67,7 +74,7 @@ static recsys_status read_settings(const recsys_urm *urm, const recsys_options *
     if (settings->fold >= settings->folds)
         return rs_fail(RECSYS_ERROR_OPTION, "option fold=%" PRId32 ": folds count from 0, and there are %" PRId32,
                        settings->fold, settings->folds);
-    if ((settings->method == LAST_K && !rs_urm_has_order(urm)) || (settings->method == TIME && !urm->times))
+    if ((takes_latest(settings->method) && !rs_urm_has_order(urm)) || (settings->method == TIME && !urm->times))
         return rs_fail(RECSYS_ERROR_DATA, "%s needs times, and the matrix has none", method);
     return RECSYS_OK;
 }
@@ -97,6 +104,13 @@ static void hold_out_fold(int64_t first, int32_t n, const split_settings *settin
         sides[k] = scratch[k] == settings->fold ? TEST : TRAIN;
 }
 
+/* Of a user's n, all but one at most. Rounding up or down by lot keeps a share right among users with few. */
+static int64_t n_held_out(const split_settings *settings, int32_t n, rs_random *random)
+{
+    const int64_t share = (int64_t)(settings->fraction * n + rs_random_unit(random));
+    return rs_min(settings->method == RANDOM || settings->method == LAST_FRACTION ? share : settings->k, n - 1);
+}
+
 static recsys_status split_each_user(const recsys_urm *urm, const split_settings *settings, uint8_t *sides)
 {
     const rs_csr *ratings = &urm->ratings;
@@ -108,9 +122,7 @@ static recsys_status split_each_user(const recsys_urm *urm, const split_settings
         if (n == 0)
             continue;
         rs_random random = rs_random_stream(settings->run.seed, user);
-        /* Rounding up or down by lot keeps the share right among users with few entries. */
-        const int64_t share = (int64_t)(settings->fraction * n + rs_random_unit(&random));
-        const int64_t wanted = rs_min(settings->method == RANDOM ? share : settings->k, n - 1);
+        const int64_t wanted = n_held_out(settings, n, &random);
         if (settings->method == K_FOLD)
             hold_out_fold(first, n, settings, scratch, &random, sides + first);
         else
@@ -120,7 +132,7 @@ static recsys_status split_each_user(const recsys_urm *urm, const split_settings
     return RECSYS_OK;
 }
 
-static recsys_status hold_out_latest(const rs_events *events, int32_t k, uint8_t *sides)
+static recsys_status hold_out_latest(const rs_events *events, const split_settings *settings, uint8_t *sides)
 {
     const rs_csr *by_user = &events->rows;
     rs_moment *scratch = NULL;
@@ -128,8 +140,10 @@ static recsys_status hold_out_latest(const rs_events *events, int32_t k, uint8_t
     for (int32_t user = 0; user < by_user->n_rows; user++) {
         const rs_moment *moments = rs_order_events(events, user, scratch);
         const int32_t n = rs_csr_row_length(by_user, user);
+        rs_random random = rs_random_stream(settings->run.seed, user);
+        const int64_t n_kept = n - n_held_out(settings, n, &random);
         for (int32_t rank = 0; rank < n; rank++)
-            sides[by_user->offsets[user] + moments[rank].position] = rank > 0 && rank >= n - k ? TEST : TRAIN;
+            sides[by_user->offsets[user] + moments[rank].position] = rank < n_kept ? TRAIN : TEST;
     }
     rs_free(scratch);
     return RECSYS_OK;
@@ -182,8 +196,8 @@ static recsys_status assign_sides(const recsys_urm *urm, split_settings *setting
     const rs_events events = rs_urm_events(urm);
     if (settings->method == TIME)
         return split_by_time(&events, settings, sides);
-    if (settings->method == LAST_K)
-        return hold_out_latest(&events, settings->k, sides);
+    if (takes_latest(settings->method))
+        return hold_out_latest(&events, settings, sides);
     if (settings->method != USERS)
         return split_each_user(urm, settings, sides);
     split_by_user(&urm->ratings, settings, sides);
@@ -193,7 +207,7 @@ static recsys_status assign_sides(const recsys_urm *urm, split_settings *setting
 static recsys_status select_side(const recsys_urm *urm, const uint8_t *sides, uint8_t side, int32_t method,
                                  recsys_urm **out)
 {
-    const bool is_by_event = method == TIME || method == LAST_K;
+    const bool is_by_event = method == TIME || takes_latest(method);
     const int64_t n = is_by_event ? recsys_urm_n_events(urm) : recsys_urm_n_entries(urm);
     if (!memchr(sides, side, n))
         return rs_fail(RECSYS_ERROR_DATA, "%s leaves none of the %" PRId64 " entries of %" PRId32 " users for %s",

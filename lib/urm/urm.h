@@ -75,7 +75,7 @@ rs_entry_label rs_urm_label(const recsys_urm *urm, int32_t user, int32_t item);
 recsys_status rs_urm_select(const recsys_urm *urm, const uint8_t *keep, recsys_urm **out);
 
 /* Every entry, with user u moved to user_map[u] in `users` and item i to item_map[i] in `items`, whose ids it takes. No
- * two move to one place, and -1 leaves one out. */
+ * two move to one place, and -1 leaves one out. A NULL item_map moves no item. */
 recsys_status rs_urm_renumber(const recsys_urm *urm, rs_axis users, const int32_t *user_map, rs_axis items,
                               const int32_t *item_map, recsys_urm **out);
 

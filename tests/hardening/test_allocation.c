@@ -300,7 +300,6 @@ static void check_queries(bool has_factors)
     const recsys_options *options = with("auc=true");
     SURVIVES(recsys_evaluate(fresh.predictor, test, NULL, options, &out.evaluation));
     SURVIVES(recsys_evaluate_candidates(fresh.predictor, test, ratings, NULL, NULL, &out.evaluation));
-    SURVIVES(recsys_evaluate_ratings(fresh.predictor, test, NULL, &out.evaluation));
 }
 
 TEST(serving_and_evaluating)

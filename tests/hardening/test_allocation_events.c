@@ -20,6 +20,15 @@ TEST(events)
     SURVIVES(recsys_urm_weight(log, NULL, out.urm));
     SURVIVES(recsys_urm_decay(log, 1, out.urm));
     SURVIVES(recsys_urm_decay_at(log, 1, 5, out.urm));
+    SURVIVES(recsys_urm_remove_users(log, 1, (int32_t[]){0}, out.urm));
+
+    recsys_model *model = NULL;
+    recsys_predictor *predictor = NULL;
+    assert_ok(recsys_fit(log, with("model=mf feedback=explicit factors=2"), &model));
+    assert_ok(recsys_predictor_from_model(model, log, NULL, &predictor));
+    SURVIVES(recsys_evaluate_ratings(predictor, log, NULL, &out.evaluation));
+    recsys_predictor_free(predictor);
+    recsys_model_free(model);
     recsys_urm_free(log);
 }
 

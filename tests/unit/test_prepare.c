@@ -37,6 +37,48 @@ TEST(times_choose_and_decay)
     recsys_urm_free(timeless);
 }
 
+TEST(a_date_in_the_future_does_not_age_the_rest)
+{
+    recsys_urm *urm = urm_from_text("user,item,date\nann,tea,2024-03-01\nann,jam,2024-03-02\nbob,tea,2024-03-03\n"
+                                    "bob,milk,2024-03-04\ncy,jam,2024-03-05\ncy,oats,2099-01-01\n",
+                                    "");
+    recsys_urm *result = NULL;
+    float values[6];
+    assert_ok(recsys_urm_decay(urm, 86400, &result));
+    assert_ok(recsys_urm_copy_csr(result, NULL, NULL, values));
+    assert_memory_equal(values, ((float[]){0.0625F, 0.125F, 0.25F, 0.5F, 1, 1}), sizeof values);
+    recsys_urm_free(result);
+    assert_ok(recsys_urm_decay_at(urm, 86400, 1709683200 /* 2024-03-06 */, &result));
+    assert_ok(recsys_urm_copy_csr(result, NULL, NULL, values));
+    assert_memory_equal(values, ((float[]){0.03125F, 0.0625F, 0.125F, 0.25F, 0.5F, 1}), sizeof values);
+    assert_fails(recsys_urm_decay_at(urm, 1, NAN, &result), RECSYS_ERROR_ARGUMENT, "present");
+    recsys_urm_free(result);
+    recsys_urm_free(urm);
+}
+
+/* An event a minute, and then two that are dated a year or two later, though not after today. */
+TEST(stray_dates_are_passed_over_and_nothing_fades_to_zero)
+{
+    enum { N = 300 };
+    int32_t users[N] = {0}, items[N];
+    float values[N];
+    double times[N];
+    for (int32_t k = 0; k < N; k++) {
+        items[k] = k;
+        values[k] = k ? 1 : -1e-35F;
+        times[k] = k < N - 2 ? 1e9 + 60 * k : 1e9 + 3e7 * (N - k);
+    }
+    recsys_urm *urm = NULL, *result = NULL;
+    assert_ok(recsys_urm_from_triplets(1, N, N, users, items, values, times, NULL, &urm));
+    assert_ok(recsys_urm_decay(urm, 60, &result));
+    assert_ok(recsys_urm_copy_csr(result, NULL, NULL, values));
+    assert_true(values[0] < 0);
+    for (int32_t k = 1; k < N; k++)
+        assert_near(values[k], exp2(-fmin(fmax(N - 3 - k, 0), 40)), 0);
+    recsys_urm_free(result);
+    recsys_urm_free(urm);
+}
+
 static void check_weights(const char *options, double first, double second)
 {
     recsys_urm *urm = urm_from_text(events, "");
@@ -62,7 +104,8 @@ TEST(weights_follow_their_formulas)
 
     recsys_urm *negative = urm_from_text("a,x,-1", "");
     recsys_urm *result = NULL;
-    assert_fails(recsys_urm_weight(negative, NULL, &result), RECSYS_ERROR_DATA, "negative");
+    assert_fails(recsys_urm_weight(negative, NULL, &result), RECSYS_ERROR_DATA,
+                 "user \"a\" has the value -1 for item \"x\"");
     assert_fails(recsys_urm_weight(negative, with("k1=2"), &result), RECSYS_ERROR_OPTION, "k1");
     recsys_urm_free(negative);
 }
@@ -117,6 +160,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binarizing_keeps_the_shape),
         cmocka_unit_test(times_choose_and_decay),
+        cmocka_unit_test(a_date_in_the_future_does_not_age_the_rest),
+        cmocka_unit_test(stray_dates_are_passed_over_and_nothing_fades_to_zero),
         cmocka_unit_test(weights_follow_their_formulas),
         cmocka_unit_test(the_core_is_what_repeated_clearing_leaves),
     };
