@@ -22,6 +22,12 @@ struct recsys_urm;
  *  @return ::RECSYS_OK, or an error that names the line at fault. */
 RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options *options, struct recsys_urm **out);
 
+/** Tells how recsys_urm_read() took a file: its format, separator, header and columns, and how repeats were merged.
+ *  @param urm The URM.
+ *  @return Text for recsys_options_parse() that reads the file in the same way again. It lasts as long as the URM, and
+ *          is empty for a URM that any other call made. */
+RECSYS_API const char *recsys_urm_options_used(const struct recsys_urm *urm);
+
 /** Writes the entries as CSV, or as Matrix Market, which has no ids or times. A failure leaves an old file whole.
  *  @param urm The URM.
  *  @param path The file.

@@ -52,6 +52,7 @@ static bool take_zone(cursor *text, double *seconds)
 {
     take(text, ' ');
     take_word(text, "z|utc|gmt");
+    take(text, ' ');
     const bool is_east = take(text, '+');
     if (!is_east && !take(text, '-'))
         return true;
@@ -72,29 +73,37 @@ static double take_fraction(cursor *text)
     if (!take(text, '.') && !take(text, ','))
         return 0;
     const int count = take_digits(text, 9, &digits);
+    while (text->at < text->end && rs_is_digit(*text->at))
+        text->at++;
     return digits / pow(10, count);
 }
 
-bool rs_read_clock(rs_span text, double *seconds)
+/* After the T of ISO 8601, the colons may be left out. */
+static bool take_clock(cursor *text, bool needs_colons, double *seconds)
 {
-    cursor rest = {text.bytes, text.bytes + text.length};
     int hour = 0;
     int minute = 0;
     int second = 0;
-    if (take_digits(&rest, 2, &hour) == 0 || !take(&rest, ':') || take_digits(&rest, 2, &minute) != 2)
+    if (take_digits(text, 2, &hour) == 0 || (!take(text, ':') && needs_colons) || take_digits(text, 2, &minute) != 2)
         return false;
-    const bool has_seconds = take(&rest, ':');
-    if (has_seconds && take_digits(&rest, 2, &second) != 2)
+    const bool has_seconds = take(text, ':') || (!needs_colons && text->at < text->end && rs_is_digit(*text->at));
+    if (has_seconds && take_digits(text, 2, &second) != 2)
         return false;
-    const double fraction = has_seconds ? take_fraction(&rest) : 0;
-    take(&rest, ' ');
-    const int32_t half = take_word(&rest, "am|pm");
+    const double fraction = has_seconds ? take_fraction(text) : 0;
+    take(text, ' ');
+    const int32_t half = take_word(text, "am|pm");
     if (hour > (half < 0 ? 23 : 12) || minute > 59 || second > 60)
         return false;
     if (half >= 0)
         hour = hour % 12 + 12 * half;
     *seconds = 3600 * hour + 60 * minute + second + fraction;
-    return take_zone(&rest, seconds) && rest.at == rest.end;
+    return take_zone(text, seconds);
+}
+
+bool rs_read_clock(rs_span text, double *seconds)
+{
+    cursor rest = {text.bytes, text.bytes + text.length};
+    return take_clock(&rest, true, seconds) && rest.at == rest.end;
 }
 
 /* One of a date's three parts. */
@@ -151,14 +160,6 @@ static int full_year(part year)
     return year.n_digits == 4 ? year.value : 1969 + (year.value + 31) % 100;
 }
 
-static void note_ends(rs_date *date, const part parts[3])
-{
-    const bool may_start_with_year =
-        parts[0].n_digits == 2 && is_date(full_year(parts[0]), parts[1].value, parts[2].value);
-    date->firsts = may_start_with_year ? 1U << parts[0].value % 32 : UINT32_MAX;
-    date->lasts = may_start_with_year ? 1U << parts[2].value : 0;
-}
-
 static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_order order)
 {
     const bool has_name = parts[0].n_digits == 0 || parts[1].n_digits == 0;
@@ -175,8 +176,11 @@ static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_
     if (parts[2].n_digits == 1 || (parts[2].n_digits == 2 && !has_name && divider == '-'))
         return false;
     const int year = full_year(parts[2]);
-    if (order == RS_ORDER_UNKNOWN && !has_name && parts[2].n_digits == 2)
-        note_ends(date, parts);
+    if (order == RS_ORDER_UNKNOWN && !has_name && parts[2].n_digits == 2) {
+        const bool may_lead = parts[0].n_digits == 2 && is_date(full_year(parts[0]), parts[1].value, parts[2].value);
+        date->firsts = may_lead ? 1U << parts[0].value % 32 : UINT32_MAX;
+        date->lasts = may_lead ? 1U << parts[2].value : 0;
+    }
     if (has_name)
         order = parts[0].n_digits == 0 ? RS_MONTH_FIRST : RS_DAY_FIRST;
     else if (divider == '.' && order == RS_ORDER_UNKNOWN)
@@ -184,41 +188,52 @@ static bool set_parts(rs_date *date, const part parts[3], char divider, rs_date_
     return set_day_in_order(date, year, parts[0].value, parts[1].value, order);
 }
 
+/* Three parts with dividers, where a clock may stand before the year; or eight digits. */
+static bool take_parts(cursor *text, part parts[3], char *divider, double *clock)
+{
+    if (!take_part(text, &parts[0]))
+        return false;
+    *divider = take_divider(text);
+    if (!*divider) {
+        parts[1].n_digits = take_digits(text, 2, &parts[1].value);
+        parts[2].n_digits = take_digits(text, 2, &parts[2].value);
+        return parts[0].n_digits == 4 && parts[2].n_digits == 2;
+    }
+    if (!take_part(text, &parts[1]) || !take_divider(text))
+        return false;
+    const bool has_clock = parts[0].n_digits == 0 && text->end - text->at > 2 && text->at[2] == ':';
+    return (!has_clock || take_clock(text, true, clock)) && take_part(text, &parts[2]);
+}
+
 bool rs_read_date(rs_span text, rs_date_order order, rs_date *date)
 {
     cursor rest = {text.bytes, text.bytes + text.length};
     part parts[3];
+    char divider = 0;
+    double clock = 0;
     *date = (rs_date){0};
     if (take_word(&rest, "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday") >= 0)
         take_divider(&rest);
-    if (!take_part(&rest, &parts[0]))
+    if (!take_parts(&rest, parts, &divider, &clock) || !set_parts(date, parts, divider, order))
         return false;
-    const char divider = take_divider(&rest);
-    if (!divider || !take_part(&rest, &parts[1]) || !take_divider(&rest) || !take_part(&rest, &parts[2]) ||
-        !set_parts(date, parts, divider, order))
-        return false;
-    if (rest.at == rest.end)
-        return true;
-    double clock = 0;
-    if (!(take(&rest, 'T') || take_divider(&rest)) ||
-        !rs_read_clock((rs_span){rest.at, (size_t)(rest.end - rest.at)}, &clock))
+    const bool is_iso = take(&rest, 'T') || take(&rest, 't');
+    if ((is_iso || take_divider(&rest)) && !take_clock(&rest, !is_iso && divider, &clock))
         return false;
     date->seconds += clock;
-    return true;
+    return rest.at == rest.end;
 }
 
 bool rs_date_from_digits(double number, double *seconds)
 {
-    const int64_t scale = number < 1e8 ? 1 : 1000000;
-    if (!(number >= 19e6 * (double)scale && number < 21e6 * (double)scale) || number != floor(number))
+    while (number >= 19e6 && number < 1e13 && number == floor(number))
+        number *= 100;
+    if (number < 19e12 || number >= 21e12 || number != floor(number))
         return false;
-    const int day = (int)((int64_t)number / scale);
-    const int clock = (int)((int64_t)number % scale);
+    const int day = (int)((int64_t)number / 1000000);
+    const int clock = (int)((int64_t)number % 1000000);
     const int hour = clock / 10000;
     const int minute = clock / 100 % 100;
-    rs_date date = {0};
-    if (!set_day(&date, day / 10000, day / 100 % 100, day % 100) || hour > 23 || minute > 59 || clock % 100 > 60)
-        return false;
-    *seconds = date.seconds + 3600 * hour + 60 * minute + clock % 100;
-    return true;
+    *seconds = (double)days_since_1970(day / 10000, day / 100 % 100, day % 100) * RS_DAY + 3600 * hour + 60 * minute +
+               clock % 100;
+    return is_date(day / 10000, day / 100 % 100, day % 100) && hour < 24 && minute < 60 && clock % 100 <= 60;
 }

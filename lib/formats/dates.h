@@ -27,13 +27,13 @@ typedef struct {
 } rs_date;
 
 /* Reads 2024-01-31, 2024/01/31, 31.01.2024, 1/31/2024, 31/01/24, 31 Jan 2024 or Jan 31, 2024, with any weekday before
- * it and any clock after it. */
+ * it and any clock after it; or 20240131T140509Z, or Wed Jan 31 14:05:09 +0000 2024. */
 bool rs_read_date(rs_span text, rs_date_order order, rs_date *date);
 
 /* Reads 14:05, 14:05:09.25 or 2:05 PM, and any zone after it: Z, UTC, GMT, +01, +0100 or +01:00. */
 bool rs_read_clock(rs_span text, double *seconds);
 
-/* The number 20240131 or 20240131140509 as a date from 1900 to 2099. */
+/* The number 20240131, with any hour, minute and second after it, as a date from 1900 to 2099. */
 bool rs_date_from_digits(double number, double *seconds);
 
 #endif

@@ -27,7 +27,7 @@ static bool has_number(const rs_record *record)
 }
 
 /* A comment can be the header, if there is no other. Prose can hold the words "user" and "item", so a comment or a line
- * split at spaces must also have the width of the rows. */
+ * split at spaces must also have the width of the rows, less any column of row numbers. */
 int32_t rs_find_named_header(rs_sample *sample)
 {
     int32_t found = RS_NO_HEADER;
@@ -37,7 +37,9 @@ int32_t rs_find_named_header(rs_sample *sample)
         const rs_sampled *candidate = &sample->records[index];
         n_fields += candidate->n_filled;
         const bool could_be_prose = candidate->is_comment || sample->separator.bytes[0] == ' ';
-        if (sample->settings->header == RS_HEADER_FALSE || (could_be_prose && candidate->n_fields != sample->width))
+        const int32_t n_lacking = sample->width - candidate->n_fields;
+        if (sample->settings->header == RS_NO ||
+            (could_be_prose && n_lacking != 0 && n_lacking != !candidate->is_comment))
             continue;
         const rs_record *record = rs_sample_record(sample, index);
         if (has_number(record) || !names_role(sample, record, RS_USER) || !names_role(sample, record, RS_ITEM))
@@ -58,7 +60,7 @@ static likeness compare_field(rs_span field, const rs_profile *column)
         return NO_EVIDENCE;
     rs_profile own = {0};
     rs_profile_add(&own, field);
-    const bool breaks_numbers = column->numbers == column->filled && rs_is_letter(field.bytes[0]);
+    const bool breaks_numbers = column->numbers == column->filled && (rs_is_letter(field.bytes[0]) || own.dates);
     return own.with_digits && !breaks_numbers ? ALIKE : UNLIKE;
 }
 
@@ -74,29 +76,6 @@ static likeness compare_record(rs_sample *sample, int32_t index, int32_t n_colum
     return result;
 }
 
-/* Whether the short lines from `index` on end at an empty one. */
-static bool is_set_apart(const rs_sample *sample, int32_t index, int32_t n_filled)
-{
-    for (; index + 1 < sample->count && sample->records[index].n_filled < n_filled; index++)
-        if (sample->records[index + 1].follows_gap)
-            return true;
-    return false;
-}
-
-/* A title, or a detail such as "Exported,2024-01-31", as against a first row that is broken. */
-static bool is_title(rs_sample *sample, int32_t index, int32_t n_filled)
-{
-    const rs_sampled *candidate = &sample->records[index];
-    if (sample->separator.bytes[0] == ' ' && candidate->n_fields != sample->width)
-        return compare_record(sample, index, (int32_t)rs_min(sample->width, RS_MAX_COLUMNS)) == UNLIKE;
-    const likeness user = compare_record(sample, index, 1);
-    const rs_span text = rs_sample_record(sample, index)->fields[0];
-    if (user == ALIKE && !memchr(text.bytes, ' ', text.length))
-        return false;
-    const bool is_phrase = user == UNLIKE || (rs_is_letter(text.bytes[0]) && memchr(text.bytes, ' ', text.length));
-    return (candidate->n_filled == 1 && is_phrase) || is_set_apart(sample, index, n_filled);
-}
-
 /* The fields that most rows fill, up to the last. */
 static int32_t usual_filled(const rs_sample *sample, int32_t width)
 {
@@ -104,6 +83,19 @@ static int32_t usual_filled(const rs_sample *sample, int32_t width)
     while (count > 2 && 2 * sample->profiles[count - 1].filled <= sample->profiles[0].filled)
         count--;
     return count;
+}
+
+/* A title is of another width than the rows, and is a phrase or unlike them. Above an empty line, its start decides. */
+static bool is_title(rs_sample *sample, int32_t index, int32_t width)
+{
+    const rs_sampled *line = &sample->records[index];
+    const rs_span first = rs_sample_record(sample, index)->fields[0];
+    const bool is_phrase =
+        line->n_filled == 1 && rs_is_letter(first.bytes[0]) && memchr(first.bytes, ' ', first.length);
+    const bool is_odd =
+        line->n_filled < usual_filled(sample, width) || (sample->separator.bytes[0] == ' ' && line->n_fields > width);
+    const likeness evidence = compare_record(sample, index, line[1].line > line->line + 1 ? 1 : width);
+    return is_odd && (is_phrase || evidence == UNLIKE);
 }
 
 /* Lines above a header are dropped, so they must not be rows. */
@@ -117,12 +109,11 @@ static recsys_status check_above(rs_sample *sample, int32_t header, int32_t widt
         return RECSYS_OK;
     const likeness user = compare_record(sample, header - 1, 1);
     const likeness whole = compare_record(sample, header - 1, width);
-    if (user == UNLIKE || whole == UNLIKE || (user == NO_EVIDENCE && sample->records[header].follows_gap))
+    if (user == UNLIKE || whole == UNLIKE || (user == NO_EVIDENCE && above[1].line > above->line + 1))
         return RECSYS_OK;
-    return rs_fail(RECSYS_ERROR_FORMAT,
-                   "line %" PRId64 " looks like a header, but the line above it looks like a row; "
-                   "set skip_lines or header=false",
-                   sample->records[header].line);
+    return rs_refuse("line %" PRId64
+                     " looks like a header, but the line above it looks like a row; set skip_lines or header=false",
+                     sample->records[header].line);
 }
 
 /* pandas calls unnamed columns 0, 1, 2. That gives the headers "user,item,0" and "0,1,2", which read as rows too. */
@@ -137,18 +128,16 @@ static bool has_numbered_columns(const rs_sample *sample, const rs_record *recor
 /* Without two usual names, a header shows by being unlike the rows. */
 static recsys_status is_header(rs_sample *sample, int32_t index, int32_t width, bool *answer)
 {
-    *answer = sample->settings->header == RS_HEADER_TRUE;
-    if (sample->settings->header != RS_HEADER_AUTO)
+    *answer = sample->settings->header == RS_YES;
+    if (sample->settings->header != RS_GUESS)
         return RECSYS_OK;
     const likeness evidence = compare_record(sample, index, width);
     const rs_record *record = rs_sample_record(sample, index);
     const bool has_name = names_role(sample, record, RS_USER) || names_role(sample, record, RS_ITEM);
     *answer = evidence == UNLIKE && !has_number(record);
     if (has_number(record) ? has_numbered_columns(sample, record) : evidence == NO_EVIDENCE && has_name)
-        return rs_fail(RECSYS_ERROR_FORMAT,
-                       "line %" PRId64 ": " RS_SPAN " could be a header or a row; set header=true "
-                       "or header=false",
-                       sample->records[index].line, RS_SHOW(rs_sample_line(sample, index)));
+        return rs_refuse("line %" PRId64 ": " RS_SPAN " could be a header or a row; set header=true or header=false",
+                         sample->records[index].line, RS_SHOW(rs_sample_line(sample, index)));
     return RECSYS_OK;
 }
 
@@ -160,21 +149,11 @@ static int32_t skip_titles(rs_sample *sample, int32_t width)
     while (sample->records[index].n_fields < width || sample->records[index].n_filled < 2)
         index++;
     rs_sample_profile(sample, index + 1, width);
-    const int32_t n_filled = usual_filled(sample, width);
-    for (index = top; index + 1 < rs_min(sample->count, RS_MAX_PREAMBLE) && is_title(sample, index, n_filled);)
+    for (index = top; index + 1 < rs_min(sample->count, RS_MAX_PREAMBLE) && is_title(sample, index, width);)
         index++;
     if (index + 1 < sample->count)
         rs_sample_profile(sample, index + 1, width);
     return index;
-}
-
-/* Database shells and Markdown underline the header, as in "----+-----". */
-static bool is_underline(const rs_sample *sample, int32_t index)
-{
-    if (index >= sample->count)
-        return false;
-    const rs_span line = rs_sample_line(sample, index);
-    return strspn(line.bytes, "-+|:,; \t") == line.length && memmem(line.bytes, line.length, "---", 3);
 }
 
 recsys_status rs_find_header(rs_sample *sample, int32_t *header, int32_t *first_row)
@@ -182,12 +161,12 @@ recsys_status rs_find_header(rs_sample *sample, int32_t *header, int32_t *first_
     const int32_t width = (int32_t)rs_min(sample->width, RS_MAX_COLUMNS);
     *header = rs_find_named_header(sample);
     if (*header != RS_NO_HEADER) {
-        *first_row = *header + 1 + is_underline(sample, *header + 1);
+        /* Database shells and Markdown underline the header, as in "----+-----". */
+        const rs_span below = rs_sample_line(sample, (int32_t)rs_min(*header + 1, sample->count - 1));
+        *first_row = *header + 1 +
+                     (strspn(below.bytes, "-+|:,; \t") == below.length && memmem(below.bytes, below.length, "---", 3));
         return check_above(sample, *header, width);
     }
-    if (rs_is_blank(sample->separator.bytes[0]) && 2 * sample->n_usual < sample->n_split)
-        return rs_fail(RECSYS_ERROR_FORMAT, "the lines have many different numbers of fields; if each is one user's, "
-                                            "set format=adjacency, csr or cluto");
     const int32_t first = skip_titles(sample, width);
     bool found = false;
     RS_TRY(is_header(sample, first, width, &found));

@@ -1,5 +1,6 @@
 #include "formats/input.h"
 
+#include "core/watch.h"
 #include "store/system_error.h"
 
 #include <errno.h>
@@ -19,17 +20,51 @@ int64_t rs_count_line_ends(const char *from, const char *to)
     return count;
 }
 
-/* Reads `size` bytes, or fewer at the end of the input. */
+recsys_status rs_at_line(int64_t line, recsys_status status)
+{
+    return status == RECSYS_OK ? status : rs_fail(status, "line %" PRId64 ": %s", line, recsys_last_error());
+}
+
+/* These three read `size` bytes, or fewer at the end of the input. */
+static recsys_status read_file(rs_input *input, void *target, size_t size, size_t *count)
+{
+    ssize_t step = 1;
+    for (*count = 0; *count < size && step != 0; *count += (size_t)rs_max(step, 0)) {
+        step = read(input->descriptor, (char *)target + *count, size - *count);
+        if (step < 0 && errno != EINTR)
+            return rs_system_error("cannot read the file");
+    }
+    input->n_read += (int64_t)*count;
+    return RECSYS_OK;
+}
+
+/* Whatever follows a gzip member must be another. inflateReset zeroes total_in, so the file may end only there. */
+static recsys_status unpack(rs_input *input, char *target, size_t size, size_t *count)
+{
+    z_stream *stream = &input->stream;
+    stream->next_out = (Bytef *)target;
+    stream->avail_out = (uInt)size;
+    while (stream->avail_out > 0) {
+        if (stream->avail_in == 0) {
+            RS_TRY(read_file(input, input->packed, RAW_SIZE, count));
+            stream->next_in = input->packed;
+            stream->avail_in = (uInt)*count;
+        }
+        if (stream->avail_in == 0 && stream->total_in == 0)
+            break;
+        const int code = inflate(stream, Z_NO_FLUSH);
+        if (code == Z_MEM_ERROR)
+            return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to unpack the file");
+        if ((code == Z_STREAM_END ? inflateReset(stream) : code) != Z_OK)
+            return rs_refuse("the gzip data is damaged, cut short or followed by something else");
+    }
+    *count = size - stream->avail_out;
+    return RECSYS_OK;
+}
+
 static recsys_status read_bytes(rs_input *input, char *target, size_t size, size_t *count)
 {
-    *count = (size_t)rs_max(gzread(input->file, target, (unsigned)size), 0);
-    int code = Z_OK;
-    gzerror(input->file, &code);
-    if (code == Z_ERRNO)
-        return rs_system_error("cannot read the file");
-    if (code == Z_MEM_ERROR)
-        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to unpack the file");
-    return code == Z_OK ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "the gzip data is damaged or cut short");
+    return input->packed ? unpack(input, target, size, count) : read_file(input, target, size, count);
 }
 
 /* The number of the line at `place` in the buffer. */
@@ -56,8 +91,7 @@ static recsys_status fill_converted(rs_input *input)
         if (error == E2BIG || input->is_last)
             return RECSYS_OK;
         if (error == EILSEQ || (error == EINVAL && count == 0 && from == input->raw))
-            return rs_fail(RECSYS_ERROR_FORMAT, "line %" PRId64 " is not valid in the file's encoding",
-                           line_at(input, to));
+            return rs_refuse("line %" PRId64 " is not valid in the file's encoding", line_at(input, to));
     }
 }
 
@@ -112,79 +146,72 @@ static void close_window(rs_input *input)
     input->end = end;
 }
 
-double rs_input_share_read(const rs_input *input)
-{
-    const int64_t n_read = input->file_size > 0 ? gzoffset(input->file) : 0;
-    return n_read > 0 && n_read < input->file_size ? (double)n_read / (double)input->file_size : 1;
-}
-
 recsys_status rs_input_refill(rs_input *input)
 {
     if (input->buffer)
-        RS_TRY(rs_run_report(input->run, rs_min(gzoffset(input->file), input->file_size), input->file_size, NAN, NULL));
+        RS_TRY(
+            rs_watch_report(&(rs_watch){input->run, input->file_size}, rs_min(input->n_read, input->file_size), NAN));
     do {
         RS_TRY(make_room(input));
         RS_TRY(input->converter ? fill_converted(input) : fill_plain(input));
         close_window(input);
         const char *nul = memchr(input->buffer, '\0', (size_t)input->filled);
         if (nul)
-            return rs_fail(RECSYS_ERROR_FORMAT,
-                           "line %" PRId64 " holds a NUL byte: this is not a text file (workbooks, Parquet and "
-                           "archives other than gzip cannot be read), or it needs an option such as encoding=UTF-16LE",
-                           line_at(input, nul));
+            return rs_refuse("line %" PRId64
+                             " holds a NUL byte: this is not a text file (workbooks, Parquet and archives other than "
+                             "gzip cannot be read), or it needs an option such as encoding=UTF-16LE",
+                             line_at(input, nul));
     } while (input->next == input->end && !input->is_last);
     return RECSYS_OK;
 }
 
+/* Leaves the text's first two bytes in `raw`. */
 static recsys_status open_file(rs_input *input, const char *path)
 {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    do
+        input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    while (input->descriptor < 0 && errno == EINTR);
+    if (input->descriptor < 0)
         return rs_system_error("cannot open the file");
     struct stat facts;
-    input->file_size = fstat(descriptor, &facts) == 0 ? facts.st_size : 0;
-    input->file = gzdopen(descriptor, "rb");
-    if (input->file)
+    input->file_size = fstat(input->descriptor, &facts) == 0 ? facts.st_size : 0;
+    RS_TRY(RS_ALLOC(input->raw, RAW_SIZE));
+    RS_TRY(read_file(input, input->raw, 2, &input->n_raw));
+    if (input->n_raw < 2 || memcmp(input->raw, "\x1F\x8B", 2) != 0)
         return RECSYS_OK;
-    close(descriptor);
-    return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to open the file");
-}
-
-static recsys_status open_converter(rs_input *input, const char *encoding)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter != -1)
-        input->converter = converter;
-    else if (errno == ENOMEM)
-        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to convert from %.64s", encoding);
-    else
-        return rs_fail(RECSYS_ERROR_OPTION, "option encoding=%.64s: iconv does not know it", encoding);
-    return RECSYS_OK;
+    RS_TRY(RS_ALLOC(input->packed, RAW_SIZE));
+    input->stream = (z_stream){.next_in = memcpy(input->packed, input->raw, 2), .avail_in = 2};
+    if (inflateInit2(&input->stream, 16 + MAX_WBITS) != Z_OK)
+        return rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to unpack the file");
+    return unpack(input, input->raw, 2, &input->n_raw);
 }
 
 recsys_status rs_input_open(rs_input *input, const char *path, const char *encoding, const rs_run *run)
 {
-    *input = (rs_input){.line = 1, .run = run};
+    *input = (rs_input){.line = 1, .quote = '"', .run = run};
     RS_TRY(open_file(input, path));
-    RS_TRY(RS_ALLOC(input->raw, RAW_SIZE));
-    RS_TRY(read_bytes(input, input->raw, 2, &input->n_raw));
     const rs_span start = {input->raw, input->n_raw};
     if (!encoding && (rs_spans_equal(start, rs_span_of("\xFF\xFE")) || rs_spans_equal(start, rs_span_of("\xFE\xFF"))))
         encoding = "UTF-16";
-    if (encoding)
-        RS_TRY(open_converter(input, encoding));
+    iconv_t converter = encoding ? iconv_open("UTF-8", encoding) : NULL;
+    if ((intptr_t)converter == -1)
+        return errno == ENOMEM
+                   ? rs_fail(RECSYS_ERROR_MEMORY, "not enough memory to convert from %.64s", encoding)
+                   : rs_fail(RECSYS_ERROR_OPTION, "option encoding=%.64s: iconv does not know it", encoding);
+    input->converter = converter;
     return rs_input_refill(input);
 }
 
 void rs_input_close(rs_input *input)
 {
-    if (input->file)
-        gzclose(input->file);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    inflateEnd(&input->stream);
     if (input->converter)
         iconv_close(input->converter);
     rs_free(input->buffer);
     rs_free(input->raw);
-    *input = (rs_input){0};
+    rs_free(input->packed);
 }
 
 recsys_status rs_input_line(rs_input *input, rs_span *line)

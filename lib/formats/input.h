@@ -15,13 +15,16 @@ typedef struct {
     const char *next, *end;
     int64_t line; /* the number of the line at `next`; whoever moves `next` keeps it so */
     bool is_last; /* nothing follows `end` */
+    char quote;   /* what may enclose a field: '"', or NUL for nothing */
 
     char *buffer;
     int64_t filled, capacity;
     int64_t n_used; /* the bytes before the buffer */
     const rs_run *run;
-    gzFile file;
-    int64_t file_size;
+    int descriptor;
+    int64_t file_size, n_read;
+    z_stream stream;
+    Bytef *packed;     /* bytes read but not yet unpacked; NULL unless the file is gzipped */
     iconv_t converter; /* or NULL */
     char *raw;         /* bytes read but not yet converted */
     size_t n_raw;
@@ -35,11 +38,14 @@ void rs_input_close(rs_input *input);
 /* Drops what is before `next` and reads on. Pointers into the window go stale. */
 recsys_status rs_input_refill(rs_input *input);
 
-/* How much of a file has been read, from 0 to 1. It is 1 where the size is not known. */
-double rs_input_share_read(const rs_input *input);
-
 /* Takes the next line, without its line end or a byte-order mark. At the end of the text line->bytes is NULL. */
 recsys_status rs_input_line(rs_input *input, rs_span *line);
+
+/* Fails because of what the file holds. */
+#define rs_refuse(...) rs_fail(RECSYS_ERROR_FORMAT, __VA_ARGS__)
+
+/* Adds a line's number to a failure. */
+recsys_status rs_at_line(int64_t line, recsys_status status);
 
 static inline bool rs_is_line_end(char c)
 {

@@ -10,31 +10,33 @@ static recsys_status take_sample(rs_input *input, rs_sample *sample)
         RS_TRY(rs_input_refill(input));
     }
     if (sample->n_rows == 0)
-        return rs_fail(RECSYS_ERROR_FORMAT, input->is_last ? "the file has no entries" : "the first 4 MiB hold no row");
+        return rs_refuse(input->is_last ? "the file has no entries" : "the first 4 MiB hold no row");
     return rs_find_separator(sample);
 }
 
-/* Profiles the rows. Without a header, a column that they leave empty has no meaning, so no later row may fill it. */
-static recsys_status set_width(rs_sample *sample, int32_t header, int32_t first_row, rs_layout *layout)
+/* R's write.table numbers the rows, and has no name for that column. */
+static bool has_row_names(rs_sample *sample, int32_t first_row, const rs_layout *layout)
 {
-    const bool has_header = header != RS_NO_HEADER;
-    if (sample->records[has_header ? header : first_row].n_filled > RS_MAX_COLUMNS)
-        return rs_fail(RECSYS_ERROR_LIMIT, "there are more columns than the limit of %d", RS_MAX_COLUMNS);
-    layout->width = (int32_t)rs_min(has_header ? sample->records[header].n_fields : sample->width, RS_MAX_COLUMNS);
-    rs_sample_profile(sample, first_row, layout->width);
-    while (!has_header && layout->width > 2 && sample->profiles[layout->width - 1].filled == 0)
-        layout->width--;
-    return RECSYS_OK;
+    if (sample->width != layout->width + 1 || sample->width > RS_MAX_COLUMNS ||
+        !(rs_is_blank(sample->separator.bytes[0]) || layout->header[0] == '"'))
+        return false;
+    rs_sample_profile(sample, first_row, sample->width);
+    return sample->n_short == 0 && sample->profiles[0].rises == sample->n_profiled && sample->n_profiled > 2;
 }
 
-static recsys_status keep_header(const rs_sample *sample, int32_t header, rs_layout *layout)
+/* Profiles the rows. Without a header, a column that they leave empty has no meaning, so no later row may fill it. */
+static recsys_status set_width(rs_sample *sample, int32_t top, int32_t first_row, rs_layout *layout)
 {
-    if (header == RS_NO_HEADER)
-        return RECSYS_OK;
-    const rs_span line = rs_sample_line(sample, header);
-    layout->header = rs_copy(line.bytes, (int64_t)line.length, 1);
-    layout->header_length = line.length;
-    return layout->header ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+    if (sample->records[top].n_filled > RS_MAX_COLUMNS)
+        return rs_fail(RECSYS_ERROR_LIMIT, "there are more columns than the limit of %d", RS_MAX_COLUMNS);
+    layout->width = (int32_t)rs_min(layout->header ? sample->records[top].n_fields : sample->width, RS_MAX_COLUMNS);
+    layout->has_row_names = layout->header && has_row_names(sample, first_row, layout);
+    layout->width += layout->has_row_names;
+    rs_sample_profile(sample, first_row, layout->width);
+    while (!layout->header && layout->width > 2 && sample->profiles[layout->width - 1].filled == 0)
+        layout->width--;
+    rs_sample_profile(sample, first_row, layout->width);
+    return RECSYS_OK;
 }
 
 /* Moves past the header or the title. Comments stay, since one that reads as a row must be questioned. */
@@ -50,56 +52,49 @@ static void skip_preamble(rs_input *input, rs_sample *sample, int32_t header, in
     input->next = record->next;
 }
 
-static recsys_status find(rs_input *input, rs_sample *sample, rs_layout *layout)
+static recsys_status find(rs_reader *reader, rs_sample *sample, rs_layout *layout)
 {
     int32_t header = RS_NO_HEADER;
     int32_t first_row = 0;
-    RS_TRY(take_sample(input, sample));
+    RS_TRY(take_sample(&reader->input, sample));
     RS_TRY(rs_find_header(sample, &header, &first_row));
-    RS_TRY(set_width(sample, header, first_row, layout));
+    const int32_t top = header == RS_NO_HEADER ? first_row : header;
+    if (header != RS_NO_HEADER) {
+        layout->header_length = rs_sample_line(sample, top).length;
+        RS_TRY(RS_CALLOC(layout->header, (int64_t)layout->header_length + 1));
+        memcpy(layout->header, sample->records[top].start, layout->header_length);
+    }
+    RS_TRY(set_width(sample, top, first_row, layout));
     layout->separator = sample->separator;
     layout->comment_marks = sample->comment_marks;
-    RS_TRY(rs_find_columns(sample, header, layout));
-    RS_TRY(keep_header(sample, header, layout));
-    skip_preamble(input, sample, header, first_row);
+    RS_TRY(rs_find_columns(reader, sample, top, layout));
+    reader->settings.separator = layout->separator.bytes;
+    reader->settings.header = layout->header ? RS_YES : RS_NO;
+    skip_preamble(&reader->input, sample, header, first_row);
     return RECSYS_OK;
 }
 
-/* Excel's first line "sep=;" says nothing that the rows do not. */
-static recsys_status skip_separator_hint(rs_input *input)
-{
-    if (input->next == input->end)
-        return RECSYS_OK;
-    const char *start = rs_past_mark(input->next);
-    rs_span line;
-    return strncmp(start, "sep=", 4) == 0 && rs_line_end(start) - start <= 5 ? rs_input_line(input, &line) : RECSYS_OK;
-}
-
-/* Commas split JSON too, into fields that would pass for ids. */
-static bool is_json(const rs_input *input)
+/* Commas split JSON too, into fields that would pass for ids. Excel's line "sep=;" says nothing that the rows do not.
+ */
+static recsys_status check_start(rs_input *input, bool is_separator_given)
 {
     const char *start = rs_past_mark(input->next);
     const size_t opening = strspn(start, "[{ \t\r\n");
-    return start[opening] == '"' && strcspn(start, "[{") < opening;
+    if (!is_separator_given && start[opening] == '"' && strcspn(start, "[{") < opening)
+        return rs_refuse("the file looks like JSON; convert it to CSV");
+    const bool has_hint = strncmp(start, "sep=", 4) == 0 && rs_line_end(start) - start <= 5;
+    return has_hint ? rs_input_line(input, &(rs_span){0}) : RECSYS_OK;
 }
 
-recsys_status rs_layout_find(rs_input *input, const rs_read_settings *settings, rs_layout *layout)
+recsys_status rs_layout_find(rs_reader *reader, rs_layout *layout)
 {
-    *layout = (rs_layout){
-        .are_marks_named = settings->comment != NULL,
-        .decimal = (rs_decimal)settings->decimal,
-        .time_format = (rs_time_format)settings->time_format,
-        .date_order = (rs_date_order)settings->date_order,
-    };
-    if (!settings->separator && is_json(input))
-        return rs_fail(RECSYS_ERROR_FORMAT,
-                       "the file looks like JSON; convert it to CSV, or set separator if it is not");
-    RS_TRY(skip_separator_hint(input));
+    *layout = (rs_layout){.settings = &reader->settings, .decimal = (rs_decimal)reader->settings.decimal};
+    RS_TRY(check_start(&reader->input, reader->settings.separator != NULL));
     rs_sample *sample = NULL;
     RS_TRY(RS_ALLOC(sample, 1));
-    sample->input = input;
-    sample->settings = settings;
-    const recsys_status status = find(input, sample, layout);
+    sample->input = &reader->input;
+    sample->settings = &reader->settings;
+    const recsys_status status = find(reader, sample, layout);
     rs_free(sample);
     return status;
 }

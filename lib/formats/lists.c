@@ -1,43 +1,35 @@
-/* The layouts with a line for each user: adjacency lists of ids, and the CSR and CLUTO files of Karypis's programs. */
-#include "formats/lines.h"
+/* The formats with a list of item ids on each line: adjacency lists and baskets. */
+#include "formats/layout.h"
 #include "formats/names.h"
 
-enum { BATCH = 256 };
-
-static recsys_status add_items(rs_reader *reader, int32_t user, rs_span *line)
+/* A line may be padded with words such as NA. */
+static recsys_status add_item(rs_reader *reader, int32_t user, rs_span field, const rs_record *record)
 {
-    rs_id_query queries[BATCH];
-    int32_t items[BATCH];
-    int32_t count = 0;
-    for (rs_span word; count < BATCH && (word = rs_take_word(line)).length > 0;)
-        rs_ids_ask(reader->urm->item_ids, word, &queries[count++]);
-    rs_ids_answer(reader->urm->item_ids, count, queries, items);
-    for (int32_t k = 0; k < count; k++) {
-        if (items[k] < 0)
-            RS_TRY(rs_ids_add(reader->urm->item_ids, queries[k].id, &items[k]));
-        RS_TRY(rs_add_entry(&reader->triplets, user, items[k], 1));
-    }
-    return RECSYS_OK;
-}
-
-static bool is_header(rs_span first, rs_span rest)
-{
-    return rs_name_meaning(first).role == RS_USER && rs_name_meaning(rs_take_word(&rest)).role == RS_ITEM;
+    if (field.length == 0 || (!rs_is_digit(field.bytes[0]) && !reader->settings.keep_na_ids && rs_is_na(field, record)))
+        return RECSYS_OK;
+    char buffer[RS_MAX_ID_LENGTH + 1];
+    int32_t item = 0;
+    RS_TRY(
+        rs_ids_add(reader->urm->item_ids, record ? rs_field_text(field, reader->input.quote, buffer) : field, &item));
+    return rs_add_entry(&reader->triplets, user, item, 1);
 }
 
 static recsys_status read_adjacency_line(rs_reader *reader, rs_span line, void *context)
 {
     (void)context;
     const rs_span first = rs_take_word(&line);
-    if (first.length == 0 || rs_spans_equal(first, rs_span_of("#")) ||
-        (rs_ids_count(reader->urm->user_ids) == 0 && is_header(first, line)))
+    const bool is_header = rs_ids_count(reader->urm->user_ids) == 0 && rs_name_meaning(first).role == RS_USER &&
+                           rs_name_meaning(rs_take_word(&(rs_span){line.bytes, line.length})).role == RS_ITEM;
+    if (first.length == 0 || rs_spans_equal(first, rs_span_of("#")) || is_header)
         return RECSYS_OK;
     if (first.bytes[first.length - 1] == ',' || memchr(line.bytes, ',', line.length))
-        return rs_fail(RECSYS_ERROR_FORMAT, "there are commas between the ids, where only blanks may be");
+        return rs_refuse("there are commas between the ids, where only blanks may be");
+    if (!reader->settings.keep_na_ids && rs_is_na(first, NULL))
+        return rs_refuse("the user id is missing (if it is a real one, set keep_na_ids=true)");
     int32_t user = 0;
     RS_TRY(rs_ids_add(reader->urm->user_ids, first, &user));
     while (line.length > 0)
-        RS_TRY(add_items(reader, user, &line));
+        RS_TRY(add_item(reader, user, rs_take_word(&line), NULL));
     return RECSYS_OK;
 }
 
@@ -45,62 +37,36 @@ recsys_status rs_read_adjacency(rs_reader *reader)
 {
     RS_TRY(rs_ids_new(&reader->urm->user_ids));
     RS_TRY(rs_ids_new(&reader->urm->item_ids));
+    reader->urm->is_sequence = true;
     return rs_read_lines(reader, read_adjacency_line, NULL);
 }
 
-/* Lines of "item value item value ...". An empty line is a user with no entries. */
-typedef struct {
-    int32_t base, n_items; /* the first index, and how many there may be */
-    int64_t n_lines;
-    int64_t n_filled; /* up to the last line that is not empty */
-} pair_lines;
-
-static recsys_status read_pairs(rs_reader *reader, rs_span line, void *context)
+static recsys_status read_basket(rs_reader *reader, rs_span line, void *separator)
 {
-    pair_lines *file = context;
-    RS_TRY(rs_check_shape(++file->n_lines, 0, reader->triplets.count));
-    for (rs_span word = rs_take_word(&line); word.length > 0; word = rs_take_word(&line)) {
-        int32_t item = 0;
-        float value = 1;
-        file->n_filled = file->n_lines;
-        RS_TRY(rs_read_index(word, file->base, file->n_items, "item", &item));
-        if (reader->triplets.has_values)
-            RS_TRY(rs_read_value(rs_take_word(&line), &value));
-        RS_TRY(rs_add_entry(&reader->triplets, (int32_t)file->n_lines - 1, item, value));
-    }
+    rs_record record;
+    rs_record_split_line(reader->input.quote, *(rs_span *)separator, line.bytes, &record);
+    if (record.state != RS_RECORD_WHOLE)
+        return rs_refuse(RS_UNCLOSED);
+    if (record.n_filled > RS_MAX_COLUMNS)
+        return rs_fail(RECSYS_ERROR_LIMIT, "the basket has more items than the limit of %d", RS_MAX_COLUMNS);
+    int32_t *n_baskets = &reader->urm->ratings.n_rows;
+    for (int32_t k = 0; k < record.n_filled; k++)
+        RS_TRY(add_item(reader, *n_baskets, record.fields[k], &record));
+    *n_baskets += record.n_filled > 0 && *n_baskets < INT32_MAX; /* which is past the limit of users */
     return RECSYS_OK;
 }
 
-recsys_status rs_read_csr(rs_reader *reader)
+recsys_status rs_read_baskets(rs_reader *reader)
 {
-    const char *value_column = reader->settings.columns[RS_VALUE];
-    if (value_column && !rs_says(value_column, "none"))
-        return rs_fail(RECSYS_ERROR_OPTION, "option value_column=%.64s: format=csr takes only none", value_column);
-    rs_triplets *entries = &reader->triplets;
-    entries->has_values = !value_column;
-    pair_lines file = {.base = 0, .n_items = INT32_MAX};
-    RS_TRY(rs_read_lines(reader, read_pairs, &file));
-
-    rs_csr *shape = &reader->urm->ratings;
-    shape->n_rows = (int32_t)file.n_lines;
-    for (int64_t k = 0; k < entries->count; k++)
-        shape->n_columns = (int32_t)rs_max(shape->n_columns, entries->columns[k] + 1);
-    return rs_check_shape(shape->n_rows, shape->n_columns, entries->count);
-}
-
-recsys_status rs_read_cluto(rs_reader *reader)
-{
-    const rs_csr *shape = &reader->urm->ratings;
-    int64_t declared = 0;
-    RS_TRY(rs_read_sizes(reader, &declared));
-    reader->triplets.has_values = true;
-    pair_lines file = {.base = 1, .n_items = shape->n_columns};
-    RS_TRY(rs_read_lines(reader, read_pairs, &file));
-
-    /* Spare empty lines are harmless. */
-    const int64_t n_rows = rs_max(file.n_filled, rs_min(file.n_lines, shape->n_rows));
-    RS_TRY(rs_check_declared(shape->n_rows, n_rows, "rows"));
-    if (reader->urm->n_skipped > 0)
-        return rs_check_shape(shape->n_rows, shape->n_columns, reader->triplets.count);
-    return rs_check_declared(declared, reader->triplets.count, "entries");
+    rs_span separator;
+    RS_TRY(rs_basket_separator(&reader->input, reader->settings.separator, &separator));
+    reader->settings.separator = separator.bytes;
+    const rs_span first = {rs_past_mark(reader->input.next), strcspn(rs_past_mark(reader->input.next), ",;\t|\r\n")};
+    if (reader->settings.header == RS_GUESS &&
+        (rs_name_meaning(first).role <= RS_ITEM || rs_names_match(first, "item1")))
+        return rs_refuse(RS_SPAN " could start a header or a basket; set header=true or header=false", RS_SHOW(first));
+    if (reader->settings.header == RS_YES)
+        RS_TRY(rs_input_line(&reader->input, &(rs_span){0}));
+    RS_TRY(rs_ids_new(&reader->urm->item_ids));
+    return rs_read_lines(reader, read_basket, &separator);
 }

@@ -1,6 +1,6 @@
 #include "formats/names.h"
 
-enum { NAME_SIZE = 64, MAX_ENDING = 9 };
+enum { MAX_ENDING = 9 };
 
 /* Of one word's forms, item_id is surer than item, and item than item_name. */
 enum { ID_FORM, BARE_FORM, NAME_FORM, N_FORMS };
@@ -20,30 +20,24 @@ static const struct {
     {RS_ITEM, "artist|album|app|show|content|post|news|page|place|location|poi|ean|upc|gtin"},
     {RS_ITEM, "title|col|column"},
     {RS_VALUE, "rating|ratings|r|stars|star|overall|bewertung"},
-    {RS_VALUE, "value|score|weight|preference|confidence|strength|rate"},
-    {RS_VALUE, "count|counts|cnt|plays|playcount|listens|clicks|views|purchases|quantity|qty|frequency|menge|anzahl"},
+    {RS_VALUE, "value|score|weight|preference|confidence|strength|rate|maxvalue"},
+    {RS_VALUE,
+     "count|counts|cnt|plays|playcount|listens|clicks|views|purchases|quantity|qty|frequency|menge|anzahl|"
+     "quantityordered|qtyordered|quantitysold|orderquantity|orderqty|units|unitssold|listencount|viewcount|clickcount"},
     {RS_VALUE, "data|label|liked|interaction|playtime|watchtime|dwelltime"},
     {RS_TIME, "timestamp|ts|t|time|datetime|date|epoch|epochseconds|unixtime|zeit|datum|fecha"},
     {RS_TIME, "created|createdat|ratedat|orderdate|eventtime"},
 };
 
-/* A name that only ends in one of these is less sure than any above. */
-static const struct {
-    rs_role role;
-    const char *words;
-} endings[] = {
-    {RS_VALUE, "rating|stars"},
-    {RS_TIME, "timestamp|time|date|edat"},
-};
-
-static const char other_words[] = "index|unnamed|price|unitprice|age|year|zip|postcode|phone|gender|genre|category|"
-                                  "latitude|longitude|lat|lon|avgrating|averagerating|meanrating|birthdate|releasedate";
+static const char other_words[] =
+    "index|unnamed|price|unitprice|age|year|zip|postcode|phone|gender|genre|category|"
+    "latitude|longitude|lat|lon|avgrating|averagerating|meanrating|numratings|totalratings|birthdate|releasedate";
 
 /* Small letters and digits alone, up to a type or unit: "User_ID:token" and "User ID (hashed)" give "userid". */
-static void simplify(rs_span name, char simple[NAME_SIZE])
+static void simplify(rs_span name, char simple[RS_NAME_SIZE])
 {
     size_t length = 0;
-    for (size_t at = 0; at < name.length && length + 1 < NAME_SIZE; at++) {
+    for (size_t at = 0; at < name.length && length + 1 < RS_NAME_SIZE; at++) {
         const char c = name.bytes[at];
         if (length > 0 && (c == ':' || c == '(' || c == '['))
             break;
@@ -85,7 +79,7 @@ static rs_meaning look_up_label(const char *stem, int form)
 
 rs_meaning rs_name_meaning(rs_span name)
 {
-    char word[NAME_SIZE];
+    char word[RS_NAME_SIZE];
     simplify(name, word);
     const rs_meaning whole = look_up(word, BARE_FORM);
     if (whole.role != RS_N_ROLES)
@@ -101,23 +95,36 @@ rs_meaning rs_name_meaning(rs_span name)
     }
     if (strncmp(word, "id", 2) == 0)
         return look_up_label(word + 2, ID_FORM);
-    for (int32_t k = 0; k < RS_COUNT(endings); k++)
-        if (find_ending(word, endings[k].words))
-            return (rs_meaning){endings[k].role, N_FORMS * RS_COUNT(vocabulary), .is_guess = true};
-    return whole;
+    /* A name that only ends so is less sure than any in the vocabulary. */
+    const rs_role role = find_ending(word, "timestamp|time|date|edat") ? RS_TIME : RS_N_ROLES;
+    return (rs_meaning){find_ending(word, "rating|ratings|stars") ? RS_VALUE : role, N_FORMS * RS_COUNT(vocabulary),
+                        true};
+}
+
+rs_duplicates rs_name_duplicates(rs_span name)
+{
+    char word[RS_NAME_SIZE];
+    simplify(name, word);
+    if (strstr(word, "quantit") || strstr(word, "qty") ||
+        find_ending(word, "count|counts|cnt|plays|listens|clicks|views|visits|purchases|orders|units|sold|frequency|"
+                          "menge|anzahl|cantidad|amount|playtime|watchtime|dwelltime|duration|hours|minutes|seconds"))
+        return RS_DUPLICATES_SUM;
+    if (!word[0] || strcmp(word, "value") == 0)
+        return RS_DUPLICATES_AUTO;
+    return strcmp(word, "maxvalue") == 0 ? RS_DUPLICATES_MAX : RS_DUPLICATES_LAST;
 }
 
 bool rs_names_date(rs_span name)
 {
-    char word[NAME_SIZE];
+    char word[RS_NAME_SIZE];
     simplify(name, word);
     return find_ending(word, "date|datetime|datum|fecha") != NULL;
 }
 
 bool rs_names_match(rs_span name, const char *other)
 {
-    char first[NAME_SIZE];
-    char second[NAME_SIZE];
+    char first[RS_NAME_SIZE];
+    char second[RS_NAME_SIZE];
     simplify(name, first);
     simplify(rs_span_of(other), second);
     return first[0] && strcmp(first, second) == 0;

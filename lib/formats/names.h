@@ -14,6 +14,9 @@ typedef struct {
 
 rs_meaning rs_name_meaning(rs_span name);
 
+/* How the repeats of a pair merge in a column of values with this name: counts and quantities add up. */
+rs_duplicates rs_name_duplicates(rs_span name);
+
 /* Whether the name speaks of a date, and so not of a count of seconds. */
 bool rs_names_date(rs_span name);
 

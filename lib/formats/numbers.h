@@ -67,9 +67,8 @@ bool rs_read_truth(rs_span text, double *value);
 /* Digits alone. A number too large for *count gives INT64_MAX. */
 bool rs_read_count(rs_span text, int64_t *count);
 
-/* Each writes few digits, but enough to read back the same, in under RS_NUMBER_SIZE bytes. It returns their end. */
-char *rs_print_integer(char *at, int64_t number);
-char *rs_print_float(char *at, float number);
-char *rs_print_double(char *at, double number);
+/* Writes few digits, but enough to read back the same float or double, in under RS_NUMBER_SIZE bytes. Returns their
+ * end. */
+char *rs_print_number(char *at, double number, bool is_float);
 
 #endif

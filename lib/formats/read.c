@@ -3,18 +3,28 @@
 
 #include "store/system_error.h"
 
-enum { FORMAT_AUTO, FORMAT_DELIMITED, FORMAT_MATRIX_MARKET, FORMAT_ADJACENCY, FORMAT_CSR, FORMAT_CLUTO };
+enum {
+    FORMAT_AUTO,
+    FORMAT_DELIMITED,
+    FORMAT_MATRIX_MARKET,
+    FORMAT_ADJACENCY,
+    FORMAT_CSR,
+    FORMAT_CLUTO,
+    FORMAT_BASKETS
+};
 
 #define FIELD(name) offsetof(rs_read_settings, name)
 
 static const rs_option rows[] = {
     {"format", RS_CHOICE, FIELD(format), "auto", "The layout; auto tells delimited text from Matrix Market",
-     .choices = "auto|delimited|matrix_market|adjacency|csr|cluto"},
+     .choices = "auto|delimited|matrix_market|adjacency|csr|cluto|baskets"},
     {"encoding", RS_TEXT, FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},
     {"skip_lines", RS_INT64, FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},
     {"skip_bad_rows", RS_BOOLEAN, FIELD(skip_bad_rows), "false", "Leave out and count the rows that cannot be read"},
     {"separator", RS_TEXT, FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"},
     {"comment", RS_TEXT, FIELD(comment), "auto", "The characters that start a comment line, or none"},
+    {"quotes", RS_CHOICE, FIELD(quotes), "auto", "Whether quotes enclose fields", .choices = "auto|true|false"},
+    {"keep_na_ids", RS_BOOLEAN, FIELD(keep_na_ids), "false", "Take NA, NULL and the like for ids, not for gaps"},
     {"header", RS_CHOICE, FIELD(header), "auto", "Whether a row names the columns", .choices = "auto|true|false"},
     {"user_column", RS_TEXT, FIELD(columns[RS_USER]), "auto", "The users' column: its name, or its number from 1"},
     {"item_column", RS_TEXT, FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
@@ -31,7 +41,8 @@ static const rs_option rows[] = {
 };
 static const recsys_option_table table = {"recsys_urm_read", rows, RS_COUNT(rows)};
 
-#define TABLE_OPTIONS "separator|comment|header|user_column|item_column|time_column|decimal|time_format|date_order"
+#define COLUMN_OPTIONS "comment|user_column|item_column|time_column|decimal|time_format|date_order"
+#define TABLE_OPTIONS COLUMN_OPTIONS "|separator|quotes|header"
 
 static const struct {
     const char *name;
@@ -43,6 +54,7 @@ static const struct {
     [FORMAT_ADJACENCY] = {"format=adjacency", rs_read_adjacency, TABLE_OPTIONS "|value_column"},
     [FORMAT_CSR] = {"format=csr", rs_read_csr, TABLE_OPTIONS},
     [FORMAT_CLUTO] = {"format=cluto", rs_read_cluto, TABLE_OPTIONS "|value_column"},
+    [FORMAT_BASKETS] = {"format=baskets", rs_read_baskets, COLUMN_OPTIONS "|value_column"},
 };
 
 const recsys_option_table *recsys_urm_read_options(void)
@@ -61,19 +73,14 @@ static recsys_status read_settings(const recsys_options *options, rs_read_settin
     return rs_run_prepare(&settings->build.run, options);
 }
 
-static recsys_status skip_lines(rs_input *input, int64_t count)
-{
-    rs_span line = rs_span_of("");
-    for (int64_t k = 0; k < count && line.bytes; k++)
-        RS_TRY(rs_input_line(input, &line));
-    return RECSYS_OK;
-}
-
 static recsys_status read_entries(rs_reader *reader, const char *path, const recsys_options *options)
 {
-    const rs_read_settings *settings = &reader->settings;
+    rs_read_settings *settings = &reader->settings;
     RS_TRY(rs_input_open(&reader->input, path, settings->encoding, &settings->build.run));
-    RS_TRY(skip_lines(&reader->input, settings->skip_lines));
+    reader->input.quote = settings->quotes == RS_NO ? '\0' : '"';
+    rs_span line = rs_span_of("");
+    for (int64_t k = 0; k < settings->skip_lines && line.bytes; k++)
+        RS_TRY(rs_input_line(&reader->input, &line));
 
     int32_t format = settings->format;
     if (format == FORMAT_AUTO) {
@@ -83,8 +90,16 @@ static recsys_status read_entries(rs_reader *reader, const char *path, const rec
     RS_TRY(rs_options_refuse(options, formats[format].refused_options, formats[format].name));
     RS_TRY(formats[format].read(reader));
     if (reader->triplets.count == 0)
-        return rs_fail(RECSYS_ERROR_FORMAT, reader->urm->n_skipped ? "every row is bad" : "the file has no entries");
-    return RECSYS_OK;
+        return rs_refuse(reader->urm->n_skipped ? "every row is bad" : "the file has no entries");
+    settings->format = format;
+    if (settings->build.duplicates == RS_DUPLICATES_AUTO && format == FORMAT_MATRIX_MARKET)
+        settings->build.duplicates = RS_DUPLICATES_SUM;
+    return rs_options_describe(&table, settings, formats[format].refused_options, &reader->urm->read_with);
+}
+
+const char *recsys_urm_options_used(const recsys_urm *urm)
+{
+    return urm && urm->read_with ? urm->read_with : "";
 }
 
 recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)

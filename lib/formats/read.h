@@ -7,7 +7,9 @@
 
 typedef enum { RS_USER, RS_ITEM, RS_VALUE, RS_TIME, RS_N_ROLES } rs_role;
 
-typedef enum { RS_HEADER_AUTO, RS_HEADER_TRUE, RS_HEADER_FALSE } rs_header_choice;
+typedef enum { RS_GUESS, RS_YES, RS_NO } rs_answer;
+
+enum { RS_NAME_SIZE = 64 };
 
 typedef enum {
     RS_TIME_AUTO,
@@ -27,7 +29,8 @@ typedef struct {
     bool skip_bad_rows;
     const char *separator;
     const char *comment;
-    int32_t header;
+    int32_t quotes, header; /* each an rs_answer */
+    bool keep_na_ids;
     const char *columns[RS_N_ROLES];
     int32_t decimal; /* an rs_decimal */
     int32_t time_format;
@@ -35,9 +38,10 @@ typedef struct {
     rs_build_settings build;
 } rs_read_settings;
 
-/* A reader adds the triplets, and gives the URM its ids or its shape. */
+/* A reader adds the triplets, gives the URM its ids or its shape, and puts what it has decided in the settings. */
 typedef struct {
     rs_read_settings settings;
+    char column_names[RS_N_ROLES][RS_NAME_SIZE];
     rs_input input;
     rs_triplets triplets;
     recsys_urm *urm;
@@ -46,11 +50,34 @@ typedef struct {
 recsys_status rs_read_table(rs_reader *reader);
 recsys_status rs_read_matrix_market(rs_reader *reader);
 recsys_status rs_read_adjacency(rs_reader *reader);
+recsys_status rs_read_baskets(rs_reader *reader);
 recsys_status rs_read_csr(rs_reader *reader);
 recsys_status rs_read_cluto(rs_reader *reader);
 
 /* Whether the window starts with Matrix Market's banner. */
 bool rs_is_matrix_market(const rs_input *input);
+
+/* Adds one line's entries. RECSYS_ERROR_FORMAT marks a bad row. */
+typedef recsys_status (*rs_line_fn)(rs_reader *reader, rs_span line, void *context);
+
+/* Reads every remaining line that does not start with %. It numbers a failure, or undoes and counts a skipped row. */
+recsys_status rs_read_lines(rs_reader *reader, rs_line_fn read_line, void *context);
+
+/* Takes the next word off the front of `line`; empty at its end. */
+static inline rs_span rs_take_word(rs_span *line)
+{
+    const char *start = line->bytes;
+    const char *end = start + line->length;
+    while (start < end && rs_is_blank(*start))
+        start++;
+    const char *stop = start;
+    while (stop < end && !rs_is_blank(*stop))
+        stop++;
+    *line = (rs_span){stop, (size_t)(end - stop)};
+    return (rs_span){start, (size_t)(stop - start)};
+}
+
+recsys_status rs_add_entry(rs_triplets *triplets, int32_t row, int32_t column, float value);
 
 /* Whether an option's text is `word`, in any case. */
 static inline bool rs_says(const char *text, const char *word)

@@ -52,48 +52,35 @@ static inline rs_span trimmed(const char *start, const char *end)
     return (rs_span){start, (size_t)(end - start)};
 }
 
-/* What lies between an opening quote and the one that closes it. */
-typedef struct {
-    const char *close; /* NULL if there is none before the limit */
-    int64_t n_line_ends;
-    bool has_quotes;
-} quoted_text;
-
-static inline quoted_text scan_quoted(const char *open, const char *limit)
-{
-    quoted_text text = {0};
-    for (const char *at = open + 1; at < limit; at++) {
-        at = find_byte(at, '"');
-        if (*at != '"') {
-            text.n_line_ends += rs_count_line_ends(at, at + 1);
-        } else if (at[1] == '"') {
-            text.has_quotes = true;
-            at++;
-        } else {
-            text.close = at;
-            break;
-        }
-    }
-    return text;
-}
-
 /* Takes the quoted field at `open`, and returns its end. Text may follow the closing quote, but not in a field of
  * several lines: there it shows that a stray quote has swallowed rows. */
 static const char *take_quoted(const rs_input *input, rs_span separator, const char *open, rs_record *record,
                                rs_span *field)
 {
     const bool is_near_end = input->end - open <= RS_MAX_QUOTED;
-    const quoted_text text = scan_quoted(open, is_near_end ? input->end : open + RS_MAX_QUOTED);
-    const char *end = text.close ? find_field_end(text.close + 1, separator) : NULL;
-    const bool has_tail = text.close && trimmed(text.close + 1, end).length > 0;
-    if (!text.close || (has_tail && text.n_line_ends > 0)) {
-        record->state = !text.close && is_near_end && !input->is_last ? RS_RECORD_CUT : RS_RECORD_UNCLOSED;
+    const char *limit = is_near_end ? input->end : open + RS_MAX_QUOTED;
+    const char *close = NULL;
+    int64_t n_line_ends = 0;
+    bool has_quotes = false;
+    for (const char *at = open + 1; at < limit && !close; at++) {
+        at = find_byte(at, '"');
+        if (*at != '"')
+            n_line_ends += rs_count_line_ends(at, at + 1);
+        else if (*++at == '"')
+            has_quotes = true;
+        else
+            close = at - 1;
+    }
+    const char *end = close ? find_field_end(close + 1, separator) : NULL;
+    const bool has_tail = close && trimmed(close + 1, end).length > 0;
+    if (!close || (has_tail && n_line_ends > 0)) {
+        record->state = !close && is_near_end && !input->is_last ? RS_RECORD_CUT : RS_RECORD_UNCLOSED;
         *field = trimmed(open, rs_line_end(open));
         return rs_line_end(open);
     }
-    record->n_lines += text.n_line_ends;
-    const bool is_raw = has_tail || text.has_quotes || text.n_line_ends > 0 || open[1] == '\'';
-    *field = is_raw ? trimmed(open, end) : (rs_span){open + 1, (size_t)(text.close - open - 1)};
+    record->n_lines += n_line_ends;
+    const bool is_raw = has_tail || has_quotes || n_line_ends > 0 || open[1] == '\'';
+    *field = is_raw ? trimmed(open, end) : (rs_span){open + 1, (size_t)(close - open - 1)};
     return end;
 }
 
@@ -106,7 +93,7 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
     for (;; at += separator.length) {
         const char *start = skip_blanks(at, separator);
         rs_span *field = &record->fields[rs_min(n_fields++, RS_MAX_COLUMNS)];
-        if (*start == '"') {
+        if (*start == input->quote) {
             at = take_quoted(input, separator, start, record, field);
         } else {
             at = find_field_end(start, separator);
@@ -122,10 +109,39 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
     record->next = rs_past_line_end(at);
 }
 
-void rs_record_split_line(rs_span separator, const char *at, rs_record *record)
+void rs_record_split_line(char quote, rs_span separator, const char *at, rs_record *record)
 {
-    const rs_input line = {.end = rs_line_end(at), .is_last = true};
+    const rs_input line = {.end = rs_line_end(at), .is_last = true, .quote = quote};
     rs_record_split(&line, separator, at, record);
+}
+
+/* The first line must be such a row, and most of all. A comma before a space is prose. */
+bool rs_record_hides_rows(rs_span separator, const char *at, const rs_record *record)
+{
+    int64_t n_rows = 0;
+    for (; at < record->next; at = rs_past_line_end(at)) {
+        int32_t n_fields = 1;
+        for (; !rs_is_line_end(*(at = find_field_end(at, separator))); at += separator.length)
+            n_fields += at[0] != ',' || at[1] != ' ';
+        n_rows += n_fields == record->n_fields;
+        if (n_rows == 0)
+            return false;
+    }
+    return 2 * n_rows > record->n_lines;
+}
+
+bool rs_is_na(rs_span field, const rs_record *record)
+{
+    static const char words[][10] = {"NA",  "N/A", "n/a",  "#N/A", "<NA>",   "NULL",     "null",
+                                     "NaN", "nan", "None", "\\N",  "(null)", "undefined"};
+    bool found = false;
+    for (int32_t k = 0; k < RS_COUNT(words) && !found && field.length < sizeof *words; k++)
+        found = words[k][0] == field.bytes[0] && rs_spans_equal(field, rs_span_of(words[k]));
+    for (int32_t k = 0; found && record && field.bytes[field.length] == '"' && k < record->n_filled; k++) {
+        const rs_span other = rs_record_field(record, k);
+        found = other.length == 0 || other.bytes[0] == '"' || other.bytes[other.length] == '"';
+    }
+    return found;
 }
 
 bool rs_is_formula(rs_span text)
@@ -136,9 +152,9 @@ bool rs_is_formula(rs_span text)
     return at < text.length && strchr("=+-@\t", text.bytes[at]);
 }
 
-rs_span rs_field_text(rs_span field, char buffer[RS_MAX_ID_LENGTH + 1])
+rs_span rs_field_text(rs_span field, char quote, char buffer[RS_MAX_ID_LENGTH + 1])
 {
-    if (!rs_field_is_raw(field))
+    if (!rs_field_is_raw(field, quote))
         return field;
     const rs_span inside = {field.bytes + 1, field.length - 1};
     const bool is_guarded = inside.length > 0 && inside.bytes[0] == '\'' && rs_is_formula(inside);

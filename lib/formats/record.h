@@ -27,7 +27,15 @@ typedef struct {
 void rs_record_split(const rs_input *input, rs_span separator, const char *at, rs_record *record);
 
 /* The same for what may be a comment: its quotes cannot reach past its line. */
-void rs_record_split_line(rs_span separator, const char *at, rs_record *record);
+void rs_record_split_line(char quote, rs_span separator, const char *at, rs_record *record);
+
+/* Whether the lines of the record at `at` would be rows of its own width, were its quotes plain text. */
+bool rs_record_hides_rows(rs_span separator, const char *at, const rs_record *record);
+#define RS_UNCLOSED "a quote is not closed (if quotes are plain text, set quotes=false)"
+#define RS_HIDDEN_ROWS "a quote encloses lines that look like rows; set quotes=false if they are, or else quotes=true"
+
+/* Whether a field is a word that programs write for no value, such as NA. Quotes make it text, unless all have them. */
+bool rs_is_na(rs_span field, const rs_record *record);
 
 /* Empty if the record is too short. */
 static inline rs_span rs_record_field(const rs_record *record, int32_t column)
@@ -35,13 +43,13 @@ static inline rs_span rs_record_field(const rs_record *record, int32_t column)
     return column < record->n_fields && column < RS_MAX_COLUMNS ? record->fields[column] : (rs_span){"", 0};
 }
 
-static inline bool rs_field_is_raw(rs_span field)
+static inline bool rs_field_is_raw(rs_span field, char quote)
 {
-    return field.length > 0 && field.bytes[0] == '"';
+    return field.length > 0 && field.bytes[0] == quote;
 }
 
 /* A field's text, which is in `buffer` if the field is raw. It is cut one byte past the longest id. */
-rs_span rs_field_text(rs_span field, char buffer[RS_MAX_ID_LENGTH + 1]);
+rs_span rs_field_text(rs_span field, char quote, char buffer[RS_MAX_ID_LENGTH + 1]);
 
 /* Whether a spreadsheet would take this text, less any apostrophes at its start, for a formula. An apostrophe before
  * such a text, in quotes, keeps it text, and is not part of it. */

@@ -5,16 +5,20 @@
 
 enum { SPREADSHEET_DAYS_TO_1970 = 25569 };
 
-static const char *id_fault(rs_span field)
+static const char *id_fault(const rs_layout *layout, const rs_record *record, rs_span field)
 {
     char buffer[RS_MAX_ID_LENGTH + 1];
-    return rs_id_fault(rs_field_text(field, buffer));
+    if (!layout->settings->keep_na_ids && rs_is_na(field, record))
+        return "stands for a missing id (if it is a real one, set keep_na_ids=true)";
+    return rs_id_fault(rs_field_text(field, layout->settings->quotes == RS_NO ? '\0' : '"', buffer));
 }
 
-/* A field that is not raw holds no line break. */
-static inline bool is_id(rs_span field)
+/* Only a raw field can hold a line break, and a word for no value is short and does not end in a digit. */
+static inline bool is_id(const rs_layout *layout, const rs_record *record, rs_span field)
 {
-    return (field.length > 0 && field.length <= RS_MAX_ID_LENGTH && !rs_field_is_raw(field)) || !id_fault(field);
+    const bool is_plain = field.length > 0 && field.length <= RS_MAX_ID_LENGTH && field.bytes[0] != '"' &&
+                          (rs_is_digit(field.bytes[field.length - 1]) || !rs_is_na(field, record));
+    return is_plain || !id_fault(layout, record, field);
 }
 
 /* Left to itself, an epoch number is in the first unit that puts it before the year 5138. */
@@ -42,9 +46,9 @@ static inline bool read_time(const rs_layout *layout, const rs_record *record, r
     double number = 0;
     *time = (rs_date){0};
     if (!starts_as_date && rs_read_number(field, RS_DECIMAL_LIKELY_POINT, &number) > RS_NUMBER_AMBIGUOUS) {
-        if (!number_to_seconds(number, layout->time_format, &time->seconds))
+        if (!number_to_seconds(number, layout->settings->time_format, &time->seconds))
             return false;
-    } else if (!rs_read_date(field, layout->date_order, time)) {
+    } else if (!rs_read_date(field, layout->settings->date_order, time)) {
         return false;
     }
     if (layout->clock_column < 0)
@@ -61,7 +65,7 @@ static inline rs_verdict read_fields(const rs_layout *layout, const rs_record *r
     for (rs_role role = RS_USER; role <= RS_ITEM; role++) {
         row->fault = role;
         row->ids[role] = rs_record_field(record, layout->columns[role]);
-        if (!is_id(row->ids[role]))
+        if (!is_id(layout, record, row->ids[role]))
             return RS_ROW_BAD_FIELD;
     }
     if (layout->columns[RS_VALUE] >= 0) {
@@ -91,17 +95,22 @@ static inline rs_verdict judge(const rs_layout *layout, const char *at, const rs
         return record->state == RS_RECORD_CUT ? RS_ROW_CUT : RS_ROW_UNCLOSED;
     if (record->n_filled == 0 || repeats_header(layout, at, record->next))
         return RS_ROW_IGNORED;
+    if (record->n_lines > 1 && layout->settings->quotes == RS_GUESS &&
+        rs_record_hides_rows(layout->separator, at, record))
+        return RS_ROW_AMBIGUOUS_QUOTE;
+    if (record->n_filled == 1 && !layout->header && record->fields[0].bytes[record->fields[0].length - 1] == ':')
+        return RS_ROW_HEADING;
     return record->n_filled > layout->width ? RS_ROW_TOO_WIDE : read_fields(layout, record, row);
 }
 
 rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const char *at, rs_record *record, rs_row *row)
 {
     at = rs_past_mark(at);
-    const rs_comment_kind comment = rs_comment_at(at, layout->comment_marks, layout->are_marks_named);
+    const rs_comment_kind comment = rs_comment_at(at, layout->comment_marks, layout->settings->comment != NULL);
     if (comment == RS_NO_COMMENT)
         rs_record_split(input, layout->separator, at, record);
     else
-        rs_record_split_line(layout->separator, at, record);
+        rs_record_split_line(input->quote, layout->separator, at, record);
     const rs_verdict verdict = judge(layout, at, record, row);
     if (comment == RS_NO_COMMENT)
         return verdict;
@@ -114,34 +123,37 @@ static recsys_status fail_field(const rs_layout *layout, const rs_record *record
     const int32_t column = layout->columns[role];
     const rs_span field = rs_record_field(record, column);
     if (field.length == 0)
-        return rs_fail(RECSYS_ERROR_FORMAT, "the %s, in column %d, is missing", nouns[role], column + 1);
+        return rs_refuse("the %s, in column %d, is missing", nouns[role], column + 1);
     if (role == RS_VALUE)
-        return rs_fail(RECSYS_ERROR_FORMAT, "the value " RS_SPAN " is not a finite number (see value_column)",
-                       RS_SHOW(field));
+        return rs_refuse("the value " RS_SPAN " is not a finite number (see value_column)", RS_SHOW(field));
     if (role == RS_TIME)
-        return rs_fail(RECSYS_ERROR_FORMAT, "the time " RS_SPAN " is not a number or a date%s (see time_column)",
-                       RS_SHOW(field), layout->clock_column >= 0 ? " followed by a time of day" : "");
+        return rs_refuse("the time " RS_SPAN " is not a number or a date%s (see time_column)", RS_SHOW(field),
+                         layout->clock_column >= 0 ? " followed by a time of day" : "");
     return rs_fail(field.length > RS_MAX_ID_LENGTH ? RECSYS_ERROR_LIMIT : RECSYS_ERROR_FORMAT, "the %s " RS_SPAN " %s",
-                   nouns[role], RS_SHOW(field), id_fault(field));
+                   nouns[role], RS_SHOW(field), id_fault(layout, record, field));
 }
 
 static recsys_status fail_row(const rs_layout *layout, const rs_record *record, const rs_row *row, rs_verdict verdict)
 {
     switch (verdict) {
     case RS_ROW_TOO_WIDE:
-        return rs_fail(RECSYS_ERROR_FORMAT, "there are %d fields, not %d", record->n_filled, layout->width);
+        return rs_refuse("there are %d fields, not %d", record->n_filled, layout->width);
     case RS_ROW_BAD_FIELD:
         return fail_field(layout, record, row->fault);
+    case RS_ROW_HEADING:
+        return rs_refuse(RS_SPAN " heads a block of rows; put its id in each of those rows",
+                         RS_SHOW(record->fields[0]));
+    case RS_ROW_AMBIGUOUS_QUOTE:
+        return rs_refuse(RS_HIDDEN_ROWS);
     case RS_ROW_AMBIGUOUS_NUMBER:
-        return rs_fail(RECSYS_ERROR_FORMAT,
-                       "the value " RS_SPAN " could have a decimal mark or a thousands mark; set "
-                       "decimal=point or decimal=comma",
-                       RS_SHOW(record->fields[layout->columns[RS_VALUE]]));
+        return rs_refuse("the value " RS_SPAN
+                         " could have a decimal mark or a thousands mark; set decimal=point or decimal=comma",
+                         RS_SHOW(record->fields[layout->columns[RS_VALUE]]));
     case RS_ROW_AMBIGUOUS_COMMENT:
-        return rs_fail(RECSYS_ERROR_FORMAT, RS_SPAN " could start a row or a comment; set comment=none or comment=%c",
-                       RS_SHOW(record->fields[0]), record->fields[0].bytes[0]);
+        return rs_refuse(RS_SPAN " could start a row or a comment; set comment=none or comment=%c",
+                         RS_SHOW(record->fields[0]), record->fields[0].bytes[0]);
     default:
-        return rs_fail(RECSYS_ERROR_FORMAT, "a quote is not closed");
+        return rs_refuse(RS_UNCLOSED);
     }
 }
 

@@ -13,6 +13,8 @@ typedef enum {
     RS_ROW_TOO_WIDE,
     RS_ROW_BAD_FIELD,
     /* Doubts about the whole file. */
+    RS_ROW_HEADING,
+    RS_ROW_AMBIGUOUS_QUOTE,
     RS_ROW_AMBIGUOUS_NUMBER,
     RS_ROW_AMBIGUOUS_COMMENT
 } rs_verdict;

@@ -1,11 +1,12 @@
-#include "formats/sample.h"
+/* The first records of a delimited file, and what each of their columns holds. */
+#include "formats/layout.h"
 
-#include "formats/dates.h"
+#include <math.h>
 
 static const rs_record *split(rs_sample *sample, const char *at, bool is_comment)
 {
     if (is_comment)
-        rs_record_split_line(sample->separator, at, &sample->scratch);
+        rs_record_split_line(sample->input->quote, sample->separator, at, &sample->scratch);
     else
         rs_record_split(sample->input, sample->separator, at, &sample->scratch);
     return &sample->scratch;
@@ -16,7 +17,6 @@ static int32_t collect(rs_sample *sample)
 {
     const rs_input *input = sample->input;
     int32_t n_doubtful = 0;
-    bool follows_gap = false;
     sample->count = sample->n_rows = 0;
     int64_t line = input->line;
     for (const char *at = input->next; at < input->end && sample->count < RS_SAMPLE_SIZE;) {
@@ -30,11 +30,10 @@ static int32_t collect(rs_sample *sample)
             sample->count--;
         if (record->n_filled > 0 && (!is_comment || sample->n_rows == 0)) {
             sample->records[sample->count++] =
-                (rs_sampled){at + is_comment, line, record->n_fields, record->n_filled, is_comment, follows_gap};
+                (rs_sampled){at + is_comment, line, record->n_fields, record->n_filled, is_comment};
             sample->n_rows += !is_comment;
         }
         n_doubtful += kind == RS_PERHAPS_COMMENT;
-        follows_gap = record->n_filled == 0;
         line += record->n_lines;
         at = record->next;
     }
@@ -85,7 +84,10 @@ rs_span rs_sample_line(const rs_sample *sample, int32_t index)
 static void add_number(rs_profile *profile, rs_span field, rs_number_style style, double number)
 {
     double ignored = 0;
-    profile->numbers++;
+    profile->rises += profile->numbers++ == 0 || number > profile->last;
+    profile->last = number;
+    profile->fractions += number != floor(number);
+    profile->above_ten += number > 10;
     profile->styles[style]++;
     profile->round_thousands += style == RS_NUMBER_AMBIGUOUS && field.bytes[field.length - 1] == '0';
     profile->epochs += number >= 1e8; /* from 1973 */
@@ -121,8 +123,12 @@ void rs_profile_add(rs_profile *profile, rs_span field)
 void rs_sample_profile(rs_sample *sample, int32_t first, int32_t n_columns)
 {
     memset(sample->profiles, 0, (size_t)n_columns * sizeof *sample->profiles);
+    sample->n_profiled = sample->n_short = sample->n_long = 0;
     for (int32_t index = first; index < sample->count; index++) {
         const rs_sampled *row = &sample->records[index];
+        sample->n_profiled += !row->is_comment;
+        sample->n_short += !row->is_comment && row->n_filled < n_columns;
+        sample->n_long += !row->is_comment && row->n_filled > n_columns;
         if (row->is_comment || row->n_filled < 2 || row->n_filled > n_columns)
             continue;
         const rs_record *record = rs_sample_record(sample, index);

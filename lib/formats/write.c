@@ -4,6 +4,7 @@
 #include "formats/read.h"
 #include "formats/record.h"
 #include "store/replace.h"
+#include "urm/events.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,7 @@ typedef struct {
     int32_t format;
     bool escape_formulas;
     const recsys_urm *urm;
+    rs_events events; /* a row for each */
 } writer;
 
 static const rs_option rows[] = {
@@ -29,18 +31,18 @@ const recsys_option_table *recsys_urm_write_options(void)
     return &table;
 }
 
-/* Quotes also keep an id from being read as a comment, a byte-order mark or the header. */
+/* Quotes also keep an id from being read as a comment, a byte-order mark, the header or a missing id. */
 static bool needs_quotes(rs_span id)
 {
     return strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) || rs_has_suffix(id.bytes, " ") ||
-           strcmp(id.bytes, "user") == 0;
+           strcmp(id.bytes, "user") == 0 || rs_is_na(id, NULL);
 }
 
 /* Writes at `at`, and returns the end of what it wrote. */
 static char *put_id(char *at, const writer *output, const rs_ids *ids, int32_t index)
 {
     if (output->format == FORMAT_MATRIX_MARKET || !ids)
-        return rs_print_integer(at, (int64_t)index + (output->format == FORMAT_MATRIX_MARKET));
+        return rs_print_number(at, index + (output->format == FORMAT_MATRIX_MARKET), false);
     const rs_span id = rs_span_of(rs_ids_name(ids, index));
     int64_t ignored = 0;
     const bool is_negative = id.bytes[0] == '-' && rs_read_count((rs_span){id.bytes + 1, id.length - 1}, &ignored);
@@ -62,18 +64,19 @@ static char *put_id(char *at, const writer *output, const rs_ids *ids, int32_t i
 static void write_user(FILE *stream, const writer *output, int32_t user)
 {
     const recsys_urm *urm = output->urm;
+    const rs_csr *entries = &output->events.rows;
     const bool is_csv = output->format == FORMAT_CSV;
     const char separator = is_csv ? ',' : ' ';
     char line[LINE_SIZE];
     char *after_user = put_id(line, output, urm->user_ids, user);
     *after_user++ = separator;
-    for (int64_t k = urm->ratings.offsets[user]; k < urm->ratings.offsets[user + 1]; k++) {
-        char *at = put_id(after_user, output, urm->item_ids, urm->ratings.columns[k]);
+    for (int64_t k = entries->offsets[user]; k < entries->offsets[user + 1]; k++) {
+        char *at = put_id(after_user, output, urm->item_ids, entries->columns[k]);
         *at++ = separator;
-        at = rs_print_float(at, rs_csr_value(&urm->ratings, k));
+        at = rs_print_number(at, rs_csr_value(entries, k), true);
         if (is_csv && urm->times) {
             *at++ = separator;
-            at = rs_print_double(at, urm->times[k]);
+            at = rs_print_number(at, output->events.times[k], false);
         }
         *at++ = '\n';
         fwrite_unlocked(line, 1, (size_t)(at - line), stream);
@@ -84,8 +87,11 @@ static recsys_status write_entries(FILE *stream, const void *context)
 {
     const writer *output = context;
     const rs_csr *ratings = &output->urm->ratings;
-    if (output->format == FORMAT_CSV)
-        fputs(output->urm->times ? "user,item,value,epoch_seconds\n" : "user,item,value\n", stream);
+    const rs_duplicates rule = output->urm->events.rows.offsets ? output->urm->duplicates : RS_DUPLICATES_LAST;
+    const char *unsummed = rule == RS_DUPLICATES_MAX ? "max_value" : "value";
+    if (output->format == FORMAT_CSV) /* the name of the values tells the reader how to merge them */
+        fprintf(stream, "user,item,%s%s\n", rule == RS_DUPLICATES_SUM ? "count" : unsummed,
+                output->urm->times ? ",epoch_seconds" : "");
     else
         fprintf(stream, "%%%%MatrixMarket matrix coordinate real general\n%d %d %" PRId64 "\n", ratings->n_rows,
                 ratings->n_columns, rs_csr_n_entries(ratings));
@@ -104,5 +110,13 @@ recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const re
         return rs_fail(RECSYS_ERROR_ARGUMENT, "path %.300s ends in .gz, but the text would not be compressed", path);
     if (output.format == FORMAT_AUTO)
         output.format = rs_has_suffix(path, ".mtx") ? FORMAT_MATRIX_MARKET : FORMAT_CSV;
-    return rs_replace_file(path, write_entries, &output);
+    if (output.format == FORMAT_MATRIX_MARKET || !rs_urm_has_order(urm)) {
+        output.events.rows = urm->ratings;
+        return rs_replace_file(path, write_entries, &output);
+    }
+    recsys_status status = rs_urm_timeline(urm, &output.events);
+    if (status == RECSYS_OK)
+        status = rs_replace_file(path, write_entries, &output);
+    rs_events_free(&output.events);
+    return status;
 }

@@ -79,9 +79,9 @@ static void write_weights(FILE *stream, const rs_csr *weights)
     for (int32_t row = 0; row < weights->n_rows && !ferror(stream); row++) {
         for (int64_t k = weights->offsets[row]; k < weights->offsets[row + 1]; k++) {
             char pair[2 * RS_NUMBER_SIZE + 2] = " ";
-            char *end = rs_print_integer(pair + 1, weights->columns[k]);
+            char *end = rs_print_number(pair + 1, weights->columns[k], false);
             *end++ = ' ';
-            end = rs_print_float(end, weights->values[k]);
+            end = rs_print_number(end, weights->values[k], true);
             fwrite_unlocked(pair, 1, (size_t)(end - pair), stream);
         }
         fputc('\n', stream);

@@ -20,6 +20,8 @@ static const struct {
     {"formats/bx-mac-cr-excel.csv", "skip_bad_rows=true", 727, 8520, 9000, 15618, 0, 5},
     {"formats/ml100k-train.csr", "format=csr", 934, 1683, 98222, 98222},
     {"formats/ml100k.cluto", "format=cluto", 943, 1682, 100000, 352986},
+    {"online-retail/orders.csv.gz", "", 4372, 3684, 267615, 4906888, 1},
+    {"ml-latest-small/ratings.csv", "", 671, 9066, 100004, 354375, 1},
     {"gowalla/train.txt", "format=adjacency", 29858, 40981, 810128, 810128},
 };
 

@@ -98,9 +98,9 @@ TEST(written_numbers_read_back_the_same)
         const double drawn = (rs_random_unit(&random) - 0.5) * pow(10, k % 37 - 18);
         const double number = k % 2 ? drawn : round(drawn * 1e6) / 1e6;
         char text[RS_NUMBER_SIZE];
-        *rs_print_double(text, number) = '\0';
+        *rs_print_number(text, number, false) = '\0';
         assert_near(rs_strtod(text, NULL), number, 0);
-        *rs_print_float(text, (float)number) = '\0';
+        *rs_print_number(text, (float)number, true) = '\0';
         assert_near((float)rs_strtod(text, NULL), (float)number, 0);
     }
 }
@@ -132,6 +132,14 @@ TEST(one_moment_has_many_spellings)
         "1706709900000000000",
         "1.7067099e9",
         "20240131140500",
+        "202401311405",
+        "20240131T140500Z",
+        "20240131T1505+0100",
+        "2024-01-31t14:05:00z",
+        "2024-01-31T14:05:00.0000000000Z",
+        "Wed Jan 31 15:05:00 +0100 2024",
+        "Wed Jan 31 14:05:00 UTC 2024",
+        "Wed Jan 31 14:05:00 2024",
         "2024-01-31T14:05:00Z",
         "2024-01-31 14:05",
         "2024/1/31 14:05:00.000 UTC",

@@ -60,7 +60,7 @@ TEST(a_time_column_is_never_taken_for_ratings)
     assert_reads("1,10,4,1700000000\n", "", "1:10=4@1700000000");
     assert_reads("1,10,19700102\n", "", "1:10=1@86400");
     assert_reads("1,10,1970-01-02 00:01\n", "", "1:10=1@86460");
-    assert_reads("1970-01-02,1,10,4\n", "", "1:10=4@86400");
+    assert_reads("1970-01-02,1,10,4\n", "time_column=1", "1:10=4@86400");
     assert_reads("1 10 4 1970-01-02 00:01:00\n", "", "1:10=4@86460");
     assert_reads("user,item,timestamp\n1,10,3\n", "", "1:10=1@3");
     assert_reads("user,item,when\n1,10,1700000000\n", "", "1:10=1@1700000000");
@@ -69,9 +69,9 @@ TEST(a_time_column_is_never_taken_for_ratings)
     assert_reads("1700000000,1,10\n", "user_column=1", "1700000000:1=10");
     assert_reads("1700000000,10\n", "", "1700000000:10=1");
     assert_reads("151603712,10,4\n", "", "151603712:10=4");
-    assert_ambiguous("1700000000,1,10\n1700000005,2,20\n", "users or times");
-    assert_ambiguous("1,10,45123\n2,20,45124\n", "time_column=3");
-    assert_ambiguous("1,10,2021\n2,20,2022\n", "time_column=3");
+    assert_ambiguous("1700000000,1,10\n1700000005,2,20\n", "the ids could be times");
+    assert_ambiguous("1,10,45123\n2,20,45124\n", "could be dates");
+    assert_ambiguous("1,10,2021\n2,20,2022\n", "could be dates");
 }
 
 TEST(a_duration_is_never_taken_for_a_time)
@@ -130,7 +130,7 @@ TEST(what_is_ambiguous_names_its_option)
     assert_ambiguous("1,10,3\n#2,20,4\n3,30,5\n", "comment=");
     assert_ambiguous("0 1 2\n1 2 3 4\n2 1\n3 1 2 3 4\n", "format=adjacency");
 
-    assert_reads("1,10,3,5\n", "value_column=4", "1:10=5");
+    assert_reads("1,10,3,5\n", "user_column=1 item_column=2 value_column=4", "1:10=5");
     assert_reads("a;b,c\n", "separator=semicolon", "a:b,c=1");
     assert_reads("a~~b~~2\n", "separator=~~", "a:b=2");
     assert_reads("user,item,hours\n1,10,3\n", "value_column=hours", "1:10=3");
