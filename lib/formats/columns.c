@@ -52,20 +52,9 @@ static recsys_status fail_between(const search *table, rs_role role, int32_t fir
                      role_names[role]);
 }
 
-/* How many columns have this name, exactly or else loosely, and the last of them. */
 static int32_t find_name(const search *table, const char *name, int32_t *found)
 {
-    int32_t count = 0;
-    for (int pass = 0; table->header && pass < 2 && count == 0; pass++) {
-        for (int32_t column = 0; column < table->layout->width; column++) {
-            const rs_span field = table->header->fields[column];
-            if (pass == 0 ? rs_spans_equal(field, rs_span_of(name)) : rs_names_match(field, name)) {
-                *found = column;
-                count++;
-            }
-        }
-    }
-    return count;
+    return table->header ? rs_find_name(table->header->fields, table->layout->width, name, found) : 0;
 }
 
 static recsys_status assign_given(const search *table, rs_role role)
@@ -327,13 +316,8 @@ static void record_choices(const search *table, rs_reader *reader)
 
 recsys_status rs_find_columns(rs_reader *reader, rs_sample *sample, int32_t top, rs_layout *layout)
 {
-    const search table = {sample->profiles, sample->settings, layout->header ? rs_sample_record(sample, top) : NULL,
+    const search table = {sample->profiles, sample->settings, layout->header ? &sample->scratch : NULL,
                           rs_sample_line(sample, top), layout};
-    if (layout->has_row_names) {
-        memmove(sample->scratch.fields + 1, sample->scratch.fields,
-                (size_t)sample->scratch.n_fields++ * sizeof(rs_span));
-        sample->scratch.fields[0].length = 0;
-    }
     for (rs_role role = 0; role < RS_N_ROLES; role++)
         layout->columns[role] = UNDECIDED;
     for (rs_role role = 0; role < RS_N_ROLES; role++)

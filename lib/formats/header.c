@@ -7,12 +7,15 @@
 /* Whether a field names this role: by the caller's name for it, if there is one, or else by a usual name. */
 static bool names_role(const rs_sample *sample, const rs_record *record, rs_role role)
 {
+    const bool is_catalogue = sample->settings->is_catalogue;
+    role = is_catalogue ? RS_ITEM : role;
     const char *given = sample->settings->columns[role];
     int64_t number = 0;
     const bool is_name = given && !rs_read_count(rs_span_of(given), &number);
     for (int32_t column = 0; column < rs_min(record->n_filled, RS_MAX_COLUMNS); column++) {
         const rs_span field = record->fields[column];
-        if (is_name ? rs_names_match(field, given) : rs_name_meaning(field).role == role)
+        if (is_name ? rs_names_match(field, given)
+                    : rs_name_meaning(field).role == role || (is_catalogue && rs_names_match(field, "id")))
             return true;
     }
     return false;

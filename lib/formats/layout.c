@@ -52,7 +52,7 @@ static void skip_preamble(rs_input *input, rs_sample *sample, int32_t header, in
     input->next = record->next;
 }
 
-static recsys_status find(rs_reader *reader, rs_sample *sample, rs_layout *layout)
+static recsys_status find(rs_reader *reader, rs_sample *sample, rs_columns_fn *find_columns, rs_layout *layout)
 {
     int32_t header = RS_NO_HEADER;
     int32_t first_row = 0;
@@ -67,15 +67,20 @@ static recsys_status find(rs_reader *reader, rs_sample *sample, rs_layout *layou
     RS_TRY(set_width(sample, top, first_row, layout));
     layout->separator = sample->separator;
     layout->comment_marks = sample->comment_marks;
-    RS_TRY(rs_find_columns(reader, sample, top, layout));
+    rs_sample_record(sample, top);
+    if (layout->has_row_names) {
+        rs_span *names = sample->scratch.fields;
+        memmove(names + 1, names, (size_t)sample->scratch.n_fields++ * sizeof *names);
+        names[0].length = 0;
+    }
+    RS_TRY(find_columns(reader, sample, top, layout));
     reader->settings.separator = layout->separator.bytes;
     reader->settings.header = layout->header ? RS_YES : RS_NO;
     skip_preamble(&reader->input, sample, header, first_row);
     return RECSYS_OK;
 }
 
-/* Commas split JSON too, into fields that would pass for ids. Excel's line "sep=;" says nothing that the rows do not.
- */
+/* Commas split JSON too, into fields that would pass for ids. Excel's line "sep=;" adds nothing to the rows. */
 static recsys_status check_start(rs_input *input, bool is_separator_given)
 {
     const char *start = rs_past_mark(input->next);
@@ -86,7 +91,7 @@ static recsys_status check_start(rs_input *input, bool is_separator_given)
     return has_hint ? rs_input_line(input, &(rs_span){0}) : RECSYS_OK;
 }
 
-recsys_status rs_layout_find(rs_reader *reader, rs_layout *layout)
+recsys_status rs_layout_find(rs_reader *reader, rs_columns_fn *find_columns, rs_layout *layout)
 {
     *layout = (rs_layout){.settings = &reader->settings, .decimal = (rs_decimal)reader->settings.decimal};
     RS_TRY(check_start(&reader->input, reader->settings.separator != NULL));
@@ -94,7 +99,7 @@ recsys_status rs_layout_find(rs_reader *reader, rs_layout *layout)
     RS_TRY(RS_ALLOC(sample, 1));
     sample->input = &reader->input;
     sample->settings = &reader->settings;
-    const recsys_status status = find(reader, sample, layout);
+    const recsys_status status = find(reader, sample, find_columns, layout);
     rs_free(sample);
     return status;
 }

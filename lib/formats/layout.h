@@ -22,10 +22,6 @@ typedef struct {
     const rs_read_settings *settings;
 } rs_layout;
 
-/* Leaves the input at the first row, and what was decided in the settings. The caller frees layout->header, whether or
- * not this fails. */
-recsys_status rs_layout_find(rs_reader *reader, rs_layout *layout);
-
 /* The separator that `given` names; for NULL, the commonest in the window, or else blanks. */
 recsys_status rs_basket_separator(const rs_input *input, const char *given, rs_span *separator);
 
@@ -99,8 +95,6 @@ static inline rs_comment_kind rs_comment_at(const char *line, const char *marks,
     return are_named || rs_is_blank(line[1]) || line[1] == line[0] ? RS_COMMENT : RS_PERHAPS_COMMENT;
 }
 
-/* The steps of rs_layout_find. */
-
 /* Leaves the sample taken under the file's separator. */
 recsys_status rs_find_separator(rs_sample *sample);
 
@@ -110,8 +104,13 @@ int32_t rs_find_named_header(rs_sample *sample);
 /* Sets the records that are the header and the first row. */
 recsys_status rs_find_header(rs_sample *sample, int32_t *header, int32_t *first_row);
 
-/* Sets the columns and how their numbers read. The rows are profiled, and the width is set. `top` is the header or the
- * first row. */
-recsys_status rs_find_columns(rs_reader *reader, rs_sample *sample, int32_t top, rs_layout *layout);
+/* Sets the columns and how their numbers read. The rows are profiled, the width is set, and the sample's scratch holds
+ * the fields of `top`, which is the header or else the first row. */
+typedef recsys_status rs_columns_fn(rs_reader *reader, rs_sample *sample, int32_t top, rs_layout *layout);
+rs_columns_fn rs_find_columns;
+
+/* Leaves the input at the first row, and what was decided in the settings. The caller frees layout->header, whether or
+ * not this fails. */
+recsys_status rs_layout_find(rs_reader *reader, rs_columns_fn *find_columns, rs_layout *layout);
 
 #endif

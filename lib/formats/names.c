@@ -129,3 +129,17 @@ bool rs_names_match(rs_span name, const char *other)
     simplify(rs_span_of(other), second);
     return first[0] && strcmp(first, second) == 0;
 }
+
+int32_t rs_find_name(const rs_span *names, int32_t n_names, const char *name, int32_t *found)
+{
+    int32_t count = 0;
+    for (int pass = 0; pass < 2 && count == 0; pass++) {
+        for (int32_t k = 0; k < n_names; k++) {
+            if (pass == 0 ? rs_spans_equal(names[k], rs_span_of(name)) : rs_names_match(names[k], name)) {
+                *found = k;
+                count++;
+            }
+        }
+    }
+    return count;
+}

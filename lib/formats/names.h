@@ -23,4 +23,7 @@ bool rs_names_date(rs_span name);
 /* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */
 bool rs_names_match(rs_span name, const char *other);
 
+/* How many of the names are `name`, exactly or else so, and the last of them. */
+int32_t rs_find_name(const rs_span *names, int32_t n_names, const char *name, int32_t *found);
+
 #endif

@@ -3,39 +3,20 @@
 
 #include "store/system_error.h"
 
-enum {
-    FORMAT_AUTO,
-    FORMAT_DELIMITED,
-    FORMAT_MATRIX_MARKET,
-    FORMAT_ADJACENCY,
-    FORMAT_CSR,
-    FORMAT_CLUTO,
-    FORMAT_BASKETS
-};
+enum { AUTO, DELIMITED, MATRIX_MARKET, ADJACENCY, CSR, CLUTO, BASKETS };
 
-#define FIELD(name) offsetof(rs_read_settings, name)
+#define FIELD RS_READ_FIELD
 
 static const rs_option rows[] = {
     {"format", RS_CHOICE, FIELD(format), "auto", "The layout; auto tells delimited text from Matrix Market",
      .choices = "auto|delimited|matrix_market|adjacency|csr|cluto|baskets"},
-    {"encoding", RS_TEXT, FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},
-    {"skip_lines", RS_INT64, FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},
-    {"skip_bad_rows", RS_BOOLEAN, FIELD(skip_bad_rows), "false", "Leave out and count the rows that cannot be read"},
-    {"separator", RS_TEXT, FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"},
-    {"comment", RS_TEXT, FIELD(comment), "auto", "The characters that start a comment line, or none"},
-    {"quotes", RS_CHOICE, FIELD(quotes), "auto", "Whether quotes enclose fields", .choices = "auto|true|false"},
-    {"keep_na_ids", RS_BOOLEAN, FIELD(keep_na_ids), "false", "Take NA, NULL and the like for ids, not for gaps"},
-    {"header", RS_CHOICE, FIELD(header), "auto", "Whether a row names the columns", .choices = "auto|true|false"},
+    RS_SPLITTING_OPTIONS,
     {"user_column", RS_TEXT, FIELD(columns[RS_USER]), "auto", "The users' column: its name, or its number from 1"},
     {"item_column", RS_TEXT, FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
     {"value_column", RS_TEXT, FIELD(columns[RS_VALUE]), "auto", "The values' column: its name, its number, or none"},
     {"time_column", RS_TEXT, FIELD(columns[RS_TIME]), "auto", "The times' column: its name, its number, or none"},
-    {"decimal", RS_CHOICE, FIELD(decimal), "auto", "The decimal mark, which settles 1.234 and 1,234",
-     .choices = "auto|point|comma"},
     {"time_format", RS_CHOICE, FIELD(time_format), "auto", "What a time that is a plain number means",
      .choices = "auto|seconds|milliseconds|microseconds|nanoseconds|spreadsheet|yyyymmdd"},
-    {"date_order", RS_CHOICE, FIELD(date_order), "auto", "How to read 01/02/2024 or 01/02/24",
-     .choices = "auto|day_first|month_first|year_first"},
     RS_DUPLICATES_OPTION(FIELD(build.duplicates)),
     RS_THREADS_OPTION(rs_read_settings, build.run, "auto"),
 };
@@ -49,12 +30,12 @@ static const struct {
     recsys_status (*read)(rs_reader *reader);
     const char *refused_options;
 } formats[] = {
-    [FORMAT_DELIMITED] = {"delimited text", rs_read_table, ""},
-    [FORMAT_MATRIX_MARKET] = {"Matrix Market", rs_read_matrix_market, TABLE_OPTIONS "|value_column"},
-    [FORMAT_ADJACENCY] = {"format=adjacency", rs_read_adjacency, TABLE_OPTIONS "|value_column"},
-    [FORMAT_CSR] = {"format=csr", rs_read_csr, TABLE_OPTIONS},
-    [FORMAT_CLUTO] = {"format=cluto", rs_read_cluto, TABLE_OPTIONS "|value_column"},
-    [FORMAT_BASKETS] = {"format=baskets", rs_read_baskets, COLUMN_OPTIONS "|value_column"},
+    [DELIMITED] = {"delimited text", rs_read_table, ""},
+    [MATRIX_MARKET] = {"Matrix Market", rs_read_matrix_market, TABLE_OPTIONS "|value_column"},
+    [ADJACENCY] = {"format=adjacency", rs_read_adjacency, TABLE_OPTIONS "|value_column"},
+    [CSR] = {"format=csr", rs_read_csr, TABLE_OPTIONS},
+    [CLUTO] = {"format=cluto", rs_read_cluto, TABLE_OPTIONS "|value_column"},
+    [BASKETS] = {"format=baskets", rs_read_baskets, COLUMN_OPTIONS "|value_column"},
 };
 
 const recsys_option_table *recsys_urm_read_options(void)
@@ -62,37 +43,44 @@ const recsys_option_table *recsys_urm_read_options(void)
     return &table;
 }
 
-static recsys_status read_settings(const recsys_options *options, rs_read_settings *settings)
+recsys_status rs_read_settings_read(const recsys_options *options, const recsys_option_table *known,
+                                    rs_read_settings *settings)
 {
-    RS_TRY(rs_options_read(options, &table, settings));
-    for (int32_t k = 0; k < table.n_rows; k++) {
-        const char **text = (const char **)((char *)settings + rows[k].offset);
-        if (rows[k].type == RS_TEXT && rs_says(*text, "auto"))
+    RS_TRY(rs_options_read(options, known, settings));
+    for (int32_t k = 0; k < known->n_rows; k++) {
+        const char **text = (const char **)((char *)settings + known->rows[k].offset);
+        if (known->rows[k].type == RS_TEXT && rs_says(*text, "auto"))
             *text = NULL;
     }
     return rs_run_prepare(&settings->build.run, options);
 }
 
-static recsys_status read_entries(rs_reader *reader, const char *path, const recsys_options *options)
+recsys_status rs_reader_open(rs_reader *reader, const char *path)
 {
-    rs_read_settings *settings = &reader->settings;
+    const rs_read_settings *settings = &reader->settings;
     RS_TRY(rs_input_open(&reader->input, path, settings->encoding, &settings->build.run));
     reader->input.quote = settings->quotes == RS_NO ? '\0' : '"';
     rs_span line = rs_span_of("");
     for (int64_t k = 0; k < settings->skip_lines && line.bytes; k++)
         RS_TRY(rs_input_line(&reader->input, &line));
+    return RECSYS_OK;
+}
 
+static recsys_status read_entries(rs_reader *reader, const char *path, const recsys_options *options)
+{
+    rs_read_settings *settings = &reader->settings;
+    RS_TRY(rs_reader_open(reader, path));
     int32_t format = settings->format;
-    if (format == FORMAT_AUTO) {
+    if (format == AUTO) {
         const bool is_named_so = rs_has_suffix(path, ".mtx") || rs_has_suffix(path, ".mtx.gz");
-        format = is_named_so || rs_is_matrix_market(&reader->input) ? FORMAT_MATRIX_MARKET : FORMAT_DELIMITED;
+        format = is_named_so || rs_is_matrix_market(&reader->input) ? MATRIX_MARKET : DELIMITED;
     }
     RS_TRY(rs_options_refuse(options, formats[format].refused_options, formats[format].name));
     RS_TRY(formats[format].read(reader));
     if (reader->triplets.count == 0)
         return rs_refuse(reader->urm->n_skipped ? "every row is bad" : "the file has no entries");
     settings->format = format;
-    if (settings->build.duplicates == RS_DUPLICATES_AUTO && format == FORMAT_MATRIX_MARKET)
+    if (settings->build.duplicates == RS_DUPLICATES_AUTO && format == MATRIX_MARKET)
         settings->build.duplicates = RS_DUPLICATES_SUM;
     return rs_options_describe(&table, settings, formats[format].refused_options, &reader->urm->read_with);
 }
@@ -107,7 +95,7 @@ recsys_status recsys_urm_read(const char *path, const recsys_options *options, r
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     rs_reader reader = {0};
-    RS_TRY(read_settings(options, &reader.settings));
+    RS_TRY(rs_read_settings_read(options, &table, &reader.settings));
     RS_TRY(rs_urm_new(&reader.urm));
     recsys_status status = read_entries(&reader, path, options);
     rs_input_close(&reader.input);

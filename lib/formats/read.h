@@ -8,6 +8,7 @@
 typedef enum { RS_USER, RS_ITEM, RS_VALUE, RS_TIME, RS_N_ROLES } rs_role;
 
 typedef enum { RS_GUESS, RS_YES, RS_NO } rs_answer;
+#define RS_ANSWERS "auto|true|false"
 
 enum { RS_NAME_SIZE = 64 };
 
@@ -36,7 +37,30 @@ typedef struct {
     int32_t time_format;
     int32_t date_order; /* an rs_date_order */
     rs_build_settings build;
+    bool is_catalogue; /* a header need name no users */
 } rs_read_settings;
+
+/* The table rows that say how any delimited text is split and spelt. */
+/* clang-format off */
+#define RS_READ_FIELD(name) offsetof(rs_read_settings, name)
+#define RS_SPLITTING_OPTIONS                                                                                           \
+    {"encoding", RS_TEXT, RS_READ_FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},        \
+    {"skip_lines", RS_INT64, RS_READ_FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},           \
+    {"skip_bad_rows", RS_BOOLEAN, RS_READ_FIELD(skip_bad_rows), "false", "Leave out and count unreadable rows"},       \
+    {"separator", RS_TEXT, RS_READ_FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"}, \
+    {"comment", RS_TEXT, RS_READ_FIELD(comment), "auto", "The characters that start a comment line, or none"},         \
+    {"quotes", RS_CHOICE, RS_READ_FIELD(quotes), "auto", "Whether quotes enclose fields", .choices = RS_ANSWERS},      \
+    {"keep_na_ids", RS_BOOLEAN, RS_READ_FIELD(keep_na_ids), "false", "Take NA, NULL and the like for ids, not gaps"},  \
+    {"header", RS_CHOICE, RS_READ_FIELD(header), "auto", "Whether a row names the columns", .choices = RS_ANSWERS},    \
+    {"decimal", RS_CHOICE, RS_READ_FIELD(decimal), "auto", "The decimal mark, which settles 1.234 and 1,234",          \
+     .choices = "auto|point|comma"},                                                                                   \
+    {"date_order", RS_CHOICE, RS_READ_FIELD(date_order), "auto", "How to read 01/02/2024 or 01/02/24",                 \
+     .choices = "auto|day_first|month_first|year_first"}
+/* clang-format on */
+
+/* Reads a table whose offsets count from `settings`. */
+recsys_status rs_read_settings_read(const recsys_options *options, const recsys_option_table *known,
+                                    rs_read_settings *settings);
 
 /* A reader adds the triplets, gives the URM its ids or its shape, and puts what it has decided in the settings. */
 typedef struct {
@@ -46,6 +70,9 @@ typedef struct {
     rs_triplets triplets;
     recsys_urm *urm;
 } rs_reader;
+
+/* Opens the input, past `skip_lines`. The caller closes it whether or not this fails. */
+recsys_status rs_reader_open(rs_reader *reader, const char *path);
 
 recsys_status rs_read_table(rs_reader *reader);
 recsys_status rs_read_matrix_market(rs_reader *reader);

@@ -139,7 +139,7 @@ static recsys_status fail_row(const rs_layout *layout, const rs_record *record, 
     case RS_ROW_TOO_WIDE:
         return rs_refuse("there are %d fields, not %d", record->n_filled, layout->width);
     case RS_ROW_BAD_FIELD:
-        return fail_field(layout, record, row->fault);
+        return fail_field(layout, record, layout->settings->is_catalogue ? RS_ITEM : row->fault);
     case RS_ROW_HEADING:
         return rs_refuse(RS_SPAN " heads a block of rows; put its id in each of those rows",
                          RS_SHOW(record->fields[0]));
@@ -164,5 +164,5 @@ recsys_status rs_row_fail(const rs_input *input, const rs_layout *layout, const 
     const rs_verdict verdict = rs_row_read(input, layout, at, &record, &row);
     const recsys_status status = fail_row(layout, &record, &row, verdict);
     return rs_fail(status, "line %" PRId64 ": %s%s", line, recsys_last_error(),
-                   verdict <= RS_ROW_BAD_FIELD ? "; skip_bad_rows=true leaves such rows out" : "");
+                   rs_is_bad_row(verdict) ? "; skip_bad_rows=true leaves such rows out" : "");
 }

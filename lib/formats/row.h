@@ -19,6 +19,8 @@ typedef enum {
     RS_ROW_AMBIGUOUS_COMMENT
 } rs_verdict;
 
+#define rs_is_bad_row(verdict) ((verdict) >= RS_ROW_UNCLOSED && (verdict) <= RS_ROW_BAD_FIELD)
+
 typedef struct {
     rs_span ids[2]; /* the user's and the item's fields, which may be raw */
     float value;

@@ -65,7 +65,7 @@ static recsys_status weigh_blanks(rs_sample *sample, int32_t *best)
     const rs_profile *words = sample->profiles;
     rs_sample_profile(sample, 0, (int32_t)rs_min(rs_max(sample->width, 3), RS_MAX_COLUMNS));
     if (!rs_mostly(&words[2], words[2].numbers) || words[2].filled < words[0].filled / 2 ||
- (*best == COMMA && words[2].styles[RS_NUMBER_COMMA] + words[2].styles[RS_NUMBER_AMBIGUOUS] == 0))
+        (*best == COMMA && words[2].styles[RS_NUMBER_COMMA] + words[2].styles[RS_NUMBER_AMBIGUOUS] == 0))
         return RECSYS_OK;
     if (rs_mostly(&words[0], words[0].with_digits) && rs_mostly(&words[1], words[1].with_digits))
         *best = SPACE;
@@ -127,6 +127,6 @@ recsys_status rs_find_separator(rs_sample *sample)
     if (sample->n_rows == 0)
         return rs_refuse("the file has no entries");
     const int32_t first = sample->count - sample->n_rows;
-    return rs_refuse("line %" PRId64 ": " RS_SPAN " is one column, and a user and an item need two; set separator",
+    return rs_refuse("line %" PRId64 ": " RS_SPAN " is one column, and two are needed; set separator",
                      sample->records[first].line, RS_SHOW(rs_sample_line(sample, first)));
 }

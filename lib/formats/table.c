@@ -141,7 +141,7 @@ static recsys_status parse_piece(text_piece *piece, const rs_reader *reader, con
         const rs_verdict verdict = rs_row_read(&reader->input, layout, piece->stop, &record, &row);
         if (verdict == RS_ROW_ENTRY) {
             RS_TRY(add_row(piece, reader->urm, &row, &waiting));
-        } else if (verdict >= RS_ROW_UNCLOSED && verdict <= RS_ROW_BAD_FIELD && reader->settings.skip_bad_rows) {
+        } else if (rs_is_bad_row(verdict) && reader->settings.skip_bad_rows) {
             piece->n_skipped++;
         } else if (verdict != RS_ROW_IGNORED) {
             piece->verdict = verdict;
@@ -283,7 +283,7 @@ static recsys_status reserve_ahead(rs_reader *reader)
 static recsys_status read_rows(table *file)
 {
     rs_reader *reader = file->reader;
-    RS_TRY(rs_layout_find(reader, &file->layout));
+    RS_TRY(rs_layout_find(reader, rs_find_columns, &file->layout));
     RS_TRY(rs_ids_new(&reader->urm->user_ids));
     RS_TRY(rs_ids_new(&reader->urm->item_ids));
     reader->triplets.has_values = file->layout.columns[RS_VALUE] >= 0;

@@ -133,7 +133,7 @@ TEST(a_urm_tells_how_it_was_read)
 {
     static const char *const files[][3] = {
         {"Sales\nDate;SKU;Customer no;Qty\n31/01/2024;x;a;1,5\n01/02/2024;x;a;2\n", "", "user_column=\"Customer no\""},
-        {"1\t10\t4\t20240131\n", "", "header=false user_column=\"1\" item_column=\"2\" value_column=\"3\""},
+        {"1\t10\t4\t20240131\n", "", "user_column=\"1\" item_column=\"2\" value_column=\"3\""},
         {"user,item,plays\na,x,2\na,x,3\n", "", "duplicates=sum"},
         {"user\titem\n1\t7\t501\n2\t7\t502\n3\t8\t501\n", "", "value_column=\"none\""},
         {"a;b\nc\n", "format=baskets", "separator=\";\""},
