@@ -6,9 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Going past each row's minimum, as in successive over-relaxation, about halves the iterations needed. */
-static const float over_relaxation = 1.5F;
-
 /* Where the system is too ill-conditioned for single precision, the row may be better as it was. */
 static recsys_status solve_exactly(const rs_half *half, rs_half_scratch *scratch, int32_t row, float *x,
                                    double *objective)
@@ -30,7 +27,7 @@ static recsys_status solve_block(const rs_half *half, const void *context, rs_ha
                                  int32_t end, rs_half_sums *sums)
 {
     const rs_als *als = context;
-    const float relaxation = als->fit->is_random ? 1 : over_relaxation;
+    const float relaxation = als->fit->is_random ? 1 : RS_OVER_RELAXATION;
     const rs_row_kernels *kernels = rs_row_kernels_for(half->run->simd);
     rs_basis_move_rows(&als->basis, als->basis.solved_scales, &half->side->factors, first, end, half->run->simd,
                        scratch->block);
@@ -39,7 +36,9 @@ static recsys_status solve_block(const rs_half *half, const void *context, rs_ha
             continue;
         float *x = rs_half_open_row(half, row, &scratch->row);
         double objective = 0;
-        if (als->cg_steps > 0)
+        if (!rs_has_goal(half->loss, rs_row_entries(half->side->ratings, row)))
+            memset(x, 0, (size_t)half->fixed->stride * sizeof *x); /* steps would only come near it */
+        else if (als->cg_steps > 0)
             objective = kernels->conjugate_gradient(&scratch->row, als->cg_steps, relaxation, x);
         else
             RS_TRY(solve_exactly(half, scratch, row, x, &objective));
@@ -117,7 +116,7 @@ static recsys_status iterate(rs_als *als)
             RS_TRY(rs_als_change_basis(als));
             RS_TRY(rs_als_solve(als, &rs_als_fixed(als)->factors));
         }
-        RS_TRY(rs_convergence_step(fit->convergence, fit->run, als->objective));
+        RS_TRY(rs_convergence_next(fit->convergence, als->objective));
     }
     return rs_find_gram(&fit->users.factors, fit->run);
 }

@@ -1,6 +1,5 @@
 #include "als/basis.h"
 
-#include "als/half.h"
 #include "als/moments.h"
 #include "core/parallel.h"
 #include "kernels/dense.h"

@@ -1,10 +1,10 @@
 /* With G the fixed side's Gram matrix (0 for explicit feedback), Y its rows at the entries, W their weights and
  * t = (w + base) g, the row solves the k x k system
  *
- *     (G + penalty I + Y'W Y) x = Y't.
+ *     (G + P + Y'W Y) x = Y't,      for the diagonal P of penalties.
  *
  * Where G is diagonal and there are fewer entries than unknowns, the same x comes from a smaller, n x n system: with
- * S = (G + penalty I)^-1/2 and Z = W^1/2 Y S,
+ * S = (G + P)^-1/2 and Z = W^1/2 Y S,
  *
  *     (I + Z Z') a = W^-1/2 t,      x = S Z'a. */
 #include "als/exact.h"
@@ -14,8 +14,6 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
-
-enum { CHUNK = 128 }; /* entries gathered at a time */
 
 struct rs_exact_solver {
     rs_loss loss;
@@ -27,10 +25,10 @@ struct rs_exact_solver {
     bool is_diagonal;
 
     float *memory;
-    float *system, *gathered; /* matrices */
-    float *spectrum;          /* G's diagonal */
-    float *scales, *solution; /* S and x */
-    float *weights, *goals;   /* of the gathered entries */
+    float *system, *gathered;    /* matrices */
+    float *spectrum, *penalties; /* the diagonals of G and P */
+    float *scales, *solution;    /* S and x */
+    float *weights, *goals;      /* of the gathered entries */
 };
 
 static bool is_diagonal(const float *gram, int64_t k)
@@ -45,11 +43,12 @@ static bool is_diagonal(const float *gram, int64_t k)
 static recsys_status allocate_scratch(rs_exact_solver *solver)
 {
     const int64_t stride = solver->stride, per_entry = rs_round_up(solver->capacity, RS_CACHE_LINE);
-    RS_TRY(RS_ALLOC(solver->memory, (solver->n_unknowns + solver->capacity + 3) * stride + 2 * per_entry));
+    RS_TRY(RS_ALLOC(solver->memory, (solver->n_unknowns + solver->capacity + 4) * stride + 2 * per_entry));
     solver->system = solver->memory;
     solver->gathered = solver->system + solver->n_unknowns * stride;
     solver->spectrum = solver->gathered + solver->capacity * stride;
-    solver->scales = solver->spectrum + stride;
+    solver->penalties = solver->spectrum + stride;
+    solver->scales = solver->penalties + stride;
     solver->solution = solver->scales + stride;
     solver->weights = solver->solution + stride;
     solver->goals = solver->weights + per_entry;
@@ -62,7 +61,7 @@ recsys_status rs_exact_new(const rs_loss *loss, const rs_factors *fixed, int32_t
     rs_exact_solver *solver = NULL;
     RS_TRY(RS_ALLOC(solver, 1));
     *solver = (rs_exact_solver){*loss, *fixed, rs_dense_kernels_for(simd), fixed->n_factors + loss->has_biases};
-    solver->capacity = (int32_t)rs_max(CHUNK, solver->n_unknowns);
+    solver->capacity = (int32_t)rs_max(RS_GATHERED_ENTRIES, solver->n_unknowns);
     /* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets. */
     const int64_t line = RS_CACHE_LINE / sizeof(float);
     solver->stride = (rs_blocks(solver->n_unknowns, line) | 1) * line;
@@ -93,7 +92,7 @@ static int32_t padded(const rs_exact_solver *solver, int32_t n)
 static rs_entries take_entries(rs_exact_solver *solver, rs_entries all, int64_t first)
 {
     const rs_entries taken = {(int32_t)rs_min(solver->capacity, all.count - first), all.indices + first,
-                              all.values ? all.values + first : NULL};
+                              all.values ? all.values + first : NULL, all.weights ? all.weights + first : NULL};
     rs_entry_terms(&solver->loss, taken, solver->fixed.biases, solver->weights, solver->goals);
     return taken;
 }
@@ -120,15 +119,15 @@ static void gather(rs_exact_solver *solver, rs_entries taken)
         add_fixed_row(solver, taken.indices[i], sqrtf(solver->weights[i]), solver->gathered + i * solver->stride);
 }
 
-/* system = the first n rows and columns of `gram` (may be NULL), plus `shift` times the identity. */
-static void start_system(rs_exact_solver *solver, int32_t n, const float *gram, float shift)
+/* system = the first n rows and columns of `gram` (may be NULL), plus the diagonal `shifts` (NULL: ones). */
+static void start_system(rs_exact_solver *solver, int32_t n, const float *gram, const float *shifts)
 {
     for (int64_t j = 0; j < n; j++) {
         float *row = solver->system + j * solver->stride;
         memset(row, 0, (size_t)padded(solver, n) * sizeof *row);
         if (gram)
             memcpy(row, gram + j * n, (size_t)n * sizeof *row);
-        row[j] += shift;
+        row[j] += shifts ? shifts[j] : 1;
     }
 }
 
@@ -150,9 +149,9 @@ static void add_to_system(rs_exact_solver *solver, int32_t n, int32_t depth, rs_
 }
 
 /* Factorises the k x k system, and leaves its right-hand side in `solution`. */
-static void factorise_by_factors(rs_exact_solver *solver, rs_entries entries, float penalty)
+static void factorise_by_factors(rs_exact_solver *solver, rs_entries entries)
 {
-    start_system(solver, solver->n_unknowns, solver->fixed.gram, penalty);
+    start_system(solver, solver->n_unknowns, solver->fixed.gram, solver->penalties);
     memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
     for (int64_t first = 0; first < entries.count; first += solver->capacity) {
         const rs_entries taken = take_entries(solver, entries, first);
@@ -177,23 +176,23 @@ static bool scale_goals(rs_exact_solver *solver, int32_t n)
 }
 
 /* Solves the n x n system; false where it does not apply, or is singular to rounding. */
-static bool solve_by_entries(rs_exact_solver *solver, rs_entries entries, float penalty)
+static bool solve_by_entries(rs_exact_solver *solver, rs_entries entries)
 {
     const rs_dense_kernels *dense = solver->dense;
     const int32_t n = entries.count, width = solver->n_unknowns;
-    if (!solver->is_diagonal || padded(solver, n) >= width || penalty < FLT_MIN / FLT_EPSILON)
+    if (!solver->is_diagonal || padded(solver, n) >= width || solver->penalties[0] < FLT_MIN / FLT_EPSILON)
         return false;
     gather(solver, take_entries(solver, entries, 0));
     if (!scale_goals(solver, n))
         return false;
 
     for (int32_t j = 0; j < width; j++)
-        solver->scales[j] = 1 / sqrtf(solver->spectrum[j] + penalty);
+        solver->scales[j] = 1 / sqrtf(solver->spectrum[j] + solver->penalties[j]);
     float *z = solver->gathered;
     for (int64_t i = 0; i < n; i++)
         dense->multiply_elements(width, z + i * solver->stride, solver->scales, z + i * solver->stride);
     memset(z + n * solver->stride, 0, (size_t)((padded(solver, n) - n) * solver->stride) * sizeof *z);
-    start_system(solver, n, NULL, 1);
+    start_system(solver, n, NULL, NULL);
     add_to_system(solver, n, width, (rs_view){z, 1, solver->stride});
     if (dense->cholesky(n, solver->system, solver->stride) > 0)
         return false;
@@ -206,9 +205,11 @@ static bool solve_by_entries(rs_exact_solver *solver, rs_entries entries, float 
     return true;
 }
 
-static float penalty_of(const rs_exact_solver *solver, rs_entries entries)
+static void find_penalties(rs_exact_solver *solver, rs_entries entries)
 {
-    return (float)(solver->loss.l2 * rs_penalty_weight(&solver->loss, entries, solver->fixed.n_rows));
+    const float penalty = (float)(solver->loss.l2 * rs_penalty_weight(&solver->loss, entries, solver->fixed.n_rows));
+    for (int32_t j = 0; j < solver->n_unknowns; j++)
+        solver->penalties[j] = j < solver->fixed.n_factors ? penalty : rs_bias_penalty(&solver->loss, penalty);
 }
 
 static recsys_status check_solution(const rs_exact_solver *solver, rs_entries entries)
@@ -223,11 +224,11 @@ static recsys_status check_solution(const rs_exact_solver *solver, rs_entries en
 
 recsys_status rs_exact_solve(rs_exact_solver *solver, rs_entries entries, float *factors, float *bias)
 {
-    const float penalty = penalty_of(solver, entries);
+    find_penalties(solver, entries);
     if (entries.count == 0) {
         memset(solver->solution, 0, (size_t)solver->n_unknowns * sizeof(float));
-    } else if (!solve_by_entries(solver, entries, penalty)) {
-        factorise_by_factors(solver, entries, penalty);
+    } else if (!solve_by_entries(solver, entries)) {
+        factorise_by_factors(solver, entries);
         solver->dense->cholesky_solve(solver->n_unknowns, solver->system, solver->stride, solver->solution);
     }
     RS_TRY(check_solution(solver, entries));
@@ -242,7 +243,8 @@ recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries
     if (entries.count == 0)
         return RECSYS_OK;
     const int32_t k = solver->fixed.n_factors;
-    factorise_by_factors(solver, entries, penalty_of(solver, entries));
+    find_penalties(solver, entries);
+    factorise_by_factors(solver, entries);
     memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
     add_fixed_row(solver, target, 1, solver->solution);
     solver->dense->cholesky_solve(solver->n_unknowns, solver->system, solver->stride, solver->solution);

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS_PER_TASK = 2048 };
-
 /* Uniform within `bound` of 0. Fills a multiple of four values, one from each quarter of a random number. */
 static void fill_random(rs_random random, int64_t n, float bound, float *values)
 {
@@ -32,10 +30,9 @@ static recsys_status start_rows(void *context, int64_t task, int32_t worker)
     const rs_side *side = job->side;
     const rs_factors *factors = &side->factors;
     const float bound = (float)sqrt(2 * fit->spread / factors->n_factors); /* so that |x| |y| is near the spread */
-    if (worker == 0)
-        RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
+    RS_TRY(rs_watch_work(&fit->convergence->watch, worker, 0));
 
-    for (int64_t row = task * ROWS_PER_TASK; row < rs_min((task + 1) * ROWS_PER_TASK, factors->n_rows); row++) {
+    for (int64_t row = task * RS_LIGHT_ROWS; row < rs_min((task + 1) * RS_LIGHT_ROWS, factors->n_rows); row++) {
         const rs_entries entries = rs_row_entries(side->ratings, (int32_t)row);
         const int64_t n_random = entries.count > 0 ? factors->n_factors : 0;
         float *x = rs_factors_row(factors, row);
@@ -61,14 +58,13 @@ recsys_status rs_factorisation_start_side(rs_factorisation *fit, rs_side *side, 
 {
     fit->is_random = true;
     RS_TRY(RS_ALLOC(side->weights, side->factors.n_rows));
-    return rs_parallel_for(fit->run->threads, rs_blocks(side->factors.n_rows, ROWS_PER_TASK), start_rows,
+    return rs_parallel_for(fit->run->threads, rs_blocks(side->factors.n_rows, RS_LIGHT_ROWS), start_rows,
                            &(start_job){fit, side, first_row, row_step});
 }
 
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors)
 {
-    const rs_checkpoint checkpoint = {fit->run, 0, fit->convergence->max_iterations, &fit->convergence->is_last};
-    RS_TRY(rs_csr_transpose_watched(ratings, &checkpoint, &fit->by_item));
+    RS_TRY(rs_watched_transpose(&fit->convergence->watch, ratings, &fit->by_item));
     fit->users.ratings = ratings;
     fit->items.ratings = &fit->by_item;
     RS_TRY(rs_factorisation_alloc_rows(fit, ratings->n_rows, n_factors, &fit->users.factors));

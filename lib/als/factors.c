@@ -55,6 +55,6 @@ void rs_factors_tighten(rs_factors *factors)
 
 int32_t rs_threads_for(const rs_run *run, double work)
 {
-    const double worth_a_thread = 2e6;
-    return work / worth_a_thread < run->threads ? 1 + (int32_t)(work / worth_a_thread) : run->threads;
+    const double worth = work / RS_WORK_FOR_A_THREAD;
+    return worth < run->threads ? 1 + (int32_t)worth : run->threads;
 }

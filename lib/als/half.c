@@ -25,13 +25,14 @@ static recsys_status allocate_scratch(const rs_half *half, int64_t n_entries, rs
 {
     const int64_t stride = half->fixed->stride, room = rs_round_up(n_entries + RS_ENTRY_GROUP, RS_CACHE_LINE);
     rs_row_problem *row = &scratch->row;
-    *row = (rs_row_problem){.stride = stride, .spectrum = half->spectrum, .mean_squares = half->mean_squares};
+    *row = (rs_row_problem){.stride = stride, .mean_squares = half->mean_squares};
     row->width = rs_round_up(half->fixed->n_factors, rs_dense_kernels_for(half->run->simd)->lanes);
     row->base = rs_base_confidence(half->loss);
     RS_TRY(RS_ALLOC(row->vectors, room + RS_ENTRIES_AHEAD));
-    RS_TRY(RS_ALLOC(scratch->block, (RS_BLOCK_ROWS + 4) * stride + 4 * room));
+    RS_TRY(RS_ALLOC(scratch->block, (RS_BLOCK_ROWS + 5) * stride + 4 * room));
     row->vector_scratch = scratch->block + RS_BLOCK_ROWS * stride;
-    row->entry_scratch = row->vector_scratch + 4 * stride;
+    row->diagonal = row->vector_scratch + 4 * stride;
+    row->entry_scratch = row->diagonal + stride;
     row->weights = row->entry_scratch + 2 * room;
     row->goals = row->weights + room;
     if (!half->needs_exact_solver)
@@ -50,8 +51,7 @@ static recsys_status visit_block(void *context, int64_t block, int32_t worker)
 {
     const visit_job *job = context;
     const rs_half *half = job->half;
-    if (worker == 0)
-        RS_TRY(rs_convergence_pulse(half->convergence, half->run));
+    RS_TRY(rs_watch_work(&half->convergence->watch, worker, 0));
     const int64_t first = block * RS_BLOCK_ROWS, end = rs_min(first + RS_BLOCK_ROWS, half->side->factors.n_rows);
 
     /* Copies, so that no two threads keep writing to one cache line. */
@@ -111,15 +111,19 @@ float *rs_half_open_row(const rs_half *half, int32_t row, rs_row_problem *proble
     const rs_entries entries = rs_row_entries(half->side->ratings, row);
     const rs_factors *solved = &half->side->factors;
     problem->n_entries = rs_round_up(entries.count, RS_ENTRY_GROUP);
-    problem->penalty = (float)(half->loss->l2 * half->side->weights[row]);
+    const float penalty = (float)(half->loss->l2 * half->side->weights[row]);
+    for (int64_t j = 0; j < solved->stride; j++)
+        problem->diagonal[j] = half->spectrum[j] + penalty;
     list_vectors(half->side->ratings, row, half->fixed, problem->n_entries + RS_ENTRIES_AHEAD, problem->vectors);
     memset(problem->weights + entries.count, 0, RS_ENTRY_GROUP * sizeof(float));
     memset(problem->goals + entries.count, 0, RS_ENTRY_GROUP * sizeof(float));
     rs_entry_terms(half->loss, entries, half->fixed->biases, problem->weights, problem->goals);
 
     float *x = rs_factors_row(solved, row);
-    if (solved->biases)
+    if (solved->biases) {
         x[solved->n_factors] = solved->biases[row];
+        problem->diagonal[solved->n_factors] = rs_bias_penalty(half->loss, penalty);
+    }
     return x;
 }
 
@@ -127,11 +131,14 @@ void rs_half_close_row(const rs_half *half, int32_t row, double objective, rs_ha
 {
     const rs_factors *solved = &half->side->factors;
     float *x = rs_factors_row(solved, row);
-    const float square = rs_dense_kernels_for(half->run->simd)->dot((int32_t)solved->stride, x, x);
+    const bool is_bias_apart = half->loss->bias_l2 > 0;
+    const int32_t n_alike = is_bias_apart ? solved->n_factors : (int32_t)solved->stride;
+    const float square = rs_dense_kernels_for(half->run->simd)->dot(n_alike, x, x);
     sums->total += objective;
     sums->penalty += half->loss->l2 / 2 * half->side->weights[row] * square;
     if (solved->biases) {
         solved->biases[row] = x[solved->n_factors];
         x[solved->n_factors] = 1;
+        sums->penalty += half->loss->bias_l2 / 2 * solved->biases[row] * solved->biases[row];
     }
 }

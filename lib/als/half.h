@@ -6,16 +6,13 @@
 #include "als/factorisation.h"
 #include "kernels/row.h"
 
-/* A block is enough rows for a fast matrix product, and few enough to stay in the cache. */
-enum { RS_BLOCK_ROWS = 96 };
-
 typedef struct {
     const rs_loss *loss;
     const rs_run *run;
     rs_convergence *convergence; /* pulsed between blocks */
     rs_side *side;
     const rs_factors *fixed;
-    const float *spectrum, *mean_squares; /* see rs_row_problem */
+    const float *spectrum, *mean_squares; /* see kernels/row.h */
     bool needs_exact_solver;
 } rs_half;
 

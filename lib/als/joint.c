@@ -8,8 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS_PER_TASK = 1024 };
-
 static int64_t row_width(const rs_factorisation *fit)
 {
     return fit->users.factors.n_factors + fit->loss.has_biases;
@@ -40,7 +38,9 @@ static rs_row_units estimate_units(const rs_factorisation *fit, const rs_side *s
         fit->loss.is_implicit ? 0.5 * sqrt((double)rs_csr_n_entries(ratings)) / ratings->n_columns : 0.1 * fit->spread;
     const double confidence = rs_total_confidence(&fit->loss, entries, ratings->n_columns);
     const double penalty = fit->loss.l2 * side->weights[row];
-    return (rs_row_units){(float)(1 / sqrt(penalty + confidence * square)), (float)(1 / sqrt(penalty + confidence))};
+    const double bias_penalty = fit->loss.bias_l2 > 0 ? fit->loss.bias_l2 : penalty;
+    return (rs_row_units){(float)(1 / sqrt(penalty + confidence * square)),
+                          (float)(1 / sqrt(bias_penalty + confidence))};
 }
 
 static double in_units(float parameter, float unit)
@@ -56,8 +56,8 @@ recsys_status rs_joint_start(rs_factorisation *fit, rs_joint *joint)
     RS_TRY(RS_ALLOC(joint->units, count_rows(fit)));
     RS_TRY(RS_CALLOC(joint->zeros, fit->users.factors.stride));
     for (int64_t position = 0; position < count_rows(fit); position++) {
-        if (position % ROWS_PER_TASK == 0)
-            RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
+        if (position % RS_LIGHT_ROWS == 0)
+            RS_TRY(rs_watch_work(&fit->convergence->watch, 0, 0));
         int32_t row = 0;
         const rs_side *side = locate(fit, position, &row);
         const rs_row_units units = joint->units[position] = estimate_units(fit, side, row);
@@ -86,10 +86,9 @@ static recsys_status set_rows(void *context, int64_t task, int32_t worker)
 {
     const set_job *job = context;
     const rs_factorisation *fit = job->joint->fit;
-    if (worker == 0)
-        RS_TRY(rs_convergence_pulse(fit->convergence, fit->run));
-    const int64_t end = rs_min((task + 1) * ROWS_PER_TASK, count_rows(fit)), k = fit->users.factors.n_factors;
-    for (int64_t position = task * ROWS_PER_TASK; position < end; position++) {
+    RS_TRY(rs_watch_work(&fit->convergence->watch, worker, 0));
+    const int64_t end = rs_min((task + 1) * RS_LIGHT_ROWS, count_rows(fit)), k = fit->users.factors.n_factors;
+    for (int64_t position = task * RS_LIGHT_ROWS; position < end; position++) {
         int32_t row = 0;
         const rs_factors *factors = &locate(fit, position, &row)->factors;
         const rs_row_units units = job->joint->units[position];
@@ -107,7 +106,7 @@ recsys_status rs_joint_set(const rs_joint *joint, const double *variables)
 {
     rs_factorisation *fit = joint->fit;
     RS_TRY(rs_parallel_for(rs_threads_for(fit->run, 16.0 * joint->n_variables),
-                           rs_blocks(count_rows(fit), ROWS_PER_TASK), set_rows, &(set_job){joint, variables}));
+                           rs_blocks(count_rows(fit), RS_LIGHT_ROWS), set_rows, &(set_job){joint, variables}));
     RS_TRY(rs_find_gram(&fit->users.factors, fit->run));
     return rs_find_gram(&fit->items.factors, fit->run);
 }

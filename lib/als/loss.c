@@ -2,14 +2,21 @@
 
 #include <math.h>
 
+bool rs_has_goal(const rs_loss *loss, rs_entries entries)
+{
+    for (int32_t i = 0; i < entries.count; i++)
+        if (!loss->is_implicit || !entries.values || entries.values[i] > 0)
+            return true;
+    return false;
+}
+
 double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_cells)
 {
-    if (!loss->is_implicit)
-        return entries.count;
-    double total = entries.values ? 0 : entries.count;
-    for (int32_t i = 0; entries.values && i < entries.count; i++)
-        total += fabsf(entries.values[i]);
-    return n_cells + loss->alpha * total;
+    const float *sizes = loss->is_implicit ? entries.values : NULL;
+    double total = sizes || entries.weights ? 0 : entries.count;
+    for (int32_t i = 0; (sizes || entries.weights) && i < entries.count; i++)
+        total += (sizes ? fabsf(sizes[i]) : 1) * (entries.weights ? entries.weights[i] : 1);
+    return loss->is_implicit ? n_cells + loss->alpha * total : total;
 }
 
 double rs_penalty_weight(const rs_loss *loss, rs_entries entries, int32_t n_cells)
@@ -20,10 +27,9 @@ double rs_penalty_weight(const rs_loss *loss, rs_entries entries, int32_t n_cell
 /* A large side's biases are not in the cache, and more prefetches than loads can wait on memory at once. */
 static void subtract_biases(rs_entries entries, const float *biases, float *restrict goals)
 {
-    enum { AHEAD = 96 };
     int64_t i = 0;
-    for (; i + AHEAD < entries.count; i++) {
-        __builtin_prefetch(biases + entries.indices[i + AHEAD], 0, 2);
+    for (; i + RS_BIASES_AHEAD < entries.count; i++) {
+        __builtin_prefetch(biases + entries.indices[i + RS_BIASES_AHEAD], 0, 2);
         goals[i] -= biases[entries.indices[i]];
     }
     for (; i < entries.count; i++)
@@ -44,6 +50,8 @@ void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_
             goals[i] = other_biases ? value - mean : value;
         }
     }
+    for (int32_t i = 0; entries.weights && i < entries.count; i++)
+        weights[i] *= entries.weights[i];
     if (other_biases)
         subtract_biases(entries, other_biases, goals);
 }

@@ -2,6 +2,7 @@
 #ifndef RS_ALS_LOSS_H
 #define RS_ALS_LOSS_H
 
+#include "als/constants.h"
 #include "sparse/csr.h"
 
 #include <stddef.h>
@@ -11,6 +12,7 @@ typedef struct {
     bool has_biases; /* never with implicit feedback */
     float mean;      /* 0 without biases */
     double alpha, l2, l2_exponent;
+    double bias_l2; /* 0: a bias has the penalty of its row's factors */
 } rs_loss;
 
 /* One user's or one item's ratings. */
@@ -18,6 +20,7 @@ typedef struct {
     int32_t count;
     const int32_t *indices; /* rows of the other side, all valid and distinct */
     const float *values;    /* NULL: all 1 */
+    const float *weights;   /* multiply each one's confidence beyond the base; NULL: all 1 */
 } rs_entries;
 
 static inline rs_entries rs_row_entries(const rs_csr *ratings, int32_t row)
@@ -32,6 +35,14 @@ static inline float rs_base_confidence(const rs_loss *loss)
 {
     return loss->is_implicit ? 1.0F : 0.0F;
 }
+
+static inline float rs_bias_penalty(const rs_loss *loss, float factor_penalty)
+{
+    return loss->bias_l2 > 0 ? (float)loss->bias_l2 : factor_penalty;
+}
+
+/* False where the best row is 0 whatever the other side is: it has no entries, or no positive implicit one. */
+bool rs_has_goal(const rs_loss *loss, rs_entries entries);
 
 /* The sum of the confidence over a row's `n_cells` cells. */
 double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_cells);

@@ -3,8 +3,6 @@
 #include "core/parallel.h"
 #include "kernels/dense.h"
 
-enum { MOST_SLICES = 32, LEAST_SLICE = 256, GRAM_BAND = 192 };
-
 /* The rows are cut into slices, each with a sum of its own. */
 typedef struct {
     const rs_factors *factors;
@@ -17,9 +15,9 @@ typedef struct {
 /* The slices' sums take at most a quarter of the memory that the rows do, unless there is only one. */
 static recsys_status slice_rows(const rs_factors *factors, int64_t sum_size, const rs_run *run, slicing *out)
 {
-    const int64_t least_rows = rs_max(LEAST_SLICE, 4 * sum_size / factors->stride);
+    const int64_t least_rows = rs_max(RS_LEAST_SLICE, 4 * sum_size / factors->stride);
     *out = (slicing){factors, NULL, rs_dense_kernels_for(run->simd), 1, rs_round_up(sum_size, RS_CACHE_LINE)};
-    while (out->n_slices < MOST_SLICES && 2 * out->n_slices * least_rows <= factors->n_rows)
+    while (out->n_slices < RS_MOST_SLICES && 2 * out->n_slices * least_rows <= factors->n_rows)
         out->n_slices *= 2;
     return RS_CALLOC(out->sums, out->n_slices * out->sum_size);
 }
@@ -43,11 +41,11 @@ static recsys_status find_gram_band(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
     const slicing *slices = context;
-    const int64_t slice = task % slices->n_slices, corner = task / slices->n_slices * GRAM_BAND;
+    const int64_t slice = task % slices->n_slices, corner = task / slices->n_slices * RS_GRAM_BAND;
     const int64_t first = slice_start(slices, slice), stride = slices->factors->stride;
     const float *values = rs_factors_row(slices->factors, first) + corner;
     slices->dense->multiply(&(rs_product){
-        .n_rows = (int32_t)rs_min(GRAM_BAND, slices->factors->n_factors - corner),
+        .n_rows = (int32_t)rs_min(RS_GRAM_BAND, slices->factors->n_factors - corner),
         .n_columns = (int32_t)(stride - corner),
         .depth = (int32_t)(slice_start(slices, slice + 1) - first),
         .left = {values, 1, stride},
@@ -69,7 +67,7 @@ recsys_status rs_find_gram(rs_factors *factors, const rs_run *run)
     RS_TRY(slice_rows(factors, k * stride, run, &slices));
     const int32_t threads = rs_threads_for(run, (double)factors->n_rows * k * k / 2);
     const recsys_status status =
-        rs_parallel_for(threads, slices.n_slices * rs_blocks(k, GRAM_BAND), find_gram_band, &slices);
+        rs_parallel_for(threads, slices.n_slices * rs_blocks(k, RS_GRAM_BAND), find_gram_band, &slices);
     add_slices(&slices);
     for (int64_t i = 0; i < k; i++)
         for (int64_t j = i; j < k; j++)

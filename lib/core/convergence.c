@@ -29,26 +29,3 @@ void rs_convergence_settle(rs_convergence *convergence, double objective)
     convergence->report.objective = objective;
     convergence->report.converged = convergence->is_over = true;
 }
-
-static rs_watch *watch_of(rs_convergence *convergence, const rs_run *run)
-{
-    convergence->watch.run = run;
-    convergence->watch.total = convergence->max_iterations;
-    convergence->watch.may_stop = true;
-    if (convergence->is_last)
-        convergence->watch.is_stopped = true;
-    return &convergence->watch;
-}
-
-recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective)
-{
-    watch_of(convergence, run);
-    return rs_convergence_next(convergence, objective);
-}
-
-recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run)
-{
-    RS_TRY(rs_watch_work(watch_of(convergence, run), 0, 0));
-    convergence->is_last = convergence->watch.is_stopped;
-    return RECSYS_OK;
-}

@@ -19,21 +19,14 @@ typedef struct {
 
     rs_fit_report report;
     int32_t n_slow;
-    bool is_last; /* Superseded by watch.is_stopped. */
     bool is_over; /* converged, out of iterations, or stopped by the callback */
 } rs_convergence;
 
 /* Takes note of a finished iteration and reports it. Fails on a cancel, or if the objective is not finite. */
 recsys_status rs_convergence_next(rs_convergence *convergence, double objective);
 
-/* Superseded by the above. */
-recsys_status rs_convergence_step(rs_convergence *convergence, const rs_run *run, double objective);
-
 /* Ends the search as converged, when no step can lower `objective`. */
 void rs_convergence_settle(rs_convergence *convergence, double objective);
-
-/* Superseded by rs_watch_work. */
-recsys_status rs_convergence_pulse(rs_convergence *convergence, const rs_run *run);
 
 /* Fails, with the reason, if the objective is not finite. */
 recsys_status rs_check_objective(double objective);

@@ -1,9 +1,10 @@
 /* Kernels on one row of a factor model. With the other side's vectors y_i fixed, the row's x minimises
  *
- *     1/2 sum_i [w_i (g_i - x . y_i)^2 + base g_i (1 - 2 x . y_i)]  +  1/2 sum_j (spectrum_j + penalty) x_j^2
+ *     1/2 sum_i [w_i (g_i - x . y_i)^2 + base g_i (1 - 2 x . y_i)]  +  1/2 sum_j diagonal_j x_j^2
  *
- * over its entries i. Explicit feedback has w = 1, the rating as goal g, and no base or spectrum. Implicit feedback has
- * w = c - 1, g = p and base = 1, in a basis where Y'Y is the diagonal `spectrum`. */
+ * over its entries i. Explicit feedback has w = 1, the rating as goal g, no base, and the penalties as diagonal.
+ * Implicit feedback has w = c - 1, g = p and base = 1, in a basis where Y'Y is diagonal and adds its spectrum to them.
+ */
 #ifndef RS_KERNELS_ROW_H
 #define RS_KERNELS_ROW_H
 
@@ -21,8 +22,8 @@ typedef struct {
     int64_t width; /* how much of each y_i to read: its stride, or less where all that follows is a 1 and then zeros */
     const float **vectors;
     float *weights, *goals;
-    float base, penalty;
-    const float *spectrum;
+    float base;
+    float *diagonal;
     const float *mean_squares; /* of each column of Y, for the preconditioner */
     float *entry_scratch;      /* 2 n_entries */
     float *vector_scratch;     /* 4 stride */

@@ -16,11 +16,13 @@ static double default_alpha(const rs_rating_summary *ratings)
 }
 
 /* A penalty removes the factors whose singular values are below it. Those of pure noise reach about its standard
- * deviation times the square root of a row's entries, so that is where a typical row's penalty is put. */
+ * deviation times the square root of a row's entries, so that is where a typical row's penalty is put. Short
+ * rows need up to twice as much. */
 static double explicit_l2(const rs_rating_summary *ratings, double exponent)
 {
     const double noise = ratings->variance > 0 ? sqrt(ratings->variance) : 0.1 * ratings->mean_size;
-    return 1.05 * noise * pow(entries_per_row(ratings), 0.5 - exponent);
+    const double n = entries_per_row(ratings);
+    return (1 + 5 / (n + 3)) * noise * pow(n, 0.5 - exponent);
 }
 
 /* The same, with the entries weighted by their confidence. The factors can trade size between the two sides, so what
@@ -40,6 +42,8 @@ void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
 {
     static const rs_rating_summary typical = {1e4, 1e4, 1e6, 1e4, 1e4, .variance = 1, .mean_size = 1};
     const rs_rating_summary *known = ratings->n_entries > 0 ? ratings : &typical;
+    if (isnan(loss->bias_l2))
+        loss->bias_l2 = loss->has_biases && isnan(loss->l2) ? 3 : 0;
     if (isnan(loss->alpha))
         loss->alpha = loss->is_implicit ? default_alpha(known) : 0;
     if (isnan(loss->l2_exponent))

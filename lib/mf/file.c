@@ -23,6 +23,10 @@ static void put_loss(rs_contents *contents, const rs_loss *loss)
     rs_put_real(contents, "alpha", loss->alpha);
     rs_put_real(contents, "l2", loss->l2);
     rs_put_real(contents, "l2_exponent", loss->l2_exponent);
+    if (loss->bias_l2 > 0) {
+        rs_put_real(contents, "bias_l2", loss->bias_l2);
+        contents->is_format_2 = true;
+    }
 }
 
 static void pack(const recsys_model *base, rs_contents *contents)
@@ -48,6 +52,8 @@ static recsys_status get_loss(const rs_contents *contents, rs_loss *loss)
         return rs_fail(RECSYS_ERROR_FORMAT, "is_implicit, has_biases and mean are at odds");
     RS_TRY(rs_get_real_within(contents, "alpha", 0, DBL_MAX, &loss->alpha));
     RS_TRY(rs_get_real_within(contents, "l2", 0, DBL_MAX, &loss->l2));
+    if (loss->has_biases && rs_find_tensor(contents, "bias_l2"))
+        RS_TRY(rs_get_real_within(contents, "bias_l2", 0, DBL_MAX, &loss->bias_l2));
     return rs_get_real_within(contents, "l2_exponent", 0, DBL_MAX, &loss->l2_exponent);
 }
 

@@ -16,7 +16,7 @@ static recsys_status start_warm(rs_factorisation *fit, const recsys_urm *ratings
     const rs_loss *was = &start->loss, *now = &fit->loss;
     const bool is_same = was->is_implicit == now->is_implicit && was->has_biases == now->has_biases &&
                          was->alpha == now->alpha && was->l2 == now->l2 && was->l2_exponent == now->l2_exponent &&
-                         start->items.n_factors == fit->items.factors.n_factors;
+                         was->bias_l2 == now->bias_l2 && start->items.n_factors == fit->items.factors.n_factors;
     const float noise = is_same ? 0 : 0.1F;
     fit->is_random = false;
     RS_TRY(adopt_rows(&fit->users, rs_urm_users(ratings), &start->users, rs_mf_users(start), "users", noise));
@@ -38,8 +38,8 @@ static recsys_status fit_treated(const recsys_urm *ratings, const recsys_urm *tr
     RS_TRY(rs_summarise_ratings(&treated->ratings, &summary));
     RS_TRY(rs_mf_settle(options, &summary, &settings));
     const rs_csr_size size = rs_csr_size_of(&treated->ratings);
-    RS_TRY(rs_mf_require_memory(size.n_rows, size.n_columns, rs_csr_transpose_bytes(size, settings.run.threads),
-                                &settings));
+    RS_TRY(
+        rs_mf_claim_memory(size.n_rows, size.n_columns, rs_csr_transpose_bytes(size, settings.run.threads), &settings));
     RS_TRY(rs_mf_record(&settings, ratings, &summary, model));
 
     rs_convergence convergence;

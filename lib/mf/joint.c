@@ -7,9 +7,9 @@ static recsys_status solve(const rs_mf_settings *settings, rs_factorisation *fit
 {
     rs_joint joint;
     recsys_status status = rs_joint_start(fit, &joint);
-    const rs_descent descent = {joint.n_variables, rs_joint_evaluate, &joint, fit->run, fit->convergence};
+    const rs_minimisation problem = {joint.n_variables, rs_joint_evaluate, &joint, fit->convergence};
     if (status == RECSYS_OK)
-        status = settings->algorithm->minimise(&descent, joint.variables);
+        status = settings->algorithm->minimise(&problem, joint.variables);
     if (status == RECSYS_OK)
         status = rs_joint_set(&joint, joint.variables);
     rs_joint_free(&joint);

@@ -17,6 +17,9 @@
     {"l2_exponent", RS_REAL, FIELD(loss.l2_exponent), "auto",                                                          \
      "A row's penalty grows as its total confidence to this power; auto is 0.65 for explicit and 1 for implicit",      \
      .maximum = 2},                                                                                                    \
+    {"bias_l2", RS_REAL, FIELD(loss.bias_l2), "auto",                                                                  \
+     "Penalty on a bias, as a number of ratings; 0 is that of its row's factors; auto is 0 where l2 is given",         \
+     .maximum = 1e20},                                                                                                 \
     {"alpha", RS_REAL, FIELD(loss.alpha), "auto",                                                                      \
      "Implicit feedback: a value r has confidence 1 + alpha |r|; auto follows the data", .maximum = 1e20},             \
     {"biases", RS_BOOLEAN, FIELD(loss.has_biases), "true",                                                             \
@@ -43,9 +46,7 @@ static const rs_option fit_rows[] = {
      "Stop when the objective's relative fall is under this, or with 0 never; auto is 1e-4 for als and 1e-5 for the "
      "others",
      .maximum = 1},
-    {"memory_limit", RS_INT64, FIELD(memory_limit), "auto",
-     "Bytes that the fit may use besides the ratings; auto is what the machine has left", .maximum = (double)INT64_MAX,
-     .is_transient = true},
+    RS_MEMORY_OPTION(rs_mf_settings, run),
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model to start from", .choices = "recsys_mf"},
     RS_MODEL_OPTIONS(rs_mf_settings, common),
     RS_RUN_OPTIONS(rs_mf_settings, run),
@@ -96,6 +97,8 @@ static recsys_status settle_loss(const recsys_options *options, const rs_rating_
     else if (loss->has_biases)
         RS_TRY(rs_options_refuse(options, "biases", "feedback=implicit, which has none"));
     loss->has_biases &= !loss->is_implicit;
+    if (!loss->has_biases && loss->bias_l2 > 0)
+        RS_TRY(rs_options_refuse(options, "bias_l2", "a model without biases"));
     loss->mean = loss->has_biases ? (float)ratings->mean : 0;
     rs_mf_default_loss(ratings, loss);
     return RECSYS_OK;
@@ -173,7 +176,10 @@ recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summar
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
                      rs_factorisation *fit)
 {
-    *convergence = (rs_convergence){settings->max_iterations, settings->tolerance, settings->algorithm->patience};
+    *convergence = (rs_convergence){settings->max_iterations,
+                                    settings->tolerance,
+                                    settings->algorithm->patience,
+                                    {&settings->run, settings->max_iterations, .may_stop = true}};
     *fit = (rs_factorisation){settings->loss, &settings->run, convergence, rs_rating_spread(ratings, &settings->loss)};
 }
 
@@ -212,7 +218,7 @@ recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const rs_rat
         model->base.min_rating = summary->min;
         model->base.max_rating = summary->max;
     }
-    const char *unused = model->loss.is_implicit ? "" : "alpha";
+    const char *unused = model->loss.is_implicit ? "bias_l2" : model->loss.has_biases ? "alpha" : "alpha|bias_l2";
     return settings->algorithm ? rs_algorithm_describe(&settings->algorithm->base, settings, unused, text)
                                : rs_options_describe(&from_factors_table, settings, unused, text);
 }

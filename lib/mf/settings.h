@@ -3,9 +3,9 @@
 #define RS_MF_SETTINGS_H
 
 #include "als/factorisation.h"
-#include "descent/descent.h"
 #include "mf/mf.h"
 #include "mf/summary.h"
+#include "minimise/minimise.h"
 #include "model/algorithm.h"
 
 enum { RS_FEEDBACK_AUTO, RS_FEEDBACK_EXPLICIT, RS_FEEDBACK_IMPLICIT };
@@ -20,7 +20,6 @@ typedef struct {
     rs_loss loss;
     int32_t row_solver, cg_steps, max_iterations;
     double tolerance;
-    int64_t memory_limit;
     const recsys_mf *warm_start;
     rs_model_settings common;
     rs_run run;
@@ -32,8 +31,8 @@ struct rs_mf_algorithm {
     /* Settles its own options; may be NULL. */
     recsys_status (*settle)(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings);
     recsys_status (*solve)(const rs_mf_settings *settings, rs_factorisation *fit);
-    recsys_status (*minimise)(const rs_descent *descent, double *x); /* of a gradient method */
-    int32_t max_iterations, patience;                                /* the defaults of rs_convergence */
+    recsys_status (*minimise)(const rs_minimisation *problem, double *x); /* of a gradient method */
+    int32_t max_iterations, patience;                                     /* the defaults of rs_convergence */
     double tolerance;
     double doubles; /* that it keeps for every parameter */
     bool has_workers;
@@ -41,7 +40,7 @@ struct rs_mf_algorithm {
 
 /* What the descriptors share. */
 #define RS_MF_OPTION_NAMES                                                                                             \
-    "feedback|l2|l2_exponent|alpha|biases|factors|max_iterations|tolerance|memory_limit|warm_start"
+    "feedback|l2|l2_exponent|bias_l2|alpha|biases|factors|max_iterations|tolerance|memory_limit|warm_start"
 extern const rs_tuning_range rs_mf_ranges[];
 recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
                         recsys_model *base);

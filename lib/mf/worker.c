@@ -80,9 +80,10 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
     const rs_csr_size rows = size_of_own_rows(worker, matrix), columns = size_of_own_columns(worker, matrix);
     const int32_t threads = worker->settings.run.threads;
     worker->ratings_bytes = rs_csr_transpose_bytes(columns, threads) + fmax(rs_csr_bytes(rows), rs_csr_bytes(columns));
-    RS_TRY(rs_require_memory(worker->ratings_bytes, rs_memory_budget(worker->settings.memory_limit),
-                             "before any factors, this worker's share of the ratings",
-                             "take more workers, or raise memory_limit"));
+    rs_run trial = worker->settings.run; /* the claim itself waits for the number of factors */
+    RS_TRY(rs_claim_memory(&trial, (rs_memory_need){worker->ratings_bytes, 0,
+                                                    "before any factors, this worker's share of the ratings",
+                                                    "take more workers"}));
     rs_csr by_user = {0};
     RS_TRY(copy_own_columns(worker, matrix, columns, &by_user));
     const recsys_status status = rs_csr_transpose(&by_user, threads, &items->ratings);

@@ -51,8 +51,8 @@ recsys_status recsys_als_start(recsys_als_worker *worker)
     RS_TRY(begin(worker, RS_START));
     rs_rating_summary summary;
     RS_TRY(rs_worker_settle(worker, &summary));
-    RS_TRY(rs_mf_require_memory(worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count, worker->ratings_bytes,
-                                &worker->settings));
+    RS_TRY(rs_mf_claim_memory(worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count, worker->ratings_bytes,
+                              &worker->settings));
     rs_mf_begin_fit(&worker->settings, &summary, &worker->convergence, &worker->fit);
     RS_TRY(start_side(worker, &worker->sides[RS_USERS], &worker->fit.users));
     RS_TRY(start_side(worker, &worker->sides[RS_ITEMS], &worker->fit.items));
@@ -71,7 +71,7 @@ recsys_status recsys_als_partial_gram(recsys_als_worker *worker, double **sums, 
     RS_TRY(rs_als_measure(&worker->als));
     const rs_basis *basis = &worker->als.basis;
     worker->sums[N_PRESENT] = 1;
-    worker->sums[N_STOPPING] = worker->convergence.is_last || worker->convergence.is_over;
+    worker->sums[N_STOPPING] = worker->convergence.watch.is_stopped || worker->convergence.is_over;
     worker->sums[OBJECTIVE] = worker->als.objective;
     memcpy(worker->sums + N_LEADING, basis->sums, (size_t)basis->n_sums * sizeof *basis->sums);
     *sums = worker->sums;
@@ -93,7 +93,7 @@ static recsys_status take_totals(recsys_als_worker *worker)
         return RECSYS_OK;
 
     rs_convergence *convergence = &worker->convergence;
-    RS_TRY(rs_convergence_step(convergence, worker->fit.run, totals[OBJECTIVE]));
+    RS_TRY(rs_convergence_next(convergence, totals[OBJECTIVE]));
     worker->is_over = totals[N_STOPPING] > 0 || convergence->report.converged ||
                       convergence->report.n_iterations >= convergence->max_iterations;
     return RECSYS_OK;

@@ -34,12 +34,17 @@ static double element(const rs_factors *factors, int32_t row, int32_t j)
     return factors->biases ? factors->biases[row] : 0;
 }
 
+static double penalty_weight(const rs_loss *loss, bool is_bias, double confidence)
+{
+    return is_bias && loss->bias_l2 > 0 ? loss->bias_l2 : loss->l2 * pow(confidence, loss->l2_exponent);
+}
+
 static double penalty(const rs_loss *loss, const rs_factors *factors, int32_t row, double confidence)
 {
     double square = 0;
     for (int32_t j = 0; j <= factors->n_factors; j++)
-        square += pow(element(factors, row, j), 2);
-    return loss->l2 * pow(confidence, loss->l2_exponent) * square;
+        square += penalty_weight(loss, j == factors->n_factors, confidence) * pow(element(factors, row, j), 2);
+    return square;
 }
 
 double dense_objective(const rs_loss *loss, const rs_factors *users, const rs_factors *items, const rs_csr *ratings)
@@ -82,7 +87,7 @@ static void solve_densely(const rs_loss *loss, const rs_factors *fixed, const rs
         }
     }
     for (int64_t i = 0; i < n; i++)
-        system[i * n + i] += loss->l2 * pow(confidence, loss->l2_exponent);
+        system[i * n + i] += penalty_weight(loss, i == k, confidence);
     if (confidence > 0)
         assert_int_equal(LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', (int)n, 1, system, (int)n, x, (int)n), 0);
     rs_free(system);

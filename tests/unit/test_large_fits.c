@@ -1,6 +1,6 @@
 /* What large fits need: a limit on their memory, and a prompt answer to a cancel. */
 #include "core/watch.h"
-#include "descent/descent.h"
+#include "minimise/minimise.h"
 #include "slim/slim.h"
 #include "sparse/collector.h"
 #include "support/check.h"
@@ -199,9 +199,9 @@ TEST(a_cancel_within_any_line_search_ends_the_descent)
 {
     for (int32_t n_allowed = 0; n_allowed < 4; n_allowed++) {
         int32_t n_left = n_allowed;
-        rs_convergence convergence = {.max_iterations = 100, .patience = 1};
-        const rs_descent descent = {1, fail_in_time, &n_left, &(rs_run){.threads = 1}, &convergence};
-        assert_fails(rs_lbfgs(&descent, &(double){3.3}), RECSYS_ERROR_CANCELLED, "no more");
+        rs_convergence convergence = {.max_iterations = 100, .patience = 1, .watch.run = &(rs_run){1}};
+        const rs_minimisation problem = {1, fail_in_time, &n_left, &convergence};
+        assert_fails(rs_lbfgs(&problem, &(double){3.3}), RECSYS_ERROR_CANCELLED, "no more");
         assert_int_equal(n_left, -1);
     }
 }

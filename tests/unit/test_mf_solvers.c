@@ -23,7 +23,7 @@ static double objective_of(const recsys_mf *model, const recsys_urm *urm)
 static void check_gradient(const rs_loss *loss, const rs_csr *ratings, int32_t simd)
 {
     const rs_run run = {1, simd};
-    rs_factorisation fit = {*loss, &run, &(rs_convergence){0}, 1};
+    rs_factorisation fit = {*loss, &run, &(rs_convergence){.watch.run = &run}, 1};
     rs_joint joint;
     assert_ok(rs_factorisation_start(&fit, ratings, 5));
     assert_ok(rs_joint_start(&fit, &joint));

@@ -143,7 +143,7 @@ RS_INLINE void combine_unread(rs_row_problem row, quad total_amount, float *out)
 static float find_errors(rs_row_problem row, const float *x, float *errors, float *residual)
 {
     for (int64_t j = 0; residual && j < row.stride; j += RS_LANES)
-        rs_store(residual + j, -(rs_load(row.spectrum + j) + row.penalty) * rs_load(x + j));
+        rs_store(residual + j, -rs_load(row.diagonal + j) * rs_load(x + j));
     const float shift = unread_part(row, x);
     quad total_weight = {0}, total_amount = {0};
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
@@ -170,7 +170,7 @@ static float apply_hessian(rs_row_problem row, const float *p, float *slopes, fl
 {
     rs_vector diagonal_part = rs_splat(0);
     for (int64_t j = 0; j < row.stride; j += RS_LANES) {
-        const rs_vector scaled = (rs_load(row.spectrum + j) + row.penalty) * rs_load(p + j);
+        const rs_vector scaled = rs_load(row.diagonal + j) * rs_load(p + j);
         diagonal_part += scaled * rs_load(p + j);
         if (image)
             rs_store(image + j, scaled);
@@ -204,7 +204,7 @@ static double objective_from_errors(rs_row_problem row, const float *x, const fl
 {
     rs_vector diagonal_part = rs_splat(0);
     for (int64_t j = 0; j < row.stride; j += RS_LANES)
-        diagonal_part += (rs_load(row.spectrum + j) + row.penalty) * rs_load(x + j) * rs_load(x + j);
+        diagonal_part += rs_load(row.diagonal + j) * rs_load(x + j) * rs_load(x + j);
     double sum = rs_sum(diagonal_part);
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         quad part = {0};
@@ -232,8 +232,7 @@ static double objective(const rs_row_problem *row, const float *x)
 RS_INLINE void make_preconditioner(rs_row_problem row, float total_weight, float *inverse)
 {
     for (int64_t j = 0; j < row.stride; j += RS_LANES) {
-        const rs_vector diagonal =
-            rs_load(row.spectrum + j) + row.penalty + total_weight * rs_load(row.mean_squares + j);
+        const rs_vector diagonal = rs_load(row.diagonal + j) + total_weight * rs_load(row.mean_squares + j);
         rs_store(inverse + j, rs_select(diagonal > FLT_MIN / FLT_EPSILON, 1 / diagonal, rs_splat(0)));
     }
 }

@@ -1,11 +1,11 @@
 /* The general minimisers, on functions whose minima are known. */
-#include "descent/descent.h"
+#include "minimise/minimise.h"
 #include "support/check.h"
 
 #include <math.h>
 
-static recsys_status (*const minimisers[])(const rs_descent *, double *) = {rs_gradient_descent, rs_nonlinear_cg,
-                                                                            rs_lbfgs};
+static recsys_status (*const minimisers[])(const rs_minimisation *, double *) = {rs_gradient_descent, rs_nonlinear_cg,
+                                                                                 rs_lbfgs};
 
 /* Rosenbrock's valley, lowest at (1, 1). */
 static recsys_status valley(void *context, const double *x, double *value, double *gradient)
@@ -31,8 +31,8 @@ static recsys_status cliff(void *context, const double *x, double *value, double
 
 static recsys_status minimise(int32_t method, rs_evaluate_fn function, void *context, double *x)
 {
-    rs_convergence convergence = {.max_iterations = 50000, .patience = 1};
-    RS_TRY(minimisers[method](&(rs_descent){2, function, context, &(rs_run){1}, &convergence}, x));
+    rs_convergence convergence = {.max_iterations = 50000, .patience = 1, .watch.run = &(rs_run){1}};
+    RS_TRY(minimisers[method](&(rs_minimisation){2, function, context, &convergence}, x));
     assert_true(convergence.report.converged);
     return RECSYS_OK;
 }

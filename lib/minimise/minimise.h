@@ -1,6 +1,6 @@
 /* Minimising a smooth function from its gradient. */
-#ifndef RS_DESCENT_DESCENT_H
-#define RS_DESCENT_DESCENT_H
+#ifndef RS_MINIMISE_MINIMISE_H
+#define RS_MINIMISE_MINIMISE_H
 
 #include "core/convergence.h"
 
@@ -12,14 +12,13 @@ typedef struct {
     int64_t n;
     rs_evaluate_fn evaluate;
     void *context;
-    const rs_run *run;
     rs_convergence *convergence;
-} rs_descent;
+} rs_minimisation;
 
 /* Each improves x, and never raises the value, until `convergence` is over. Finding no lower point downhill, as happens
  * at the level of rounding, is convergence too. */
-recsys_status rs_gradient_descent(const rs_descent *descent, double *x);
-recsys_status rs_nonlinear_cg(const rs_descent *descent, double *x);
-recsys_status rs_lbfgs(const rs_descent *descent, double *x);
+recsys_status rs_gradient_descent(const rs_minimisation *problem, double *x);
+recsys_status rs_nonlinear_cg(const rs_minimisation *problem, double *x);
+recsys_status rs_lbfgs(const rs_minimisation *problem, double *x);
 
 #endif

@@ -1,5 +1,5 @@
 /* Gradient descent and nonlinear conjugate gradient: the same line search along different directions. */
-#include "descent/descent.h"
+#include "minimise/minimise.h"
 
 #include "core/numbers.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 } point;
 
 typedef struct {
-    const rs_descent *descent;
+    const rs_minimisation *problem;
     bool is_conjugate;
     point here, trial;
     double *direction;
@@ -38,17 +38,17 @@ static double dot(int64_t n, const double *a, const double *b)
 /* With tens of millions of variables, a few passes over them take long enough to keep a cancel waiting. */
 static recsys_status pulse(const search *s)
 {
-    return rs_convergence_pulse(s->descent->convergence, s->descent->run);
+    return rs_watch_work(&s->problem->convergence->watch, 0, 0);
 }
 
 static recsys_status try_step(search *s)
 {
     RS_TRY(pulse(s));
     const double step = s->step;
-    for (int64_t i = 0; i < s->descent->n; i++)
+    for (int64_t i = 0; i < s->problem->n; i++)
         s->trial.x[i] = s->here.x[i] + step * s->direction[i];
     RS_TRY(pulse(s));
-    return s->descent->evaluate(s->descent->context, s->trial.x, &s->trial.value, s->trial.gradient);
+    return s->problem->evaluate(s->problem->context, s->trial.x, &s->trial.value, s->trial.gradient);
 }
 
 /* Armijo's condition; false for NaN. */
@@ -70,7 +70,7 @@ static recsys_status search_line(search *s, bool *found)
 {
     RS_TRY(try_step(s));
     if (s->is_conjugate && falls_enough(s) &&
-        fabs(dot(s->descent->n, s->trial.gradient, s->direction)) > -0.2 * s->slope) {
+        fabs(dot(s->problem->n, s->trial.gradient, s->direction)) > -0.2 * s->slope) {
         interpolate(s, 0.1, 10);
         RS_TRY(try_step(s));
     }
@@ -85,15 +85,15 @@ static recsys_status search_line(search *s, bool *found)
 /* direction = kept * direction - gradient */
 static void turn(search *s, double kept)
 {
-    for (int64_t i = 0; i < s->descent->n; i++)
+    for (int64_t i = 0; i < s->problem->n; i++)
         s->direction[i] = kept * s->direction[i] - s->here.gradient[i];
-    s->slope = dot(s->descent->n, s->direction, s->here.gradient);
+    s->slope = dot(s->problem->n, s->direction, s->here.gradient);
 }
 
 /* Moves to `trial`, and chooses the next direction and the first step along it. */
 static void advance(search *s)
 {
-    const int64_t n = s->descent->n;
+    const int64_t n = s->problem->n;
     const point last = s->here;
     s->here = s->trial;
     s->trial = last;
@@ -113,20 +113,20 @@ static void advance(search *s)
 
 static recsys_status iterate(search *s)
 {
-    const rs_descent *descent = s->descent;
-    RS_TRY(descent->evaluate(descent->context, s->here.x, &s->here.value, s->here.gradient));
+    const rs_minimisation *problem = s->problem;
+    RS_TRY(problem->evaluate(problem->context, s->here.x, &s->here.value, s->here.gradient));
     RS_TRY(rs_check_objective(s->here.value));
     turn(s, 0);
-    while (!descent->convergence->is_over) {
+    while (!problem->convergence->is_over) {
         bool found = false;
         if (s->slope < 0)
             RS_TRY(search_line(s, &found));
         if (!found) {
-            rs_convergence_settle(descent->convergence, s->here.value);
+            rs_convergence_settle(problem->convergence, s->here.value);
             break;
         }
         advance(s);
-        RS_TRY(rs_convergence_step(descent->convergence, descent->run, s->here.value));
+        RS_TRY(rs_convergence_next(problem->convergence, s->here.value));
     }
     return RECSYS_OK;
 }
@@ -141,12 +141,12 @@ static recsys_status clear(const search *s, int64_t n, double *memory)
     return RECSYS_OK;
 }
 
-static recsys_status minimise(const rs_descent *descent, bool is_conjugate, double *x)
+static recsys_status minimise(const rs_minimisation *problem, bool is_conjugate, double *x)
 {
-    const int64_t n = descent->n;
+    const int64_t n = problem->n;
     double *memory = NULL;
     RS_TRY(RS_ALLOC(memory, 4 * n));
-    search s = {descent, is_conjugate, {x, memory}, {memory + n, memory + 2 * n}, memory + 3 * n, .step = 0.5};
+    search s = {problem, is_conjugate, {x, memory}, {memory + n, memory + 2 * n}, memory + 3 * n, .step = 0.5};
     recsys_status status = clear(&s, 4 * n, memory);
     if (status == RECSYS_OK)
         status = iterate(&s);
@@ -155,12 +155,12 @@ static recsys_status minimise(const rs_descent *descent, bool is_conjugate, doub
     return status;
 }
 
-recsys_status rs_gradient_descent(const rs_descent *descent, double *x)
+recsys_status rs_gradient_descent(const rs_minimisation *problem, double *x)
 {
-    return minimise(descent, false, x);
+    return minimise(problem, false, x);
 }
 
-recsys_status rs_nonlinear_cg(const rs_descent *descent, double *x)
+recsys_status rs_nonlinear_cg(const rs_minimisation *problem, double *x)
 {
-    return minimise(descent, true, x);
+    return minimise(problem, true, x);
 }
