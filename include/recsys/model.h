@@ -24,7 +24,7 @@ typedef struct recsys_model recsys_model;
  *  @param options See recsys_fit_options().
  *  @param[out] out The model, to be freed with recsys_model_free().
  *  @return ::RECSYS_ERROR_OPTION for an option that the model does not take, ::RECSYS_ERROR_DATA if the ratings have
- *  nothing to learn from, or ::RECSYS_ERROR_LIMIT past `memory_limit`. Success does not mean convergence: see
+ *  nothing to learn from, or ::RECSYS_ERROR_MEMORY past `memory_limit`. Success does not mean convergence: see
  *  recsys_model_converged(). */
 RECSYS_API recsys_status recsys_fit(const recsys_urm *ratings, const recsys_options *options, recsys_model **out);
 

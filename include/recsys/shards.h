@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-/** Fits one shard of a model.
+/** Fits one shard of a model, in about 1 / `n_shards` of the fit's time besides its preparation.
  *
  *  Progress is as in recsys_slim_fit(), but there is nothing to keep after ::RECSYS_STOP.
  *  @param ratings The whole training matrix.
@@ -25,7 +25,8 @@ extern "C" {
  *  @param options As for recsys_slim_fit() with the solver `cd`, `sgd` or `knn`. Only `threads`, `simd` and
  *  `memory_limit` may differ between the shards of a model, and the last two can change its bits.
  *  @param[out] out The shard, to be freed with recsys_slim_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range; ::RECSYS_ERROR_OPTION for a solver that has no shards;
+ *  otherwise as recsys_slim_fit(). */
 RECSYS_API recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,
                                                const recsys_options *options, recsys_slim **out);
 
@@ -44,7 +45,7 @@ RECSYS_API recsys_status recsys_slim_load_or_fit_shard(const recsys_urm *ratings
                                                        const recsys_options *options, const char *path,
                                                        recsys_slim **out);
 
-/** Merges shards into a model.
+/** Merges shards into a model. O(weights log shards + items x shards).
  *  @param n_shards The length of `shards`.
  *  @param shards Every shard of the model, in any order.
  *  @param[out] out The model, to be freed with recsys_slim_free().

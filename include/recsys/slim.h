@@ -31,14 +31,19 @@ RECSYS_API const recsys_model *recsys_slim_as_model(const recsys_slim *model);
  *  @return The same handle, borrowed; NULL for a model of another kind, or for NULL. */
 RECSYS_API const recsys_slim *recsys_model_as_slim(const recsys_model *model);
 
-/** Fits a model. The option `solver` chooses among SLIM, EASE and item-kNN.
+/** Fits a model. The options `model` and `solver` choose among SLIM, EASE and item-kNN.
+ *
+ *  Exact SLIM takes up to O(items x entries) for each sweep, and item-kNN the sum of the squared history lengths; both
+ *  need memory in proportion to the entries and the weights. Dense EASE takes O(items^3) time and O(items^2) memory.
  *
  *  Progress counts target items. After ::RECSYS_STOP the solvers `cd` and `sgd` leave the targets not yet reached at
  *  their starting weights, and count them as unconverged; the other solvers have nothing to keep.
  *  @param ratings The training matrix.
  *  @param options See recsys_slim_fit_options().
  *  @param[out] out The model, to be freed with recsys_slim_free().
- *  @return A status. Success does not mean convergence: see recsys_slim_n_unconverged(). */
+ *  @return ::RECSYS_ERROR_OPTION for an option that the solver does not take; ::RECSYS_ERROR_DATA if there is nothing
+ *  to learn from; ::RECSYS_ERROR_MEMORY, at once, past `memory_limit`; ::RECSYS_ERROR_NUMERIC if `sgd` diverges.
+ * Success does not mean convergence: see recsys_slim_n_unconverged(). */
 RECSYS_API recsys_status recsys_slim_fit(const recsys_urm *ratings, const recsys_options *options, recsys_slim **out);
 
 /** Lists the options of recsys_slim_fit() and recsys_slim_fit_path().
@@ -50,11 +55,12 @@ RECSYS_API const recsys_option_table *recsys_slim_fit_options(void);
  *  Items are matched by id where the model and the ratings both have ids; otherwise their numbers must agree.
  *  @param options The options to change. They keep the model alive.
  *  @param model The model; NULL removes the option.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a shard. */
 RECSYS_API recsys_status recsys_options_set_slim_warm_start(recsys_options *options, const recsys_slim *model);
 
 /** Fits a regularisation path: a model for each pair of penalties, each started from those before it.
  *
+ *  As in any fit that is given its penalties, the values are raw unless `values` says otherwise.
  *  It is fastest when neighbouring points are close. Each target follows the whole path at once, so progress
  *  and ::RECSYS_STOP work as in recsys_slim_fit().
  *  @param ratings The training matrix.
@@ -63,7 +69,7 @@ RECSYS_API recsys_status recsys_options_set_slim_warm_start(recsys_options *opti
  *  @param l2 The L2 penalty of each point.
  *  @param options As for recsys_slim_fit() with the solver `cd` or `sgd`, but without `l1` and `l2`.
  *  @param[out] out Receives `n_points` models, each to be freed with recsys_slim_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a penalty out of range; otherwise as recsys_slim_fit(). */
 RECSYS_API recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, const double *l1,
                                               const double *l2, const recsys_options *options, recsys_slim **out);
 
@@ -71,13 +77,14 @@ RECSYS_API recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t
  *
  *  The column of each item whose ratings changed is fitted again from its old weights, and so is that of each item that
  *  shares a user with an item rated for the first time. The other columns stay as they are, a little behind the events,
- *  so fit afresh from time to time. Models of the solvers other than `cd` and `sgd` are fitted again whole.
+ *  so fit afresh from time to time. It costs O(entries + weights) besides those fits. EASE and item-kNN are fitted
+ *  again whole.
  *  @param model A model of `before`.
  *  @param before The ratings that the model was last fitted or updated with.
  *  @param after The ratings now, with the users and items of `before` at the same indices and any new ones after them.
  *  @param options See recsys_slim_update_options().
  *  @param[out] out The new model, to be freed with recsys_slim_free().
- *  @return A status. */
+ *  @return As recsys_model_update(). */
 RECSYS_API recsys_status recsys_slim_update(const recsys_slim *model, const recsys_urm *before, const recsys_urm *after,
                                             const recsys_options *options, recsys_slim **out);
 
@@ -88,14 +95,14 @@ RECSYS_API const recsys_option_table *recsys_slim_update_options(void);
 /** Makes a model from the caller's weights, in compressed rows: row = item in the history, column = item scored.
  *
  *  A row may be in any order, and zeros are dropped. A repeated pair, a weight that is not finite, or one on the
- *  diagonal is an error.
+ *  diagonal is an error. The model takes the values of a history raw. O(weights log items).
  *  @param n_items The number of items.
  *  @param offsets Row i is entries `offsets[i]` to `offsets[i + 1] - 1`; `n_items + 1` of them, from 0.
  *  @param items The item scored by each entry.
  *  @param weights The weight of each entry.
  *  @param catalogue Ratings of the same `n_items` items, which lend the model their ids and popularity; may be NULL.
  *  @param[out] out The model, to be freed with recsys_slim_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT or ::RECSYS_ERROR_DATA, naming the entry at fault. */
 RECSYS_API recsys_status recsys_slim_from_weights(int32_t n_items, const int64_t *offsets, const int32_t *items,
                                                   const float *weights, const recsys_urm *catalogue, recsys_slim **out);
 
@@ -109,12 +116,12 @@ RECSYS_API int32_t recsys_slim_n_items(const recsys_slim *model);
  *  @return The number of non-zero entries of S; 0 for NULL. */
 RECSYS_API int64_t recsys_slim_n_weights(const recsys_slim *model);
 
-/** Copies S by rows: row = item in the history, column = item scored, ascending within a row.
+/** Copies S by rows: row = item in the history, column = item scored, ascending within a row. O(weights).
  *  @param model A model.
  *  @param[out] offsets Room for recsys_slim_n_items() + 1 offsets, or NULL.
  *  @param[out] items Room for recsys_slim_n_weights() items, or NULL.
  *  @param[out] weights Room for recsys_slim_n_weights() weights, or NULL.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `model` is NULL. */
 RECSYS_API recsys_status recsys_slim_copy_weights(const recsys_slim *model, int64_t *offsets, int32_t *items,
                                                   float *weights);
 

@@ -1,4 +1,5 @@
-/* Files of format version 1 must always load. They were made from matrix B, and are never to be made again. */
+/* Files of each format version must always load. They were made from matrix B, and are never to be made again. */
+#include "model/model.h"
 #include "support/check.h"
 #include "support/matrices.h"
 
@@ -81,12 +82,56 @@ TEST(the_factor_models_are_consistent)
     check_factors(FIXTURE("mf-implicit"), 3, 6.53007);
 }
 
+/* The lists are those that version 0.1.0 served. */
+TEST(models_of_version_1_serve_the_same_lists)
+{
+    static const struct {
+        const char *path;
+        int32_t lists[2 * B_SIZE];
+        double total_score;
+    } cases[] = {
+        {FIXTURE("slim"), {2, 5, 1, 3, 0, 4, 2, 1, 0, 3, 4, 3}, 20.24113},
+        {FIXTURE("slim-observed"), {2, 5, 1, 3, 0, 4, 2, 1, 3, 0, 4, 3}, 38.29559},
+        {FIXTURE("mf-explicit"), {5, 2, 5, 1, 0, 5, 1, 2, 0, 2, 4, 3}, 42.79904},
+        {FIXTURE("mf-implicit"), {2, 4, 1, 5, 0, 4, 1, 2, 0, 2, 4, 3}, 5.95279},
+    };
+    recsys_urm *histories = NULL;
+    assert_ok(recsys_urm_load(FIXTURE("urm"), NULL, &histories));
+    for (int32_t k = 0; k < RS_COUNT(cases); k++) {
+        recsys_predictor *predictor = NULL;
+        int32_t lists[2 * B_SIZE], counts[B_SIZE];
+        float scores[2 * B_SIZE];
+        assert_ok(recsys_predictor_open(cases[k].path, histories, NULL, &predictor));
+        assert_ok(recsys_recommend(predictor, B_SIZE, (int32_t[]){0, 1, 2, 3, 4, 5}, 2, NULL, lists, scores, counts));
+        assert_memory_equal(lists, cases[k].lists, sizeof lists);
+        double total = 0;
+        for (int32_t place = 0; place < 2 * B_SIZE; place++)
+            total += scores[place];
+        assert_near(total, cases[k].total_score, 1e-4);
+        recsys_predictor_free(predictor);
+    }
+    recsys_urm_free(histories);
+}
+
+TEST(models_of_version_2_keep_their_treatment)
+{
+    recsys_model *slim = NULL, *mf = NULL;
+    assert_ok(recsys_model_load(TEST_FIXTURES "/v2-slim.safetensors", NULL, &slim));
+    assert_ok(recsys_model_load(TEST_FIXTURES "/v2-mf.safetensors", NULL, &mf));
+    assert_near(rs_treat(&slim->settings.treatment, 5), 3, 0);
+    assert_near(rs_treat(&mf->settings.treatment, 5), log(6), 1e-6);
+    recsys_model_free(slim);
+    recsys_model_free(mf);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_urm_is_b),
         cmocka_unit_test(the_slim_models_hold_the_optimum_for_l1_and_l2_of_1),
         cmocka_unit_test(the_factor_models_are_consistent),
+        cmocka_unit_test(models_of_version_1_serve_the_same_lists),
+        cmocka_unit_test(models_of_version_2_keep_their_treatment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,10 @@
 /* Models go to and from the text files of Karypis's SLIM. */
 #include "slim/slim.h"
-#include "support/check.h"
+#include "support/entries.h"
 #include "support/matrices.h"
 #include "support/saved.h"
+
+#include <recsys/predict.h>
 
 static recsys_status import(const char *weights, const char *map, recsys_slim **out)
 {
@@ -84,6 +86,17 @@ TEST(faults_are_named)
     assert_null(model);
 }
 
+TEST(a_map_with_no_id_in_common_with_the_histories_is_refused)
+{
+    recsys_slim *model = NULL;
+    recsys_predictor *predictor = NULL;
+    recsys_urm *histories = urm_from_text("user,item\nann,1\nbob,2\n", "");
+    assert_ok(import("1 1\n0 1\n", "1.0\n2.0\n", &model));
+    assert_fails(recsys_predictor_from_slim(model, histories, NULL, &predictor), RECSYS_ERROR_DATA, "1.0");
+    recsys_slim_free(model);
+    recsys_urm_free(histories);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +105,7 @@ int main(void)
         cmocka_unit_test(a_round_trip_keeps_every_bit),
         cmocka_unit_test(a_failed_export_changes_neither_file),
         cmocka_unit_test(faults_are_named),
+        cmocka_unit_test(a_map_with_no_id_in_common_with_the_histories_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
