@@ -4,7 +4,7 @@
 
 enum { UNDECIDED = -2 };
 
-static const char role_names[RS_N_ROLES][8] = {"user", "item", "value", "time"};
+static const char role_names[RS_N_ROLES][8] = {"user", "item", "value", "time", "event"};
 
 typedef struct {
     const rs_profile *profiles;
@@ -146,7 +146,7 @@ static recsys_status assign_under_header(const search *table)
 {
     int32_t *columns = table->layout->columns;
     int32_t found[2];
-    for (rs_role role = 0; role < RS_N_ROLES; role++)
+    for (rs_role role = 0; role < RS_EVENT; role++)
         if (columns[role] == UNDECIDED)
             RS_TRY(assign_by_name(table, role));
     if (is_wide(table))
@@ -167,6 +167,9 @@ static recsys_status assign_under_header(const search *table)
                 RS_SHOW(table->top_line), role_names[role]);
         columns[role] = found[0];
     }
+    for (int32_t column = 0; column < table->layout->width && columns[RS_EVENT] == UNDECIDED; column++)
+        if (is_free(table, column) && rs_names_event(table->header->fields[column]))
+            columns[RS_EVENT] = column;
     if (columns[RS_TIME] == UNDECIDED) {
         if (find_unexplained(table, RS_TIME, found) > 1)
             return fail_between(table, RS_TIME, found[0], found[1]);
@@ -193,7 +196,7 @@ static const char *assign_plain_rest(const search *table, bool are_ids_given)
         if (!is_free(table, column) || profile->filled == 0 || is_clock ||
             (are_ids_given && table->settings->columns[role]))
             continue;
-        if (counts[role]++ > 0 || columns[role] >= 0 ||
+        if (counts[role]++ > 0 || columns[role] >= 0 || (role == RS_VALUE && columns[RS_EVENT] >= 0) ||
             (column < columns[RS_ITEM] && (role == RS_VALUE || !are_ids_given)))
             return "there are other columns";
         if (role == RS_VALUE && !table->settings->columns[RS_USER] && users->rises == users->filled &&
@@ -308,7 +311,8 @@ static void record_choices(const search *table, rs_reader *reader)
             rs_format(text, RS_NAME_SIZE, columns[role] < 0 ? "none" : "%d", columns[role] + 1);
         reader->settings.columns[role] = text;
         if (role == RS_VALUE && reader->settings.build.duplicates == RS_DUPLICATES_AUTO)
-            reader->settings.build.duplicates = rs_name_duplicates(name);
+            reader->settings.build.duplicates =
+                reader->settings.event_weights ? RS_DUPLICATES_SUM : rs_name_duplicates(name);
     }
     if (table->layout->decimal != RS_DECIMAL_LIKELY_POINT)
         reader->settings.decimal = table->layout->decimal;
@@ -338,6 +342,8 @@ recsys_status rs_find_columns(rs_reader *reader, rs_sample *sample, int32_t top,
                          RS_SHOW(table.top_line), doubt);
     if (layout->header)
         RS_TRY(assign_under_header(&table));
+    if (reader->settings.event_weights && layout->columns[RS_EVENT] < 0)
+        return rs_refuse(RS_SPAN " names no kinds of event to weigh; set event_column", RS_SHOW(table.top_line));
     RS_TRY(find_spellings(&table));
     record_choices(&table, reader);
     return RECSYS_OK;

@@ -1,5 +1,6 @@
 #include "formats/dates.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 typedef struct {
@@ -236,4 +237,44 @@ bool rs_date_from_digits(double number, double *seconds)
     *seconds = (double)days_since_1970(day / 10000, day / 100 % 100, day % 100) * RS_DAY + 3600 * hour + 60 * minute +
                clock % 100;
     return is_date(day / 10000, day / 100 % 100, day % 100) && hour < 24 && minute < 60 && clock % 100 <= 60;
+}
+
+recsys_status rs_add_swap(rs_date_evidence *dates, int64_t entry, int64_t days)
+{
+    RS_TRY(rs_reserve(&dates->swaps, &dates->capacity, dates->n_swaps + 1, sizeof *dates->swaps));
+    dates->swaps[dates->n_swaps++] = (struct rs_date_swap){entry, days};
+    return RECSYS_OK;
+}
+
+recsys_status rs_merge_dates(rs_date_evidence *all, const rs_date_evidence *own, int64_t line, int64_t entry)
+{
+    for (rs_date_order order = 0; order < RS_N_ORDERS; order++)
+        if (!all->lines[order] && own->lines[order])
+            all->lines[order] = line + own->lines[order] - 1;
+    all->firsts |= own->firsts;
+    all->lasts |= own->lasts;
+    for (int64_t k = 0; k < own->n_swaps && !all->lines[RS_MONTH_FIRST]; k++)
+        RS_TRY(rs_add_swap(all, entry + own->swaps[k].entry, own->swaps[k].days));
+    return RECSYS_OK;
+}
+
+recsys_status rs_settle_dates(const rs_date_evidence *dates, double *times, int32_t *order)
+{
+    const int64_t *lines = dates->lines;
+    if (__builtin_popcount(dates->lasts) > __builtin_popcount(dates->firsts)) /* more years than days */
+        return rs_refuse("the dates have years of two digits, which could come first or last; set date_order to "
+                         "year_first, day_first or month_first");
+    if (lines[RS_DAY_FIRST] && lines[RS_MONTH_FIRST])
+        return rs_refuse("the date on line %" PRId64 " has the day first, but that on line %" PRId64
+                         " the month; set date_order",
+                         lines[RS_DAY_FIRST], lines[RS_MONTH_FIRST]);
+    if (lines[RS_EITHER_FIRST] && !lines[RS_DAY_FIRST] && !lines[RS_MONTH_FIRST])
+        return rs_refuse("line %" PRId64 ": the date could have the day or the month first, and no other shows which; "
+                         "set date_order=day_first or date_order=month_first",
+                         lines[RS_EITHER_FIRST]);
+    for (int64_t k = 0; lines[RS_DAY_FIRST] && k < dates->n_swaps; k++)
+        times[dates->swaps[k].entry] += (double)dates->swaps[k].days * RS_DAY;
+    if (lines[RS_DAY_FIRST] || lines[RS_MONTH_FIRST])
+        *order = lines[RS_DAY_FIRST] ? RS_DAY_FIRST : RS_MONTH_FIRST;
+    return RECSYS_OK;
 }

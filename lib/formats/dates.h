@@ -36,4 +36,31 @@ bool rs_read_clock(rs_span text, double *seconds);
 /* The number 20240131, with any hour, minute and second after it, as a date from 1900 to 2099. */
 bool rs_date_from_digits(double number, double *seconds);
 
+/* What dates such as 1/2/2024 have shown so far. It starts zeroed, and its user frees `swaps`. */
+typedef struct {
+    int64_t lines[RS_N_ORDERS]; /* the first that shows each order, from 1; or 0 */
+    uint32_t firsts, lasts;     /* those of all the dates */
+    struct rs_date_swap {
+        int64_t entry, days; /* its time is so much later if dates have the day first */
+    } * swaps;
+    int64_t n_swaps, capacity;
+} rs_date_evidence;
+
+recsys_status rs_add_swap(rs_date_evidence *dates, int64_t entry, int64_t days);
+
+static inline recsys_status rs_note_date(rs_date_evidence *dates, const rs_date *date, int64_t line, int64_t entry)
+{
+    if (!dates->lines[date->shows])
+        dates->lines[date->shows] = line;
+    dates->firsts |= date->firsts;
+    dates->lasts |= date->lasts;
+    return date->shows == RS_EITHER_FIRST ? rs_add_swap(dates, entry, date->swap_days) : RECSYS_OK;
+}
+
+/* Adds the evidence of a later stretch, whose lines and entries count from its start. */
+recsys_status rs_merge_dates(rs_date_evidence *all, const rs_date_evidence *own, int64_t line, int64_t entry);
+
+/* One date such as 31/01/2024, anywhere, settles them all, and *order. */
+recsys_status rs_settle_dates(const rs_date_evidence *dates, double *times, int32_t *order);
+
 #endif

@@ -121,6 +121,13 @@ bool rs_names_date(rs_span name)
     return find_ending(word, "date|datetime|datum|fecha") != NULL;
 }
 
+bool rs_names_event(rs_span name)
+{
+    char word[RS_NAME_SIZE];
+    simplify(name, word);
+    return rs_says(word, "event|eventtype|eventname|action|actiontype|behavior|behaviortype|behaviour|interactiontype");
+}
+
 bool rs_names_match(rs_span name, const char *other)
 {
     char first[RS_NAME_SIZE];

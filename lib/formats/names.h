@@ -17,8 +17,9 @@ rs_meaning rs_name_meaning(rs_span name);
 /* How the repeats of a pair merge in a column of values with this name: counts and quantities add up. */
 rs_duplicates rs_name_duplicates(rs_span name);
 
-/* Whether the name speaks of a date, and so not of a count of seconds. */
+/* Whether the name speaks of a date, and so not of a count of seconds; or of kinds of event. */
 bool rs_names_date(rs_span name);
+bool rs_names_event(rs_span name);
 
 /* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */
 bool rs_names_match(rs_span name, const char *other);

@@ -15,6 +15,8 @@ static const rs_option rows[] = {
     {"item_column", RS_TEXT, FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
     {"value_column", RS_TEXT, FIELD(columns[RS_VALUE]), "auto", "The values' column: its name, its number, or none"},
     {"time_column", RS_TEXT, FIELD(columns[RS_TIME]), "auto", "The times' column: its name, its number, or none"},
+    {"event_column", RS_TEXT, FIELD(columns[RS_EVENT]), "auto", "The column of kinds: its name, its number, or none"},
+    {"event_weights", RS_TEXT, FIELD(event_weights), NULL, "What each kind of event weighs, as in view=1 refund=-5"},
     {"time_format", RS_CHOICE, FIELD(time_format), "auto", "What a time that is a plain number means",
      .choices = "auto|seconds|milliseconds|microseconds|nanoseconds|spreadsheet|yyyymmdd"},
     RS_DUPLICATES_OPTION(FIELD(build.duplicates)),
@@ -22,8 +24,8 @@ static const rs_option rows[] = {
 };
 static const recsys_option_table table = {"recsys_urm_read", rows, RS_COUNT(rows)};
 
-#define COLUMN_OPTIONS "comment|user_column|item_column|time_column|decimal|time_format|date_order"
-#define TABLE_OPTIONS COLUMN_OPTIONS "|separator|quotes|header"
+#define COLUMN_OPTIONS "comment|user_column|item_column|time_column|event_column|decimal|time_format|date_order"
+#define TABLE_OPTIONS COLUMN_OPTIONS "|event_weights|separator|quotes|header"
 
 static const struct {
     const char *name;
@@ -35,7 +37,7 @@ static const struct {
     [ADJACENCY] = {"format=adjacency", rs_read_adjacency, TABLE_OPTIONS "|value_column"},
     [CSR] = {"format=csr", rs_read_csr, TABLE_OPTIONS},
     [CLUTO] = {"format=cluto", rs_read_cluto, TABLE_OPTIONS "|value_column"},
-    [BASKETS] = {"format=baskets", rs_read_baskets, COLUMN_OPTIONS "|value_column"},
+    [BASKETS] = {"format=baskets", rs_read_baskets, COLUMN_OPTIONS "|event_weights|value_column"},
 };
 
 const recsys_option_table *recsys_urm_read_options(void)
@@ -52,6 +54,7 @@ recsys_status rs_read_settings_read(const recsys_options *options, const recsys_
         if (known->rows[k].type == RS_TEXT && rs_says(*text, "auto"))
             *text = NULL;
     }
+    RS_TRY(rs_event_kinds_read(settings->event_weights, &settings->kinds));
     return rs_run_prepare(&settings->build.run, options);
 }
 

@@ -4,8 +4,9 @@
 
 #include "formats/input.h"
 #include "urm/build.h"
+#include "urm/kinds.h"
 
-typedef enum { RS_USER, RS_ITEM, RS_VALUE, RS_TIME, RS_N_ROLES } rs_role;
+typedef enum { RS_USER, RS_ITEM, RS_VALUE, RS_TIME, RS_EVENT, RS_N_ROLES } rs_role;
 
 typedef enum { RS_GUESS, RS_YES, RS_NO } rs_answer;
 #define RS_ANSWERS "auto|true|false"
@@ -33,7 +34,9 @@ typedef struct {
     int32_t quotes, header; /* each an rs_answer */
     bool keep_na_ids;
     const char *columns[RS_N_ROLES];
-    int32_t decimal; /* an rs_decimal */
+    const char *event_weights;
+    rs_event_kinds kinds; /* those weights, read */
+    int32_t decimal;      /* an rs_decimal */
     int32_t time_format;
     int32_t date_order; /* an rs_date_order */
     rs_build_settings build;

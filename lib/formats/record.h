@@ -37,10 +37,11 @@ bool rs_record_hides_rows(rs_span separator, const char *at, const rs_record *re
 /* Whether a field is a word that programs write for no value, such as NA. Quotes make it text, unless all have them. */
 bool rs_is_na(rs_span field, const rs_record *record);
 
-/* Empty if the record is too short. */
+/* Empty if there is no such column. */
 static inline rs_span rs_record_field(const rs_record *record, int32_t column)
 {
-    return column < record->n_fields && column < RS_MAX_COLUMNS ? record->fields[column] : (rs_span){"", 0};
+    return column >= 0 && column < record->n_fields && column < RS_MAX_COLUMNS ? record->fields[column]
+                                                                               : (rs_span){"", 0};
 }
 
 static inline bool rs_field_is_raw(rs_span field, char quote)

@@ -21,8 +21,7 @@ static inline bool is_id(const rs_layout *layout, const rs_record *record, rs_sp
     return is_plain || !id_fault(layout, record, field);
 }
 
-/* Left to itself, an epoch number is in the first unit that puts it before the year 5138. */
-static inline bool number_to_seconds(double number, rs_time_format format, double *seconds)
+bool rs_number_to_seconds(double number, rs_time_format format, double *seconds)
 {
     static const double per_second[] = {1, 1, 1e3, 1e6, 1e9};
     *seconds = number;
@@ -46,7 +45,7 @@ static inline bool read_time(const rs_layout *layout, const rs_record *record, r
     double number = 0;
     *time = (rs_date){0};
     if (!starts_as_date && rs_read_number(field, RS_DECIMAL_LIKELY_POINT, &number) > RS_NUMBER_AMBIGUOUS) {
-        if (!number_to_seconds(number, layout->settings->time_format, &time->seconds))
+        if (!rs_number_to_seconds(number, layout->settings->time_format, &time->seconds))
             return false;
     } else if (!rs_read_date(field, layout->settings->date_order, time)) {
         return false;
@@ -60,24 +59,32 @@ static inline bool read_time(const rs_layout *layout, const rs_record *record, r
     return true;
 }
 
-static inline rs_verdict read_fields(const rs_layout *layout, const rs_record *record, rs_row *row)
+/* Where events add up, one that has a kind needs no quantity. */
+rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *record, rs_row *row)
 {
-    for (rs_role role = RS_USER; role <= RS_ITEM; role++) {
-        row->fault = role;
-        row->ids[role] = rs_record_field(record, layout->columns[role]);
-        if (!is_id(layout, record, row->ids[role]))
+    const rs_read_settings *settings = layout->settings;
+    const rs_span field = rs_record_field(record, layout->columns[RS_VALUE]);
+    const rs_span kind = rs_record_field(record, layout->columns[RS_EVENT]);
+    const bool is_quantity = settings->event_weights || settings->build.duplicates == RS_DUPLICATES_SUM;
+    double value = 1;
+    if (layout->columns[RS_VALUE] >= 0) {
+        const rs_number_style style = rs_read_number(field, layout->decimal, &value);
+        row->fault = RS_VALUE;
+        if (style == RS_NUMBER_AMBIGUOUS)
+            return RS_ROW_AMBIGUOUS_NUMBER;
+        if (style == RS_NOT_A_NUMBER && is_quantity && kind.length > 0 && (!field.length || rs_is_na(field, NULL)))
+            value = 1;
+        else if (style == RS_NOT_A_NUMBER ? !rs_read_truth(field, &value) : !isfinite((float)value))
             return RS_ROW_BAD_FIELD;
     }
-    if (layout->columns[RS_VALUE] >= 0) {
-        const rs_span field = rs_record_field(record, layout->columns[RS_VALUE]);
-        double value = 0;
-        rs_number_style style = rs_read_number(field, layout->decimal, &value);
-        if (style == RS_NOT_A_NUMBER && rs_read_truth(field, &value))
-            style = RS_NUMBER_WHOLE;
-        row->fault = RS_VALUE;
-        row->value = (float)value;
-        if (style <= RS_NUMBER_AMBIGUOUS || !isfinite(row->value))
-            return style == RS_NUMBER_AMBIGUOUS ? RS_ROW_AMBIGUOUS_NUMBER : RS_ROW_BAD_FIELD;
+    row->value = (float)value;
+    if (settings->event_weights || (is_quantity && kind.length > 0 && value != 0)) {
+        row->fault = RS_EVENT;
+        row->value = rs_event_value(&settings->kinds, kind, row->value);
+        if (!isfinite(row->value))
+            return kind.length > 0 && isnan(row->value) ? RS_ROW_UNWEIGHED : RS_ROW_BAD_FIELD;
+        if (row->value == 0)
+            return RS_ROW_IGNORED;
     }
     row->fault = RS_TIME;
     return layout->columns[RS_TIME] < 0 || read_time(layout, record, &row->time) ? RS_ROW_ENTRY : RS_ROW_BAD_FIELD;
@@ -100,7 +107,14 @@ static inline rs_verdict judge(const rs_layout *layout, const char *at, const rs
         return RS_ROW_AMBIGUOUS_QUOTE;
     if (record->n_filled == 1 && !layout->header && record->fields[0].bytes[record->fields[0].length - 1] == ':')
         return RS_ROW_HEADING;
-    return record->n_filled > layout->width ? RS_ROW_TOO_WIDE : read_fields(layout, record, row);
+    if (record->n_filled > layout->width)
+        return RS_ROW_TOO_WIDE;
+    for (row->fault = RS_USER; row->fault <= RS_ITEM; row->fault++) {
+        row->ids[row->fault] = rs_record_field(record, layout->columns[row->fault]);
+        if (!is_id(layout, record, row->ids[row->fault]))
+            return RS_ROW_BAD_FIELD;
+    }
+    return rs_row_read_event(layout, record, row);
 }
 
 rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const char *at, rs_record *record, rs_row *row)
@@ -119,13 +133,14 @@ rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const cha
 
 static recsys_status fail_field(const rs_layout *layout, const rs_record *record, rs_role role)
 {
-    static const char *const nouns[] = {"user id", "item id", "value", "time"};
+    static const char *const nouns[] = {"user id", "item id", "value", "time", "kind of event"};
     const int32_t column = layout->columns[role];
     const rs_span field = rs_record_field(record, column);
     if (field.length == 0)
         return rs_refuse("the %s, in column %d, is missing", nouns[role], column + 1);
-    if (role == RS_VALUE)
-        return rs_refuse("the value " RS_SPAN " is not a finite number (see value_column)", RS_SHOW(field));
+    if (role == RS_VALUE || role == RS_EVENT)
+        return rs_refuse("the value " RS_SPAN " is not a finite number (see value_column)",
+                         RS_SHOW(rs_record_field(record, layout->columns[RS_VALUE])));
     if (role == RS_TIME)
         return rs_refuse("the time " RS_SPAN " is not a number or a date%s (see time_column)", RS_SHOW(field),
                          layout->clock_column >= 0 ? " followed by a time of day" : "");
@@ -143,6 +158,8 @@ static recsys_status fail_row(const rs_layout *layout, const rs_record *record, 
     case RS_ROW_HEADING:
         return rs_refuse(RS_SPAN " heads a block of rows; put its id in each of those rows",
                          RS_SHOW(record->fields[0]));
+    case RS_ROW_UNWEIGHED:
+        return rs_fail_to_weigh(&layout->settings->kinds, record->fields[layout->columns[RS_EVENT]]);
     case RS_ROW_AMBIGUOUS_QUOTE:
         return rs_refuse(RS_HIDDEN_ROWS);
     case RS_ROW_AMBIGUOUS_NUMBER:

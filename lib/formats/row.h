@@ -14,6 +14,7 @@ typedef enum {
     RS_ROW_BAD_FIELD,
     /* Doubts about the whole file. */
     RS_ROW_HEADING,
+    RS_ROW_UNWEIGHED,
     RS_ROW_AMBIGUOUS_QUOTE,
     RS_ROW_AMBIGUOUS_NUMBER,
     RS_ROW_AMBIGUOUS_COMMENT
@@ -30,6 +31,12 @@ typedef struct {
 
 /* Reads the record at `at`. Sets no message, and changes only `record` and `row`, so threads can share the rest. */
 rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const char *at, rs_record *record, rs_row *row);
+
+/* The same for the value and the time alone, from a record that is already split. */
+rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *record, rs_row *row);
+
+/* Left to itself, an epoch number is in the first unit that puts it before the year 5138. */
+bool rs_number_to_seconds(double number, rs_time_format format, double *seconds);
 
 /* Fails, saying what is wrong with the record at `at`. */
 recsys_status rs_row_fail(const rs_input *input, const rs_layout *layout, const char *at, int64_t line);

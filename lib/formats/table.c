@@ -3,7 +3,6 @@
 #include "core/parallel.h"
 #include "formats/row.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { MAX_PIECES = 64, MIN_PIECE = 1 << 15, MAX_GROWTH = 256, BATCH = 128 };
@@ -19,20 +18,6 @@ typedef struct {
     int64_t count, capacity;
 } new_id_list;
 
-/* An entry whose time is `days` later if dates have the day first. */
-typedef struct {
-    int64_t entry;
-    int32_t days;
-} date_swap;
-
-/* What dates such as 1/2/2024 have shown so far. */
-typedef struct {
-    int64_t lines[RS_N_ORDERS]; /* the first that shows each order, from 1; or 0 */
-    uint32_t firsts, lasts;     /* those of all the dates */
-    date_swap *swaps;
-    int64_t n_swaps, capacity;
-} date_evidence;
-
 /* A stretch of the window, for one thread. Lines and entries count from its start. */
 typedef struct {
     const char *start, *limit; /* it takes the records that start between these */
@@ -42,7 +27,7 @@ typedef struct {
     int64_t n_skipped;
     rs_triplets entries;
     new_id_list new_ids[2];
-    date_evidence dates;
+    rs_date_evidence dates;
     bool is_entered; /* its entries wait to be copied to `place` among the file's */
     int64_t place;
 } text_piece;
@@ -51,7 +36,7 @@ typedef struct {
     rs_reader *reader;
     rs_layout layout;
     text_piece pieces[MAX_PIECES];
-    date_evidence dates;
+    rs_date_evidence dates;
     int32_t n_pieces; /* in this window */
     int32_t n_used;   /* in any window so far */
 } table;
@@ -62,13 +47,6 @@ typedef struct {
     int32_t runs[BATCH]; /* each entry's place in `users` */
     int32_t n_users, count;
 } batch;
-
-static recsys_status add_swap(date_evidence *dates, date_swap swap)
-{
-    RS_TRY(rs_reserve(&dates->swaps, &dates->capacity, dates->n_swaps + 1, sizeof *dates->swaps));
-    dates->swaps[dates->n_swaps++] = swap;
-    return RECSYS_OK;
-}
 
 /* A raw field is not yet its id, so it counts as new, and is decoded when it is added. */
 static recsys_status number_ids(const rs_ids *known, const rs_id_query *queries, int32_t count, new_id_list *new_ids,
@@ -109,12 +87,7 @@ static inline recsys_status add_row(text_piece *piece, const recsys_urm *urm, co
         entries->values[entry] = row->value;
     if (entries->has_times)
         entries->times[entry] = row->time.seconds;
-    if (!piece->dates.lines[row->time.shows])
-        piece->dates.lines[row->time.shows] = piece->n_lines + 1;
-    piece->dates.firsts |= row->time.firsts;
-    piece->dates.lasts |= row->time.lasts;
-    if (row->time.shows == RS_EITHER_FIRST)
-        RS_TRY(add_swap(&piece->dates, (date_swap){entry, row->time.swap_days}));
+    RS_TRY(rs_note_date(&piece->dates, &row->time, piece->n_lines + 1, entry));
     if (waiting->n_users == 0 || !rs_id_repeats(&waiting->users[waiting->n_users - 1], row->ids[RS_USER]))
         rs_ids_ask(urm->user_ids, row->ids[RS_USER], &waiting->users[waiting->n_users++]);
     waiting->runs[waiting->count] = waiting->n_users - 1;
@@ -129,7 +102,7 @@ static recsys_status parse_piece(text_piece *piece, const rs_reader *reader, con
     piece->n_lines = piece->n_skipped = piece->entries.count = 0;
     piece->verdict = RS_ROW_ENTRY;
     piece->new_ids[RS_USER].count = piece->new_ids[RS_ITEM].count = 0;
-    piece->dates = (date_evidence){.swaps = piece->dates.swaps, .capacity = piece->dates.capacity};
+    piece->dates = (rs_date_evidence){.swaps = piece->dates.swaps, .capacity = piece->dates.capacity};
     piece->entries.has_values = reader->triplets.has_values;
     piece->entries.has_times = reader->triplets.has_times;
     RS_TRY(rs_triplets_reserve(&piece->entries, BATCH));
@@ -211,18 +184,6 @@ static recsys_status run_tasks(table *file, int32_t n_pieces)
     return rs_parallel_for(file->reader->settings.build.run.threads, file->n_used, parse_task, file);
 }
 
-static recsys_status merge_dates(date_evidence *all, const date_evidence *own, int64_t first_line, int64_t first_entry)
-{
-    for (rs_date_order order = 0; order < RS_N_ORDERS; order++)
-        if (!all->lines[order] && own->lines[order])
-            all->lines[order] = first_line + own->lines[order] - 1;
-    all->firsts |= own->firsts;
-    all->lasts |= own->lasts;
-    for (int64_t k = 0; k < own->n_swaps && !all->lines[RS_MONTH_FIRST]; k++)
-        RS_TRY(add_swap(all, (date_swap){first_entry + own->swaps[k].entry, own->swaps[k].days}));
-    return RECSYS_OK;
-}
-
 /* Cuts the window at line ends, guessing that they are not inside quotes. */
 static recsys_status read_window(table *file)
 {
@@ -240,33 +201,13 @@ static recsys_status read_window(table *file)
             piece->start = input->next;
             RS_TRY(parse_piece(piece, file->reader, &file->layout));
         }
-        RS_TRY(merge_dates(&file->dates, &piece->dates, input->line, file->reader->triplets.count));
+        RS_TRY(rs_merge_dates(&file->dates, &piece->dates, input->line, file->reader->triplets.count));
         RS_TRY(enter_piece(piece, file->reader));
         if (piece->verdict == RS_ROW_CUT)
             break;
         if (piece->verdict != RS_ROW_ENTRY)
             return rs_row_fail(input, &file->layout, input->next, input->line);
     }
-    return RECSYS_OK;
-}
-
-/* One date such as 31/01/2024, anywhere in the file, settles them all. */
-static recsys_status settle_dates(const date_evidence *dates, double *times)
-{
-    const int64_t *lines = dates->lines;
-    if (__builtin_popcount(dates->lasts) > __builtin_popcount(dates->firsts)) /* more years than days */
-        return rs_refuse("the dates have years of two digits, which could come first or last; set date_order to "
-                         "year_first, day_first or month_first");
-    if (lines[RS_DAY_FIRST] && lines[RS_MONTH_FIRST])
-        return rs_refuse("the date on line %" PRId64 " has the day first, but that on line %" PRId64
-                         " the month; set date_order",
-                         lines[RS_DAY_FIRST], lines[RS_MONTH_FIRST]);
-    if (lines[RS_EITHER_FIRST] && !lines[RS_DAY_FIRST] && !lines[RS_MONTH_FIRST])
-        return rs_refuse("line %" PRId64 ": the date could have the day or the month first, and no other shows which; "
-                         "set date_order=day_first or date_order=month_first",
-                         lines[RS_EITHER_FIRST]);
-    for (int64_t k = 0; lines[RS_DAY_FIRST] && k < dates->n_swaps; k++)
-        times[dates->swaps[k].entry] += (double)dates->swaps[k].days * RS_DAY;
     return RECSYS_OK;
 }
 
@@ -286,7 +227,7 @@ static recsys_status read_rows(table *file)
     RS_TRY(rs_layout_find(reader, rs_find_columns, &file->layout));
     RS_TRY(rs_ids_new(&reader->urm->user_ids));
     RS_TRY(rs_ids_new(&reader->urm->item_ids));
-    reader->triplets.has_values = file->layout.columns[RS_VALUE] >= 0;
+    reader->triplets.has_values = file->layout.columns[RS_VALUE] >= 0 || reader->settings.event_weights;
     reader->triplets.has_times = file->layout.columns[RS_TIME] >= 0;
     RS_TRY(read_window(file));
     while (!reader->input.is_last) {
@@ -295,9 +236,7 @@ static recsys_status read_rows(table *file)
         RS_TRY(read_window(file));
     }
     RS_TRY(run_tasks(file, 0));
-    if (file->dates.lines[RS_DAY_FIRST] || file->dates.lines[RS_MONTH_FIRST])
-        reader->settings.date_order = file->dates.lines[RS_DAY_FIRST] ? RS_DAY_FIRST : RS_MONTH_FIRST;
-    return settle_dates(&file->dates, reader->triplets.times);
+    return rs_settle_dates(&file->dates, reader->triplets.times, &reader->settings.date_order);
 }
 
 recsys_status rs_read_table(rs_reader *reader)

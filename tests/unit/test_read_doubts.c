@@ -129,6 +129,44 @@ TEST(counts_add_up_and_ratings_keep_the_last)
     assert_refuses("user,item\nann,tea\nann,tea\n", "duplicates=error", RECSYS_ERROR_DATA, "ann");
 }
 
+TEST(kinds_of_event_have_weights)
+{
+    const char *log = "user,item,event,qty\nann,tea,view,\nann,tea,Add to cart,NA\nann,tea,purchase,2\n"
+                      "bob,jam,purchase,3\nbob,jam,refund,-1\nbob,jam,refund,1\nbob,tea,ping,\nbob,oats,VIEW,0\n";
+#define WEIGHTS "event_weights='view=1 add to cart=3, purchase=5 refund=-5 ping=0'"
+    assert_reads(log, WEIGHTS, "ann:tea=14 bob:jam=5 bob:oats=1");
+    assert_reads(log, WEIGHTS " value_column=none duplicates=max", "ann:tea=5 bob:jam=5 bob:oats=1");
+    assert_bad(log, "skip_bad_rows=true", "line 7: the event \"refund\" would count in the item's favour");
+    assert_bad(log, "event_weights=view=1 skip_bad_rows=true", "line 3: the event \"Add to cart\" has no weight");
+    assert_bad("user,item,event\na,x,\n", WEIGHTS, "the kind of event, in column 3, is missing");
+    assert_bad("user,item,event,qty\na,x,view,many\nb,x,view,1\n", WEIGHTS, "\"many\" is not a finite number");
+    assert_bad("user,item,step\na,x,view\n", WEIGHTS, "set event_column");
+    assert_reads("user,item,step\na,x,purchase\n", WEIGHTS " event_column=step", "a:x=5");
+    assert_reads("user,item,action,qty\na,x,view,\na,x,buy,3\na,x,return,-1\n", "", "a:x=3");
+    assert_reads("user,item,behavior_type\na,x,1\na,x,4\n", "event_weights='1=1,4=2.5'", "a:x=3.5");
+    assert_reads("user,item,event\na,x,view\na,x,refund\n", "", "a:x=1");
+    assert_bad("user,item,event,rating\na,x,rate,4\na,x,view,\n", "", "line 3: the value");
+    assert_bad("1,7,520,view\n", WEIGHTS " event_column=4", "value_column");
+    assert_reads("1,7,520,view\n", WEIGHTS " event_column=4 " COLUMNS(1, 2, none, none), "1:7=1");
+
+    static const char *const wrong[] = {"",        "view",      "=1",      "view=",    "view=x",
+                                        "view=1x", "view=1e99", "a=1 A=2", "a=1,5 b=2"};
+    for (int32_t k = 0; k < RS_COUNT(wrong); k++) {
+        char options[64];
+        rs_format(options, sizeof options, "event_weights='%s'", wrong[k]);
+        assert_refuses(log, options, RECSYS_ERROR_OPTION, "event_weights");
+    }
+}
+
+TEST(a_list_keeps_the_order_of_its_items)
+{
+    recsys_urm *urm = urm_from_text("ann tea jam oats\nbob oats tea oats jam\n", "format=adjacency");
+    assert_ok(recsys_urm_write(urm, "out.csv", NULL));
+    assert_holds("out.csv", "user,item,value\nann,tea,1\nann,jam,1\nann,oats,1\n"
+                            "bob,oats,1\nbob,tea,1\nbob,oats,1\nbob,jam,1\n");
+    recsys_urm_free(urm);
+}
+
 TEST(a_urm_tells_how_it_was_read)
 {
     static const char *const files[][3] = {
@@ -136,6 +174,7 @@ TEST(a_urm_tells_how_it_was_read)
         {"1\t10\t4\t20240131\n", "", "user_column=\"1\" item_column=\"2\" value_column=\"3\""},
         {"user,item,plays\na,x,2\na,x,3\n", "", "duplicates=sum"},
         {"user\titem\n1\t7\t501\n2\t7\t502\n3\t8\t501\n", "", "value_column=\"none\""},
+        {"user,item,event\na,x,buy\n", "event_weights=buy=2", "event_column=\"event\""},
         {"a;b\nc\n", "format=baskets", "separator=\";\""},
         {"%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n", "", "format=matrix_market"},
     };
@@ -243,6 +282,8 @@ int main(void)
         cmocka_unit_test(a_word_for_no_value_is_no_id),
         cmocka_unit_test(usual_headers_are_understood),
         cmocka_unit_test(counts_add_up_and_ratings_keep_the_last),
+        cmocka_unit_test(kinds_of_event_have_weights),
+        cmocka_unit_test(a_list_keeps_the_order_of_its_items),
         cmocka_unit_test(a_urm_tells_how_it_was_read),
         cmocka_unit_test(written_events_read_back_whole),
         cmocka_unit_test(every_gzip_member_is_read_or_refused),
