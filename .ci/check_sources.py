@@ -14,7 +14,7 @@ ROWS = [
     "kernels",
     "sparse",
     "elasticnet als descent minimise similarity ease store",
-    "urm",
+    "urm fslim",
     "formats",
     "catalogue",
     "model",

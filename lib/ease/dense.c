@@ -48,8 +48,9 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
     for (int64_t row = 0; row < n; row++) {
         RS_TRY(rs_watch_work(&fit->watch, 0, n));
         values[row * n + row] = 0;
+        const float source_scale = fit->problem->source_scales ? fit->problem->source_scales[row] : 1;
         for (int32_t column = 0; column < n; column++) {
-            const float weight = values[row * n + column] * fit->scales[column];
+            const float weight = values[row * n + column] * fit->scales[column] * source_scale;
             values[count] = weight;
             out->columns[count] = column;
             count += weight != 0;
@@ -68,6 +69,7 @@ static recsys_status prune_target(void *context, int64_t target, int32_t worker)
     for (int32_t item = 0; item < fit->n; item++) {
         items[item] = item;
         weights[item] *= fit->scales[target];
+        weights[item] *= fit->problem->source_scales ? fit->problem->source_scales[item] : 1;
     }
     weights[target] = 0;
     const int32_t count =

@@ -17,7 +17,8 @@ typedef struct {
     int64_t memory_limit; /* in bytes; negative for what the machine has */
     double tolerance;     /* these two are for the sparse solver */
     int32_t max_iterations;
-    const float *l2_scales; /* l2_i / l2; NULL: all 1 */
+    const float *l2_scales;     /* l2_i / l2; NULL: all 1 */
+    const float *source_scales; /* as in rs_targets */
 } rs_ease_problem;
 
 static inline double rs_ease_penalty(const rs_ease_problem *problem, int32_t item)

@@ -79,6 +79,8 @@ static recsys_status keep_column(const sparse_fit *fit, int32_t worker, int32_t 
     const workspace *space = &fit->workspaces[worker];
     int32_t count = space->near.factor.n_rows;
     memcpy(space->items, space->near.items, (size_t)count * sizeof *space->items);
+    for (int32_t k = 0; fit->problem->source_scales && k < count; k++)
+        weights[k] *= fit->problem->source_scales[space->items[k]];
     count = rs_prune_kernels_for(fit->run.simd)->keep_largest(space->items, weights, count, fit->problem->top_k);
     for (int32_t k = 0; k < count; k++)
         if (!isfinite(weights[k]))

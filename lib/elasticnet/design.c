@@ -173,7 +173,7 @@ static recsys_status count_products(rs_design *design)
 {
     int64_t *n_products = NULL;
     RS_TRY(RS_CALLOC(n_products, design->by_item.n_rows));
-    rs_gram_add_reach(design->by_user, n_products);
+    rs_gram_count_products(design->by_user, n_products);
     for (int32_t item = 0; item < design->by_item.n_rows; item++)
         design->items[item].n_products = (float)n_products[item];
     rs_free(n_products);

@@ -34,8 +34,9 @@ typedef struct {
     double *objectives; /* NULL, or receives each target's objective at the last penalty; NaN if it was not fitted */
 
     /* Only for loss=all. Each is positive and finite, or NULL for ones. */
-    const float *user_weights; /* w, which the fit takes as rs_round_user_weights leaves it */
-    const float *l2_scales;    /* c */
+    const float *user_weights;  /* w, which the fit takes as rs_round_user_weights leaves it */
+    const float *l2_scales;     /* c */
+    const float *source_scales; /* as in rs_targets: of the result, and not of `start` */
 } rs_elasticnet_problem;
 
 typedef struct {

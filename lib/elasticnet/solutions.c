@@ -117,6 +117,8 @@ recsys_status rs_solutions_find(void *solver, int64_t n_tasks, rs_task_fn solve,
                                  .n_tasks = n_tasks,
                                  .solve = solve,
                                  .conclude = conclude,
+                                 .source_scales = self->problem->source_scales,
+                                 .next_round = self->next_round,
                                  .context = solver,
                                  .most_bytes = rs_memory_left(&self->run) + bytes_for_weights(self)};
     RS_TRY(rs_solve_targets(&self->targets, weights));

@@ -5,12 +5,13 @@
 #include "elasticnet/elasticnet.h"
 #include "sparse/targets.h"
 
-/* The caller sets the first four, and zeroes the rest. */
+/* The caller sets the first four or five, and zeroes the rest. */
 typedef struct {
     const rs_elasticnet_problem *problem;
     rs_run run; /* with no more threads than there is work and memory for */
     int32_t n_points;
     const rs_penalty *penalties;
+    recsys_status (*next_round)(void *solver, int64_t *n_tasks); /* as in rs_targets */
 
     rs_watch watch;
     rs_csr start;                    /* by target */

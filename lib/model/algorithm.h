@@ -56,7 +56,7 @@ recsys_status rs_algorithm_describe(const rs_algorithm *algorithm, const void *s
                                     char **out);
 
 /* Whether the caller has given a penalty. It was chosen for the values as they are, so the fit is the textbook's unless
- * an option asks for more. */
+ * an option asks for more. The option `textbook` overrules that. */
 bool rs_is_textbook(const recsys_options *options);
 
 /* Settles the treatment that was read from `options`, and gives the ratings to fit, for the caller to free. A model of

@@ -9,6 +9,8 @@ static bool is_given(const recsys_options *options, const char *name)
 
 bool rs_is_textbook(const recsys_options *options)
 {
+    if (is_given(options, "textbook"))
+        return rs_find_word("true", recsys_options_get(options, "textbook")) == 0;
     return is_given(options, "l1") || is_given(options, "l2") || is_given(options, "alpha");
 }
 
@@ -53,6 +55,8 @@ recsys_status rs_treat_for_fit(const recsys_urm *ratings, const recsys_options *
 
 recsys_status rs_keep_treatment(const rs_algorithm *algorithm, recsys_options *options)
 {
+    if (!rs_is_textbook(options) && rs_option_named(algorithm->table(), "textbook"))
+        return recsys_options_set(options, "textbook", "false");
     if (rs_is_textbook(options) || rs_options_find(options, "values") || !rs_option_named(algorithm->table(), "values"))
         return RECSYS_OK;
     return recsys_options_set(options, "values", "auto");

@@ -1,13 +1,13 @@
 /* A target's dot products come from its users' rows, at a cost of their total length. For a popular target that is a
  * good part of all the ratings, so those go a panel at a time, one in each SIMD lane, through one pass over them all.
  */
-#include "similarity/measure.h"
+#include "similarity/comparison.h"
 
 #include "core/budget.h"
-#include "core/watch.h"
+#include "core/memory.h"
+#include "core/numbers.h"
 #include "kernels/prune.h"
-#include "sparse/collector.h"
-#include "sparse/gram.h"
+#include "sparse/targets.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,32 +31,34 @@ typedef struct {
     rs_run run;
     const rs_similarity_kernels *kernels;
     const rs_prune_kernels *prune;
-    int64_t *reach; /* of each item: the cost of finding its dot products singly */
-    bool may_use_panels;
-    rs_measure measure;
+    int64_t *n_products; /* of each item: the cost of finding its dot products singly */
+    rs_comparison compared;
     int32_t width; /* targets in a panel: one or two for each lane */
     int32_t n_targets, n_in_panels;
     int32_t *targets; /* those in panels first */
-    int32_t n_workers;
     workspace *workspaces;
-    rs_collector *collector;
+    rs_targets found;
     rs_watch watch;
 } search;
 
-static uint32_t bits_of(float value)
+/* The bits of an entry of by_item, times its user's weight. */
+static inline uint32_t weighted_bits(const rs_gram *gram, int64_t entry)
 {
+    const float weight = gram->user_weights ? gram->user_weights[gram->by_item->columns[entry]] : 1;
+    const float value = weight * rs_csr_value(gram->by_item, entry);
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
 /* Ones, stars, half stars and counts up to 256 lie wholly in the high half of a float. */
-static bool has_short_values(const rs_csr *ratings)
+static bool has_short_values(const rs_gram *gram)
 {
-    uint32_t used = 0;
-    for (int64_t k = 0, end = ratings->values ? rs_csr_n_entries(ratings) : 0; k < end; k++)
-        used |= bits_of(ratings->values[k]);
-    return (used & UINT16_MAX) == 0;
+    const int64_t end = gram->by_item->values || gram->user_weights ? rs_csr_n_entries(gram->by_item) : 0;
+    for (int64_t k = 0; k < end; k++)
+        if (weighted_bits(gram, k) & UINT16_MAX)
+            return false;
+    return true;
 }
 
 static bool is_target(const search *job, int32_t item)
@@ -64,44 +66,38 @@ static bool is_target(const search *job, int32_t item)
     return !job->problem->is_target || job->problem->is_target[item];
 }
 
-static double bytes_needed(const search *job, double n_kept, int32_t threads)
-{
-    const rs_csr *ratings = job->problem->ratings;
-    const double n_items = ratings->n_columns, lanes = job->kernels->lanes;
-    const double workspace_floats = 3 * n_items + (job->may_use_panels ? lanes * (ratings->n_rows + 2 * n_items) : 0);
-    return (sizeof *job->reach + sizeof *job->targets) * n_items + rs_measure_bytes(job->problem, threads) +
-           sizeof(float) * workspace_floats * threads + rs_collector_bytes(ratings->n_columns, threads, n_kept);
-}
-
 static bool suits_panel(const search *job, int32_t target, int32_t width)
 {
-    const rs_csr *ratings = job->problem->ratings;
+    const rs_csr *ratings = job->problem->ratings.by_user;
     const bool is_cached = (int64_t)ratings->n_rows * job->kernels->lanes <= CACHED_FLOATS;
     const int64_t pass = rs_csr_n_entries(ratings) * (is_cached ? 1 : UNCACHED_COST);
-    return job->reach[target] > (pass + ratings->n_rows) / width + ratings->n_columns;
+    return job->n_products[target] > (pass + ratings->n_rows) / width + ratings->n_columns;
 }
 
-/* A target has no more neighbours than its reach, so the result's size is bounded before any is found. */
-static recsys_status fit_in_memory(search *job)
+/* A target has no more neighbours than products, so the result's size is bounded before any is found. */
+static recsys_status claim_memory(search *job)
 {
     const rs_neighbour_problem *problem = job->problem;
-    const int32_t n_items = problem->ratings->n_columns;
+    const int32_t n_items = job->found.n_items, threads = job->run.threads;
     const int64_t most_kept = problem->top_k > 0 ? rs_min(problem->top_k, n_items) : n_items;
     int64_t n_kept = 0;
+    bool may_use_panels = false;
     for (int32_t item = 0; item < n_items; item++) {
-        n_kept += is_target(job, item) ? rs_min(most_kept, job->reach[item]) : 0;
-        job->may_use_panels |= suits_panel(job, item, 2 * job->kernels->lanes);
+        n_kept += is_target(job, item) ? rs_min(most_kept, job->n_products[item]) : 0;
+        may_use_panels |= suits_panel(job, item, 2 * job->kernels->lanes);
     }
-    const double budget = rs_memory_budget(*problem->memory_limit);
-    while (job->run.threads > 1 && bytes_needed(job, (double)n_kept, job->run.threads) > budget)
-        job->run.threads--;
-    return rs_require_memory(bytes_needed(job, (double)n_kept, job->run.threads), budget, "finding neighbours",
-                             "keep fewer with top_k or neighbours, or raise memory_limit");
+    const double panel_floats = job->kernels->lanes * (problem->ratings.by_user->n_rows + 2.0 * n_items);
+    const double shared = (sizeof *job->n_products + sizeof *job->targets) * (double)n_items +
+                          rs_comparison_bytes(problem, threads) + rs_collector_bytes(n_items, 1, (double)n_kept);
+    const double per_thread = sizeof(float) * (3.0 * n_items + (may_use_panels ? panel_floats : 0)) +
+                              rs_collector_bytes(n_items, 2, 0) - rs_collector_bytes(n_items, 1, 0);
+    return rs_claim_memory(
+        &job->run, (rs_memory_need){shared, per_thread, "finding neighbours", "keep fewer with top_k or neighbours"});
 }
 
 static recsys_status list_targets(search *job)
 {
-    const int32_t n_items = job->measure.by_item.n_rows;
+    const int32_t n_items = job->found.n_items;
     RS_TRY(RS_ALLOC(job->targets, n_items));
     int32_t first_single = n_items;
     for (int32_t item = n_items - 1; item >= 0; item--)
@@ -117,11 +113,10 @@ static recsys_status list_targets(search *job)
 static recsys_status search_by_list(const search *job, int32_t worker, int32_t target)
 {
     rs_gram_column found = job->workspaces[worker].column;
-    rs_gram_column_of(&(rs_gram){&job->measure.by_user, &job->measure.by_item}, target, &found);
-    const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
+    rs_gram_column_of(&job->compared.gram, target, &found);
+    const rs_similarity_formula formula = rs_comparison_formula(&job->compared, target);
     job->kernels->normalise(&formula, found.count, found.items, found.values);
-    const int32_t count = job->prune->keep_largest(found.items, found.values, found.count, job->problem->top_k);
-    return rs_collector_put(job->collector, worker, target, count, found.items, found.values);
+    return rs_keep_weights(&job->found, 0, worker, target, found.count, found.items, found.values);
 }
 
 static float least_size(const float *values, int32_t count)
@@ -136,8 +131,8 @@ static float least_size(const float *values, int32_t count)
  * beat the top_k of the stretches before it, so that few are ever listed. */
 static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, float *dots)
 {
-    const rs_similarity_formula formula = rs_measure_formula(&job->measure, target);
-    const int32_t n_items = job->measure.by_item.n_rows, top_k = job->problem->top_k;
+    const rs_similarity_formula formula = rs_comparison_formula(&job->compared, target);
+    const int32_t n_items = job->found.n_items, top_k = job->problem->top_k;
     int32_t *items = job->workspaces[worker].column.items, count = 0;
     float *values = job->workspaces[worker].column.values;
     dots[target] = 0;
@@ -147,30 +142,29 @@ static recsys_status keep_nearest(const search *job, int32_t worker, int32_t tar
         count += job->kernels->sift(&formula, first, end, dots, bar, items + count, values + count);
         count = job->prune->keep_largest(items, values, count, top_k);
     }
-    return rs_collector_put(job->collector, worker, target, count, items, values);
+    return rs_keep_weights(&job->found, 0, worker, target, count, items, values);
 }
 
 static recsys_status search_by_scan(const search *job, int32_t worker, int32_t target)
 {
     const rs_gram_column *column = &job->workspaces[worker].column;
-    const rs_gram gram = {&job->measure.by_user, &job->measure.by_item};
-    rs_gram_sum_column(&gram, target, gram.by_item->n_rows - 1, column->sums, column->values);
+    rs_gram_sum_column(&job->compared.gram, target, job->found.n_items - 1, column->sums, column->values);
     return keep_nearest(job, worker, target, column->sums);
 }
 
 static recsys_status search_singly(search *job, int32_t worker, const int32_t *targets, int32_t count)
 {
     for (const int32_t *target = targets; target < targets + count; target++) {
-        const bool has_few = job->reach[*target] < job->measure.by_item.n_rows / ITEMS_PER_LISTED_ENTRY;
+        const bool has_few = job->n_products[*target] < job->found.n_items / ITEMS_PER_LISTED_ENTRY;
         RS_TRY(has_few ? search_by_list(job, worker, *target) : search_by_scan(job, worker, *target));
-        RS_TRY(rs_watch_work(&job->watch, worker, job->reach[*target]));
+        RS_TRY(rs_watch_work(&job->watch, worker, job->n_products[*target]));
     }
     return RECSYS_OK;
 }
 
 static recsys_status correlate_panel(search *job, int32_t worker)
 {
-    const rs_csr *by_item = &job->measure.by_item;
+    const rs_csr *by_item = job->compared.gram.by_item;
     const workspace *space = &job->workspaces[worker];
     for (int32_t first = 0, end = 0; first < by_item->n_rows; first = end) {
         end = rs_csr_row_from(by_item, by_item->offsets[first] + RS_WORK_BETWEEN_REPORTS);
@@ -185,7 +179,7 @@ static recsys_status correlate_panel(search *job, int32_t worker)
 
 static recsys_status search_panel(search *job, int32_t worker, const int32_t *targets)
 {
-    const rs_csr *by_item = &job->measure.by_item;
+    const rs_csr *by_item = job->compared.gram.by_item;
     const int64_t lanes = job->kernels->lanes;
     uint32_t *panel = job->workspaces[worker].panel;
     float *dots = job->workspaces[worker].dots;
@@ -193,7 +187,7 @@ static recsys_status search_panel(search *job, int32_t worker, const int32_t *ta
     for (int32_t place = 0; place < job->width; place++) {
         const int64_t lane = place % lanes, shift = place / lanes * 16;
         for (int64_t k = by_item->offsets[targets[place]]; k < by_item->offsets[targets[place] + 1]; k++)
-            panel[by_item->columns[k] * lanes + lane] |= bits_of(rs_csr_value(by_item, k)) >> shift;
+            panel[by_item->columns[k] * lanes + lane] |= weighted_bits(&job->compared.gram, k) >> shift;
     }
     RS_TRY(correlate_panel(job, worker));
     for (int64_t place = 0; place < job->width; place++)
@@ -211,56 +205,68 @@ static recsys_status search_group(void *context, int64_t group, int32_t worker)
     return rs_watch_done(&job->watch, worker, count);
 }
 
-static recsys_status prepare_search(search *job)
-{
-    const rs_csr *ratings = job->problem->ratings;
-    for (int32_t item = 0; item < ratings->n_columns; item++)
-        job->n_targets += is_target(job, item);
-    RS_TRY(RS_CALLOC(job->reach, ratings->n_columns));
-    rs_gram_add_reach(ratings, job->reach);
-    if (job->problem->memory_limit)
-        RS_TRY(fit_in_memory(job));
-    RS_TRY(rs_measure_init(&job->measure, job->problem, &(rs_checkpoint){&job->run, 0, job->n_targets}));
-    job->width = job->kernels->lanes * (has_short_values(&job->measure.by_user) ? 2 : 1);
-    return list_targets(job);
-}
-
 static recsys_status run_search(search *job, rs_csr *out)
 {
-    RS_TRY(prepare_search(job));
-    const int32_t n_items = job->problem->ratings->n_columns;
-    const int64_t n_groups = rs_blocks(job->n_targets, job->width);
-    job->n_workers = rs_workers(job->run.threads, n_groups);
-    RS_TRY(RS_CALLOC(job->workspaces, job->n_workers));
-    for (workspace *space = job->workspaces; space < job->workspaces + job->n_workers; space++) {
+    const rs_csr *ratings = job->problem->ratings.by_user;
+    const int32_t n_items = ratings->n_columns;
+    for (int32_t item = 0; item < n_items; item++)
+        job->n_targets += is_target(job, item);
+    job->watch = (rs_watch){&job->run, job->n_targets};
+    job->found = (rs_targets){&job->watch, n_items, job->problem->top_k, 1, .solve = search_group, .context = job};
+    RS_TRY(RS_CALLOC(job->n_products, n_items));
+    rs_gram_count_products(ratings, job->n_products);
+    RS_TRY(claim_memory(job));
+    RS_TRY(rs_comparison_init(&job->compared, job->problem, &job->watch));
+    job->width = job->kernels->lanes * (has_short_values(&job->compared.gram) ? 2 : 1);
+    RS_TRY(list_targets(job));
+
+    job->found.n_tasks = rs_blocks(job->n_targets, job->width);
+    job->found.n_workers = rs_workers(job->run.threads, job->found.n_tasks);
+    RS_TRY(RS_CALLOC(job->workspaces, job->found.n_workers));
+    for (workspace *space = job->workspaces; space < job->workspaces + job->found.n_workers; space++) {
         RS_TRY(rs_gram_column_alloc(n_items, &space->column));
         if (job->n_in_panels > 0) {
-            RS_TRY(RS_ALLOC(space->panel, (int64_t)job->problem->ratings->n_rows * job->kernels->lanes));
+            RS_TRY(RS_ALLOC(space->panel, (int64_t)ratings->n_rows * job->kernels->lanes));
             RS_TRY(RS_ALLOC(space->dots, (int64_t)job->width * n_items));
         }
     }
-    RS_TRY(rs_collector_new(n_items, job->n_workers, &job->collector));
-
-    job->watch = (rs_watch){&job->run, job->n_targets};
-    RS_TRY(rs_watched_for(&job->watch, job->n_workers, n_groups, search_group, job));
-    const rs_checkpoint end = {&job->run, job->n_targets, job->n_targets, &(bool){false}};
-    RS_TRY(rs_run_report(end.run, end.done, end.total, NAN, end.stop));
-    return rs_collector_finish(job->collector, &end, out);
+    return rs_solve_targets(&job->found, out);
 }
 
 recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
 {
     search job = {problem, *run, rs_similarity_kernels_for(run->simd), rs_prune_kernels_for(run->simd)};
     const recsys_status status = run_search(&job, out);
-    for (int32_t worker = 0; job.workspaces && worker < job.n_workers; worker++) {
+    for (int32_t worker = 0; job.workspaces && worker < job.found.n_workers; worker++) {
         rs_gram_column_free(&job.workspaces[worker].column);
         rs_free(job.workspaces[worker].panel);
         rs_free(job.workspaces[worker].dots);
     }
     rs_free(job.workspaces);
     rs_free(job.targets);
-    rs_free(job.reach);
-    rs_measure_free(&job.measure);
-    rs_collector_free(job.collector);
+    rs_free(job.n_products);
+    rs_comparison_free(&job.compared);
+    return status;
+}
+
+static int32_t report_no_targets(void *context, int64_t done, int64_t total, double objective)
+{
+    (void)done;
+    const rs_run *run = context;
+    const int32_t answer = run->progress(run->progress_context, 0, total, objective);
+    return answer == RECSYS_STOP ? RECSYS_CONTINUE : answer;
+}
+
+recsys_status rs_list_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
+{
+    rs_run silent = *run;
+    silent.progress = run->progress ? report_no_targets : NULL;
+    silent.progress_context = (void *)run;
+    rs_csr similar = {0};
+    RS_TRY(rs_find_neighbours(problem, &silent, &similar));
+    rs_free(similar.values);
+    similar.values = NULL;
+    const recsys_status status = rs_watched_transpose(&(rs_watch){&silent, similar.n_rows}, &similar, out);
+    rs_csr_free(&similar);
     return status;
 }

@@ -7,12 +7,12 @@
 
 #include <math.h>
 
-#define L2_FACTOR 12.0
-#define L1_OVER_L2 0.005
-
-static double mean_square_without_outliers(const rs_csr *ratings)
+/* Raw values may have outliers, which must not set the scale. Recent events among decayed ones only look like them. */
+double rs_slim_value_scale(const rs_slim_settings *settings)
 {
-    const double outlier = rs_csr_outlier_size(ratings);
+    const rs_csr *ratings = settings->weighted.ratings;
+    const bool clips = settings->common.treatment.values == RS_VALUES_RAW && !(settings->treated->half_life > 0);
+    const double outlier = clips ? rs_csr_outlier_size(ratings) : INFINITY;
     double sum = 0;
     for (int32_t user = 0; user < ratings->n_rows; user++)
         sum += rs_csr_clipped_squares(ratings, user, outlier);
@@ -33,13 +33,14 @@ static recsys_status count_rated_items(const rs_csr *ratings, int32_t *count)
     return RECSYS_OK;
 }
 
-recsys_status rs_slim_default_penalty(const rs_csr *ratings, rs_penalty *out)
+recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, rs_penalty *out)
 {
+    const rs_csr *ratings = settings->weighted.ratings;
     int32_t n_rated = 0;
     RS_TRY(count_rated_items(ratings, &n_rated));
     const double ratings_per_item = (double)rs_csr_n_entries(ratings) / n_rated;
-    out->l2 = L2_FACTOR * sqrt(ratings_per_item) * mean_square_without_outliers(ratings);
-    out->l1 = L1_OVER_L2 * out->l2;
+    out->l2 = (settings->is_textbook ? 12 : 18) * sqrt(ratings_per_item) * rs_slim_value_scale(settings);
+    out->l1 = (settings->is_textbook ? 0.005 : 0.001) * out->l2;
     return RECSYS_OK;
 }
 

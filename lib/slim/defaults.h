@@ -1,11 +1,14 @@
-/* The penalties of SLIM (loss=all) where the caller gives none. */
+/* What an item-item model is fitted with where the caller does not say. */
 #ifndef RS_SLIM_DEFAULTS_H
 #define RS_SLIM_DEFAULTS_H
 
-#include "elasticnet/elasticnet.h"
+#include "slim/settings.h"
 
-/* The penalties that suit the scale of the ratings. */
-recsys_status rs_slim_default_penalty(const rs_csr *ratings, rs_penalty *out);
+/* The unit of the penalties and of the shrinkage: the mean square of the values that are fitted. */
+double rs_slim_value_scale(const rs_slim_settings *settings);
+
+/* The penalties of loss=all that suit the scale of the ratings. */
+recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, rs_penalty *out);
 
 /* Observed ratings are few beside the weights, so they need a heavy penalty. It follows their mean square. */
 rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings);

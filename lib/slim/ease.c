@@ -6,8 +6,13 @@
 
 #include <math.h>
 
+/* Chosen on validation parts of the sets of `tests/bench/run defaults`. */
+static const rs_weighting weighting = {
+    .user_exponent = 0.3, .l2_exponent = 0.4, .source_exponent = 0.05, .target_exponent = 0.05};
+
 static recsys_status settle_dense(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {
+    (void)ratings;
     RS_TRY(rs_slim_imply(settings, options, "loss", "all", settings->loss == RS_LOSS_ALL));
     RS_TRY(rs_slim_imply(settings, options, "l1", "0", !(settings->l1 > 0)));
     RS_TRY(rs_slim_imply(settings, options, "nonnegative", "false", !settings->nonnegative));
@@ -15,7 +20,7 @@ static recsys_status settle_dense(rs_slim_settings *settings, const recsys_optio
     settings->nonnegative = false;
     rs_penalty of_slim = {0};
     if (isnan(settings->l2))
-        RS_TRY(rs_slim_default_penalty(ratings, &of_slim));
+        RS_TRY(rs_slim_default_penalty(settings, &of_slim));
     /* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
     rs_slim_default_to(settings, (rs_penalty){0, 3 * of_slim.l2}, 0, 0.25, 100);
     return RECSYS_OK;
@@ -33,12 +38,14 @@ static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settin
 {
     rs_csr by_item = {0};
     RS_TRY(rs_watched_transpose(&(rs_watch){&settings->run, ratings->n_columns}, ratings, &by_item));
-    const rs_ease_problem problem = {.ratings = {ratings, &by_item},
+    const rs_ease_problem problem = {.ratings = {ratings, &by_item, settings->weighted.user_weights},
                                      .l2 = settings->l2,
                                      .top_k = settings->top_k,
                                      .memory_limit = settings->run.memory_limit,
                                      .tolerance = settings->tolerance,
-                                     .max_iterations = settings->max_iterations};
+                                     .max_iterations = settings->max_iterations,
+                                     .l2_scales = settings->weighted.l2_scales,
+                                     .source_scales = settings->weighted.source_scales};
     rs_ease_report report = {0};
     const recsys_status status =
         (is_dense ? rs_ease_fit_dense : rs_ease_fit_sparse)(&problem, &settings->run, weights, &report);
@@ -61,16 +68,18 @@ static recsys_status solve_sparse(const rs_csr *ratings, const rs_slim_settings 
     return solve(ratings, settings, false, weights, report);
 }
 
-#define ACCEPTED "loss|l1|l2|nonnegative|top_k|memory_limit"
+#define ACCEPTED "loss|textbook|l1|l2|nonnegative|top_k|memory_limit|" RS_WEIGHTING_NAMES
 
 static const rs_tuning_range ranges[] = {{"l2", 0.001, 1000, 2, .is_relative = true}, {NULL}};
 
 static const rs_slim_algorithm dense = {
     {"ease", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED, rs_slim_fit, .ranges = ranges},
     settle_dense,
-    solve_dense};
+    solve_dense,
+    .weighting = &weighting};
 static const rs_slim_algorithm sparse = {{"ease", "sparse_cholesky", &rs_slim_kind, recsys_slim_fit_options,
                                           ACCEPTED "|tolerance|max_iterations", rs_slim_fit, .ranges = ranges},
                                          settle_sparse,
-                                         solve_sparse};
+                                         solve_sparse,
+                                         .weighting = &weighting};
 const rs_algorithm *const rs_ease_dense = &dense.base, *const rs_ease_sparse = &sparse.base;

@@ -3,17 +3,33 @@
 #include "slim/settings.h"
 
 #include "elasticnet/observed/observed.h"
+#include "fslim/fslim.h"
 
 #include <math.h>
 
-static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
+/* Chosen on validation parts of the sets of `tests/bench/run defaults`. Stronger weighting gains on some data, and
+ * loses more on other data. */
+static const rs_weighting weighting = {
+    .user_exponent = 0.3, .l2_exponent = 0.4, .source_exponent = 0.05, .target_exponent = 0.05};
+enum { TOP_K = 600 };
+
+static recsys_status settle_neighbours(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {
-    if (settings->neighbours > 0) {
-        RS_TRY(rs_slim_settle_similarity(settings, options));
-    } else {
+    if (settings->neighbours <= 0) {
         settings->unused = RS_SIMILARITY_OPTION_NAMES;
         RS_TRY(rs_options_refuse(options, settings->unused, "a fit with neither neighbours nor solver=knn"));
     }
+    if (settings->neighbours == RS_AUTO) {
+        settings->neighbours = 0;
+        if (!settings->is_textbook)
+            RS_TRY(rs_fslim_default_neighbours(ratings, &settings->neighbours));
+    }
+    return settings->neighbours > 0 ? rs_slim_settle_similarity(settings, options) : RECSYS_OK;
+}
+
+static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
+{
+    RS_TRY(settle_neighbours(settings, options, ratings));
     const double tolerance = rs_elasticnet_default_tolerance(ratings);
     if (settings->loss == RS_LOSS_OBSERVED) {
         if (settings->min_rating == settings->max_rating)
@@ -24,8 +40,8 @@ static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options 
     }
     rs_penalty penalty = {0};
     if (isnan(settings->l1) || isnan(settings->l2))
-        RS_TRY(rs_slim_default_penalty(ratings, &penalty));
-    rs_slim_default_to(settings, penalty, 0, tolerance, RS_ELASTICNET_MAX_ITERATIONS);
+        RS_TRY(rs_slim_default_penalty(settings, &penalty));
+    rs_slim_default_to(settings, penalty, settings->is_textbook ? 0 : TOP_K, tolerance, RS_ELASTICNET_MAX_ITERATIONS);
     settings->deals_shards = true;
     return RECSYS_OK;
 }
@@ -37,55 +53,44 @@ static recsys_status settle_sgd(rs_slim_settings *settings, const recsys_options
     return settle_cd(settings, options, ratings);
 }
 
-/* Lets the caller cancel a step before the fit, without hearing its count. A stop waits for the fit itself. */
-static int32_t report_no_targets(void *context, int64_t done, int64_t total, double objective)
-{
-    (void)done;
-    const rs_run *run = context;
-    const int32_t answer = run->progress(run->progress_context, 0, total, objective);
-    return answer == RECSYS_STOP ? RECSYS_CONTINUE : answer;
-}
-
-/* fSLIM: row j lists the items most similar to target j. */
-static recsys_status preselect(const rs_neighbour_problem *problem, const rs_run *caller, rs_csr *allowed)
-{
-    rs_run run = *caller;
-    run.progress = run.progress ? report_no_targets : NULL;
-    run.progress_context = (void *)caller;
-    rs_csr similar = {0};
-    RS_TRY(rs_find_neighbours(problem, &run, &similar));
-    rs_free(similar.values);
-    similar.values = NULL;
-    const recsys_status status = rs_csr_transpose(&similar, run.threads, allowed);
-    rs_csr_free(&similar);
-    return status;
-}
-
 static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
                              bool is_stochastic, rs_csr *weights, rs_elasticnet_report *reports)
 {
-    const int64_t *memory_limit = settings->run.memory_limit >= 0 ? &settings->run.memory_limit : NULL;
-    const rs_neighbour_problem similar = {
-        ratings, settings->similarity, settings->nonnegative, settings->neighbours, request->is_target, memory_limit};
+    const rs_run *run = &settings->run;
+    rs_elasticnet_problem problem = {.ratings = ratings,
+                                     .nonnegative = settings->nonnegative,
+                                     .top_k = settings->top_k,
+                                     .tolerance = settings->tolerance,
+                                     .max_iterations = settings->max_iterations,
+                                     .start = request->start,
+                                     .is_target = request->is_target,
+                                     .shard = request->shard,
+                                     .objectives = request->objectives,
+                                     .user_weights = settings->weighted.user_weights,
+                                     .l2_scales = settings->weighted.l2_scales,
+                                     .source_scales = settings->weighted.source_scales};
+    bool uses_blocks = false;
+    if (settings->neighbours > 0 && settings->loss == RS_LOSS_ALL)
+        RS_TRY(rs_fslim_is_better(&problem, settings->neighbours, &uses_blocks));
+    if (uses_blocks)
+        return rs_fslim_path(&problem, (rs_neighbours){settings->similarity, settings->neighbours}, request->n_points,
+                             request->penalties, run, weights, reports);
+
     rs_csr allowed = {0};
-    if (settings->neighbours > 0)
-        RS_TRY(preselect(&similar, &settings->run, &allowed));
-    const rs_elasticnet_problem problem = {.ratings = ratings,
-                                           .nonnegative = settings->nonnegative,
-                                           .top_k = settings->top_k,
-                                           .tolerance = settings->tolerance,
-                                           .max_iterations = settings->max_iterations,
-                                           .start = request->start,
-                                           .allowed = settings->neighbours > 0 ? &allowed : NULL,
-                                           .is_target = request->is_target,
-                                           .shard = request->shard,
-                                           .objectives = request->objectives};
+    if (settings->neighbours > 0) {
+        const rs_neighbour_problem search = {{ratings, NULL, problem.user_weights},
+                                             settings->similarity,
+                                             settings->nonnegative,
+                                             settings->neighbours,
+                                             request->is_target};
+        RS_TRY(rs_list_neighbours(&search, run, &allowed));
+        problem.allowed = &allowed;
+    }
     const rs_observed_method method = {is_stochastic, settings->learning_rate};
     const recsys_status status =
         settings->loss == RS_LOSS_OBSERVED
-            ? rs_observed_path(&problem, method, request->n_points, request->penalties, &settings->run, weights,
-                               reports)
-            : rs_elasticnet_path(&problem, request->n_points, request->penalties, &settings->run, weights, reports);
+            ? rs_observed_path(&problem, method, request->n_points, request->penalties, run, weights, reports)
+            : rs_elasticnet_path(&problem, request->n_points, request->penalties, run, weights, reports);
     rs_csr_free(&allowed);
     return status;
 }
@@ -103,7 +108,7 @@ static recsys_status solve_sgd(const rs_csr *ratings, const rs_slim_settings *se
 }
 
 #define ACCEPTED                                                                                                       \
-    "loss|l1|l2|nonnegative|top_k|tolerance|max_iterations|memory_limit|warm_start|"                                   \
+    "loss|textbook|l1|l2|nonnegative|top_k|tolerance|max_iterations|memory_limit|warm_start|"                          \
     "neighbours|" RS_SIMILARITY_OPTION_NAMES
 
 static const rs_tuning_range ranges[] = {
@@ -114,10 +119,12 @@ static const rs_tuning_range ranges[] = {
     {NULL},
 };
 
-static const rs_slim_algorithm cd = {{"slim", "cd", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED, rs_slim_fit,
-                                      rs_slim_update, ranges, .is_convex = true},
+static const rs_slim_algorithm cd = {{"slim", "cd", &rs_slim_kind, recsys_slim_fit_options,
+                                      ACCEPTED "|" RS_WEIGHTING_NAMES, rs_slim_fit, rs_slim_update, ranges,
+                                      .is_convex = true},
                                      settle_cd,
                                      solve_cd,
+                                     .weighting = &weighting,
                                      .has_paths = true,
                                      .has_shards = true};
 static const rs_slim_algorithm sgd = {{"slim", "sgd", &rs_slim_kind, recsys_slim_fit_options, "learning_rate|" ACCEPTED,

@@ -34,6 +34,7 @@ static recsys_status renumber(const recsys_slim *start, const recsys_urm *rating
 
 typedef struct {
     recsys_urm *start;
+    rs_csr unscaled;               /* the start, with values of its own */
     rs_csr *weights;               /* of each point */
     rs_elasticnet_report *reports; /* likewise */
 } scratch;
@@ -45,15 +46,24 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
         RS_TRY(renumber(settings->warm_start, ratings, &own->start));
         request.start = own->start ? &own->start->ratings : &settings->warm_start->weights;
     }
+    if (request.start && (settings->weighted.source_scales || settings->weighted.target_scales)) {
+        own->unscaled = *request.start;
+        own->unscaled.values = rs_copy(request.start->values, rs_csr_n_entries(request.start), sizeof(float));
+        if (!own->unscaled.values)
+            return RECSYS_ERROR_MEMORY;
+        rs_weighted_unscale(&settings->weighted, &own->unscaled);
+        request.start = &own->unscaled;
+    }
     RS_TRY(RS_CALLOC(own->weights, request.n_points));
     RS_TRY(RS_CALLOC(own->reports, request.n_points));
     for (int32_t point = 0; point < request.n_points; point++) {
         RS_TRY(describe(ratings, *settings, request.penalties[point], &models[point]->base));
         own->reports[point].objective = NAN;
     }
-    RS_TRY(settings->algorithm->solve(&settings->treated->ratings, settings, &request, own->weights, own->reports));
+    RS_TRY(settings->algorithm->solve(settings->weighted.ratings, settings, &request, own->weights, own->reports));
     for (int32_t point = 0; point < request.n_points; point++) {
         const rs_elasticnet_report report = own->reports[point];
+        rs_weighted_scale_targets(&settings->weighted, &own->weights[point]);
         models[point]->weights = own->weights[point];
         models[point]->base.report = (rs_fit_report){report.objective, report.sweeps, report.n_unconverged == 0};
         models[point]->n_unconverged = report.n_unconverged;
@@ -72,6 +82,7 @@ recsys_status rs_slim_solve(const recsys_urm *ratings, const rs_slim_settings *s
     scratch own = {0};
     const recsys_status status = solve(ratings, settings, request, &own, models);
     recsys_urm_free(own.start);
+    rs_free(own.unscaled.values);
     rs_free(own.weights);
     rs_free(own.reports);
     return status;

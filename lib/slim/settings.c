@@ -13,31 +13,47 @@ static const rs_option rows[] = {
     {"loss", RS_CHOICE, FIELD(loss), "all",
      "all counts unrated cells as 0, for top-N; observed fits only the ratings, and is implied by sgd",
      .choices = "all|observed"},
+    {"textbook", RS_CHOICE, FIELD(textbook), "auto",
+     "true makes the other defaults add nothing to the model: raw values, no weighting and all items. auto is true if "
+     "l1 or l2 is given, or for knn top_k or an option of the similarity",
+     .choices = "auto|true|false", .is_transient = true},
     {"l1", RS_REAL, FIELD(l1), "auto", "Weight of the L1 penalty; auto follows the data", .maximum = RS_MAX_PENALTY},
     {"l2", RS_REAL, FIELD(l2), "auto", "Weight of the L2 penalty; auto follows the data", .maximum = RS_MAX_PENALTY},
     {"nonnegative", RS_BOOLEAN, FIELD(nonnegative), "true", "Allow no negative weight; EASE implies false"},
     {"top_k", RS_INT32, FIELD(top_k), "auto",
-     "Weights kept for each target, the largest in size; 0 keeps all. auto is 100 for knn, up to 1000 for "
-     "sparse_cholesky, and else 0",
-     .maximum = INT32_MAX},
+     "Weights kept for each target, the largest in size; 0 keeps all. auto suits the model", .maximum = INT32_MAX},
     {"tolerance", RS_REAL, FIELD(tolerance), "auto",
      "How near its optimum each target must come; auto suits the solver", .maximum = 1},
     {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
      "The most sweeps, epochs or steps for each target; auto suits the solver", .minimum = 1, .maximum = INT32_MAX},
     {"learning_rate", RS_REAL, FIELD(learning_rate), "auto",
      "Step of sgd on half the squared error; auto takes a safe one for each weight", .minimum = 1e-30, .maximum = 1e30},
-    {"neighbours", RS_INT32, FIELD(neighbours), "0",
-     "Fit each target on only this many of its most similar items (fSLIM); 0 is all", .maximum = INT32_MAX},
+    {"neighbours", RS_INT32, FIELD(neighbours), "auto",
+     "Fit each target on only this many of its most similar items (fSLIM); 0 is all, and auto is all unless the data "
+     "is large and no penalty is given",
+     .maximum = INT32_MAX},
     {"similarity", RS_CHOICE, FIELD(similarity.kind), "cosine", "How knn and neighbours compare items",
      .choices = RS_SIMILARITY_CHOICES},
-    {"shrinkage", RS_REAL, FIELD(similarity.shrinkage), "0",
+    {"shrinkage", RS_REAL, FIELD(similarity.shrinkage), "auto",
      "Added to the similarity's denominator, to discount thin evidence", .maximum = RS_MAX_PENALTY},
-    {"asymmetry", RS_REAL, FIELD(similarity.asymmetry), "0.5",
+    {"asymmetry", RS_REAL, FIELD(similarity.asymmetry), "auto",
      "The history item's share of the denominator of cosine or pearson", .maximum = 1},
     {"tversky_alpha", RS_REAL, FIELD(similarity.alpha), "0.5", "Weight of the users who have only the history item",
      .maximum = 100},
     {"tversky_beta", RS_REAL, FIELD(similarity.beta), "0.5", "Weight of the users who have only the target",
      .maximum = 100},
+    {"user_exponent", RS_REAL, FIELD(weighting.user_exponent), "auto",
+     "A user with d times the mean number of entries counts for d^-user_exponent", .maximum = 1.5},
+    {"l2_exponent", RS_REAL, FIELD(weighting.l2_exponent), "auto",
+     "The weights of an item with d times the mean number of entries have the penalty l2 d^l2_exponent",
+     .maximum = 1.5},
+    {"source_exponent", RS_REAL, FIELD(weighting.source_exponent), "auto",
+     "After the fit, a weight is multiplied by d^source_exponent of its item in the history", -1, 1},
+    {"target_exponent", RS_REAL, FIELD(weighting.target_exponent), "auto",
+     "After the fit, a weight is divided by d^target_exponent of its target", -1, 1},
+    {"max_history", RS_INT32, FIELD(weighting.max_history), "auto",
+     "The fit leaves out users with more entries; 0 is no limit, and auto is 30 times the median or 1000",
+     .maximum = INT32_MAX},
     RS_MEMORY_OPTION(rs_slim_settings, run),
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model whose weights cd or sgd starts from",
      .choices = "recsys_slim"},
@@ -70,6 +86,9 @@ recsys_status rs_slim_settle_similarity(rs_slim_settings *settings, const recsys
         [RS_JACCARD] = {"similarity=jaccard", "asymmetry|tversky_alpha|tversky_beta"},
         [RS_TVERSKY] = {"similarity=tversky", "asymmetry"},
     };
+    rs_similarity *similarity = &settings->similarity;
+    similarity->shrinkage = isnan(similarity->shrinkage) ? 0 : similarity->shrinkage;
+    similarity->asymmetry = isnan(similarity->asymmetry) ? 0.5 : similarity->asymmetry;
     settings->unused = kinds[settings->similarity.kind].unused;
     RS_TRY(rs_options_refuse(options, settings->unused, kinds[settings->similarity.kind].choice));
     if (settings->min_rating == settings->max_rating && settings->similarity.kind == RS_PEARSON)
@@ -109,6 +128,37 @@ static recsys_status check_ratings(rs_slim_settings *settings, const rs_csr *rat
     return RECSYS_OK;
 }
 
+static bool is_any_given(const recsys_options *options, const char *names)
+{
+    for (const rs_option *row = rows; names && row < rows + RS_COUNT(rows); row++) {
+        const char *text = rs_find_word(names, row->name) >= 0 ? recsys_options_get(options, row->name) : NULL;
+        if (text && rs_find_word("auto", text) != 0)
+            return true;
+    }
+    return false;
+}
+
+static rs_weighting with_defaults(rs_weighting given, rs_weighting defaults)
+{
+    return (rs_weighting){isnan(given.user_exponent) ? defaults.user_exponent : given.user_exponent,
+                          isnan(given.l2_exponent) ? defaults.l2_exponent : given.l2_exponent,
+                          isnan(given.source_exponent) ? defaults.source_exponent : given.source_exponent,
+                          isnan(given.target_exponent) ? defaults.target_exponent : given.target_exponent,
+                          given.max_history == RS_AUTO ? defaults.max_history : given.max_history};
+}
+
+static recsys_status weigh_by_degree(rs_slim_settings *settings)
+{
+    const rs_csr *ratings = &settings->treated->ratings;
+    if (!settings->is_textbook && settings->algorithm->weighting) {
+        rs_weighting defaults = *settings->algorithm->weighting;
+        RS_TRY(rs_default_max_history(ratings, &defaults.max_history));
+        settings->weighting = with_defaults(settings->weighting, defaults);
+    }
+    const rs_weighting weighting = with_defaults(settings->weighting, (rs_weighting){0});
+    return rs_weighted_init(&settings->weighted, ratings, &weighting, &settings->run);
+}
+
 recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
                                     const recsys_urm *ratings, rs_slim_settings *out)
 {
@@ -120,10 +170,16 @@ recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_
     const bool predicts_ratings = out->loss == RS_LOSS_OBSERVED || out->algorithm->fits_only_ratings;
     RS_TRY(rs_treat_for_fit(ratings, options, predicts_ratings, &out->common.treatment, &out->treated));
     RS_TRY(check_ratings(out, &out->treated->ratings));
-    return out->algorithm->settle(out, options, &out->treated->ratings);
+    if (predicts_ratings)
+        RS_TRY(rs_options_refuse(options, RS_WEIGHTING_NAMES, "loss=observed"));
+    out->is_textbook = predicts_ratings || rs_is_textbook(options) ||
+                       (out->textbook == 0 && is_any_given(options, out->algorithm->textbook_options));
+    RS_TRY(weigh_by_degree(out));
+    return out->algorithm->settle(out, options, out->weighted.ratings);
 }
 
 void rs_slim_settings_free(rs_slim_settings *settings)
 {
+    rs_weighted_free(&settings->weighted);
     recsys_urm_free(settings->treated);
 }

@@ -5,6 +5,7 @@
 #include "elasticnet/elasticnet.h"
 #include "model/algorithm.h"
 #include "similarity/similarity.h"
+#include "slim/degree.h"
 #include "slim/slim.h"
 
 enum { RS_LOSS_ALL, RS_LOSS_OBSERVED };
@@ -19,6 +20,7 @@ typedef struct rs_slim_algorithm rs_slim_algorithm;
 typedef struct {
     int32_t model, solver; /* only checked: they chose `algorithm` */
     int32_t loss;
+    int32_t textbook; /* 0 for auto; see is_textbook */
     double l1, l2;
     bool nonnegative;
     int32_t top_k;
@@ -27,12 +29,15 @@ typedef struct {
     double learning_rate;
     int32_t neighbours;
     rs_similarity similarity;
+    rs_weighting weighting; /* what stays auto is 0, and is left out of options_used */
     const recsys_slim *warm_start;
     rs_model_settings common;
     rs_run run;
 
     const rs_slim_algorithm *algorithm;
-    recsys_urm *treated;          /* the ratings, as the solver gets them */
+    bool is_textbook;             /* the caller's options fix the model, and nothing is added to it */
+    recsys_urm *treated;          /* the ratings with their values treated... */
+    rs_weighted weighted;         /* ...and as the solver gets them */
     const char *unused;           /* accepted options that the others leave without a meaning: "a|b|c" */
     bool deals_shards;            /* the solver deals its own groups of targets to the shards */
     float min_rating, max_rating; /* of the ratings that these were settled for */
@@ -56,7 +61,9 @@ struct rs_slim_algorithm {
     recsys_status (*solve)(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
                            rs_csr *weights, rs_elasticnet_report *reports);
     bool has_paths, has_shards;
-    bool fits_only_ratings; /* it implies loss=observed */
+    bool fits_only_ratings;        /* it implies loss=observed */
+    const rs_weighting *weighting; /* its default, less max_history; NULL for none */
+    const char *textbook_options;  /* NULL, or those that fix its model as a penalty does: "a|b|c" */
 };
 
 /* Reads and checks `options`, treats `ratings`, checks that the two suit each other, and settles what is "auto". *out

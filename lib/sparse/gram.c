@@ -175,6 +175,23 @@ void rs_gram_sum_column(const rs_gram *gram, int32_t target, int32_t last, float
     combine(gram->by_user, users_of(gram, target), last, sums, scratch);
 }
 
+void rs_gram_clear_column(const rs_gram *gram, int32_t target, int32_t last, float *sums)
+{
+    enum { CELLS_IN_THE_TIME_OF_AN_ENTRY = 16 };
+    const rs_csr *by_user = gram->by_user;
+    const combination x = users_of(gram, target);
+    int64_t work = 0;
+    for (int32_t k = 0; k < x.count && work <= last; k++)
+        work += CELLS_IN_THE_TIME_OF_AN_ENTRY * (int64_t)rs_csr_row_length(by_user, x.users[k]);
+    if (work > last) {
+        memset(sums, 0, ((size_t)last + 1) * sizeof *sums);
+        return;
+    }
+    for (const int32_t *user = x.users; user < x.users + x.count; user++)
+        for (int64_t k = by_user->offsets[*user]; k < by_user->offsets[*user + 1] && by_user->columns[k] <= last; k++)
+            sums[by_user->columns[k]] = 0;
+}
+
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
 {
     const combination x = users_of(gram, target);
@@ -194,12 +211,12 @@ void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double 
     }
 }
 
-void rs_gram_add_reach(const rs_csr *by_user, int64_t *reach)
+void rs_gram_count_products(const rs_csr *by_user, int64_t *n_products)
 {
     for (int32_t user = 0; user < by_user->n_rows; user++) {
         const int64_t begin = by_user->offsets[user], end = by_user->offsets[user + 1];
         for (int64_t k = begin; k < end; k++)
-            reach[by_user->columns[k]] += end - begin;
+            n_products[by_user->columns[k]] += end - begin;
     }
 }
 

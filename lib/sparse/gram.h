@@ -33,12 +33,15 @@ void rs_gram_column_of(const rs_gram *gram, int32_t target, rs_gram_column *colu
  * callers that use the symmetry. `scratch` is as long as `sums`. */
 void rs_gram_sum_column(const rs_gram *gram, int32_t target, int32_t last, float *sums, float *scratch);
 
+/* Zeroes what that has set, in no more time than it took. */
+void rs_gram_clear_column(const rs_gram *gram, int32_t target, int32_t last, float *sums);
+
 /* Adds r_i . r_target to sums[i] for each i <= target. */
 void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
 
-/* Adds to reach[i] the total length of the rows that hold item i: the work of its column. */
-void rs_gram_add_reach(const rs_csr *by_user, int64_t *reach);
+/* Adds to n_products[i] the total length of the rows that hold item i: the work of its column. */
+void rs_gram_count_products(const rs_csr *by_user, int64_t *n_products);
 
 /* r_item . r_item, without the users' weights and with them. */
 double rs_gram_diagonal(const rs_csr *by_item, int32_t item);

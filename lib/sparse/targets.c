@@ -8,6 +8,8 @@
 recsys_status rs_keep_weights(const rs_targets *targets, int32_t model, int32_t worker, int32_t target, int32_t count,
                               int32_t *items, float *weights)
 {
+    for (int32_t k = 0; targets->source_scales && k < count; k++)
+        weights[k] *= targets->source_scales[items[k]];
     count = rs_prune_kernels_for(targets->watch->run->simd)->keep_largest(items, weights, count, targets->top_k);
     return rs_collector_put(targets->collectors[model], worker, target, count, items, weights);
 }
@@ -19,7 +21,11 @@ static recsys_status solve_and_collect(rs_targets *targets, rs_csr *models)
         if (targets->most_bytes != 0)
             rs_collector_limit(targets->collectors[model], targets->most_bytes / targets->n_models);
     }
-    RS_TRY(rs_watched_for(targets->watch, targets->n_workers, targets->n_tasks, targets->solve, targets->context));
+    do {
+        if (targets->next_round)
+            RS_TRY(targets->next_round(targets->context, &targets->n_tasks));
+        RS_TRY(rs_watched_for(targets->watch, targets->n_workers, targets->n_tasks, targets->solve, targets->context));
+    } while (targets->next_round && targets->n_tasks > 0);
     double objective = NAN;
     if (targets->conclude)
         RS_TRY(targets->conclude(targets->context, &objective));

@@ -4,7 +4,7 @@
 
 #include "sparse/collector.h"
 
-/* The caller sets all but the last. `conclude` and `most_bytes` may be left zero. */
+/* The caller sets all but the last. Those from `conclude` on may be left zero. */
 typedef struct {
     rs_watch *watch;
     int32_t n_items;
@@ -17,6 +17,9 @@ typedef struct {
     recsys_status (*conclude)(void *context, double *objective);
     void *context;
     double most_bytes; /* for the models, where their size is not known beforehand */
+    /* For tasks that come in rounds, in place of `n_tasks`: prepares the next, and gives its tasks or 0 at the end. */
+    recsys_status (*next_round)(void *context, int64_t *n_tasks);
+    const float *source_scales; /* multiply the weights of each item in the history, before top_k */
 
     rs_collector **collectors;
 } rs_targets;

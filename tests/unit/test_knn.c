@@ -66,7 +66,7 @@ static void check_definition(const recsys_urm *urm, const definition *rule)
 TEST(each_similarity_matches_its_definition)
 {
     static const definition rules[] = {
-        {"", .alpha = 0.5, .beta = 0.5},
+        {"similarity=cosine", .alpha = 0.5, .beta = 0.5},
         {"asymmetry=0.2 shrinkage=3", .shrinkage = 3, .alpha = 0.2, .beta = 0.8},
         {"similarity=jaccard shrinkage=2", .counts = true, .shrinkage = 2, .alpha = 1, .beta = 1},
         {"similarity=tversky tversky_alpha=0.1 tversky_beta=1.5", .counts = true, .alpha = 0.1, .beta = 1.5},
@@ -88,14 +88,14 @@ TEST(stored_zeros_give_no_similarity_and_copies_give_at_most_one)
         if (ratings.columns[k] == 0)
             ratings.values[k] = 0;
     recsys_urm *urm = urm_taking(ratings);
-    check_definition(urm, &(definition){"", .alpha = 0.5, .beta = 0.5});
+    check_definition(urm, &(definition){"similarity=cosine", .alpha = 0.5, .beta = 0.5});
     check_definition(urm, &(definition){"similarity=jaccard", .counts = true, .alpha = 1, .beta = 1});
     recsys_urm_free(urm);
 
     for (int32_t tenths = 1; tenths < 30; tenths++) {
         const float x = (float)tenths / 10;
         urm = urm_taking(csr_from_dense(2, 3, (const float[]){x, x, -x, 0.7F, 0.7F, -0.7F}));
-        recsys_slim *model = fit_item_model(urm, with("solver=knn nonnegative=false"));
+        recsys_slim *model = fit_item_model(urm, with("solver=knn textbook=true nonnegative=false"));
         assert_near(weight_of(model, 0, 1), 1 - 0x1p-20, 0x1p-20);
         assert_near(weight_of(model, 0, 2), 0x1p-20 - 1, 0x1p-20);
         recsys_slim_free(model);

@@ -151,7 +151,8 @@ TEST(an_update_refits_the_affected_columns_and_keeps_the_rest)
 
 TEST(an_update_of_nothing_or_of_a_closed_form_is_a_new_fit)
 {
-    static const char *const solvers[] = {"solver=cd", "solver=sgd", "solver=knn", "solver=cholesky l2=30"};
+    static const char *const solvers[] = {"solver=cd", "solver=sgd", "solver=knn shrinkage=9 user_exponent=0.3",
+                                          "solver=cholesky l2=30"};
     recsys_urm *before = named_ratings(0);
     recsys_urm *grown = with_event(before, "user1", "novelty");
     for (int32_t k = 0; k < RS_COUNT(solvers); k++) {

@@ -152,7 +152,7 @@ static recsys_status take_census(const rs_csr *ratings, census *items)
     RS_TRY(RS_CALLOC(items->n_products, ratings->n_columns));
     for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
         items->counts[ratings->columns[k]]++;
-    rs_gram_add_reach(ratings, items->n_products);
+    rs_gram_count_products(ratings, items->n_products);
     for (int32_t item = 0; item < ratings->n_columns; item++)
         for (int bits = bit_length(items->counts[item]); bits >= 0; bits--)
             items->n_popular[bits]++;

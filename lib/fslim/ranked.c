@@ -1,0 +1,82 @@
+#include "fslim/ranked.h"
+
+#include "core/memory.h"
+#include "core/top_k.h"
+
+#include <math.h>
+
+static recsys_status rank_items(rs_ranked *self, const rs_csr *ratings)
+{
+    RS_TRY(RS_ALLOC(self->items, ratings->n_columns));
+    RS_TRY(RS_ALLOC(self->ranks, ratings->n_columns));
+    float *counts = NULL; /* they stop at 2^24, which is popular enough */
+    RS_TRY(RS_CALLOC(counts, ratings->n_columns));
+    for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
+        counts[ratings->columns[k]]++;
+    const recsys_status status = rs_order_by_score(ratings->n_columns, counts, self->items);
+    rs_free(counts);
+    for (int32_t rank = 0; status == RECSYS_OK && rank < ratings->n_columns; rank++)
+        self->ranks[self->items[rank]] = rank;
+    return status;
+}
+
+/* Transposing twice sorts each user's row. */
+static recsys_status renumber(rs_ranked *self, const rs_csr *ratings, rs_watch *watch)
+{
+    rs_csr unsorted = *ratings;
+    RS_TRY(RS_ALLOC(unsorted.columns, rs_csr_n_entries(ratings)));
+    for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
+        unsorted.columns[k] = self->ranks[ratings->columns[k]];
+    const recsys_status status = rs_watched_transpose(watch, &unsorted, &self->by_item);
+    rs_free(unsorted.columns);
+    RS_TRY(status);
+    return rs_watched_transpose(watch, &self->by_item, &self->by_user);
+}
+
+/* |r_i . r_k| <= max |r| sum_u w_u |r_ui|. */
+static void measure_items(rs_ranked *self)
+{
+    const rs_csr *by_item = &self->by_item;
+    const float *weights = self->gram.user_weights;
+    float largest = by_item->values ? 0 : 1;
+    for (int64_t k = 0; by_item->values && k < rs_csr_n_entries(by_item); k++)
+        largest = fabsf(by_item->values[k]) > largest ? fabsf(by_item->values[k]) : largest;
+    for (int32_t item = 0; item < by_item->n_rows; item++) {
+        double squares = 0, sizes = 0;
+        for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
+            const double size = fabsf(rs_csr_value(by_item, k)), weight = weights ? weights[by_item->columns[k]] : 1;
+            squares += weight * size * size;
+            sizes += weight * size;
+        }
+        self->squares[item] = (float)squares;
+        self->bounds[item] = (float)(largest * sizes);
+    }
+}
+
+recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float *user_weights, rs_watch *watch)
+{
+    RS_TRY(rank_items(self, ratings));
+    RS_TRY(renumber(self, ratings, watch));
+    self->gram = (rs_gram){&self->by_user, &self->by_item, user_weights};
+    RS_TRY(RS_ALLOC(self->squares, ratings->n_columns));
+    RS_TRY(RS_ALLOC(self->bounds, ratings->n_columns));
+    measure_items(self);
+    return RECSYS_OK;
+}
+
+void rs_ranked_free(rs_ranked *self)
+{
+    rs_free(self->items);
+    rs_free(self->ranks);
+    rs_csr_free(&self->by_user);
+    rs_csr_free(&self->by_item);
+    rs_free(self->squares);
+    rs_free(self->bounds);
+}
+
+double rs_ranked_bytes(rs_csr_size size, int32_t threads)
+{
+    const rs_csr_size by_item = {size.n_columns, size.n_rows, size.n_entries, size.has_values};
+    return 32.0 * size.n_columns + fmax(rs_csr_transpose_bytes(size, threads) + rs_csr_bytes(size),
+                                        rs_csr_transpose_bytes(by_item, threads) + rs_csr_bytes(by_item));
+}
