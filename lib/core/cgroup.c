@@ -1,9 +1,10 @@
 #include "core/cgroup.h"
 
-#include "core/text.h"
+#include "core/format.h"
 
 #include <limits.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 

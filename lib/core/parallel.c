@@ -1,8 +1,8 @@
 #include "core/parallel.h"
 
+#include "core/format.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/text.h"
 
 #include <pthread.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "core/status.h"
 
-#include "core/text.h"
+#include "core/format.h"
 
 #include <string.h>
 

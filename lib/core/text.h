@@ -1,26 +1,16 @@
-/* Numbers to and from text in the C locale, whatever the host's is; text that grows; lists of words. */
+/* Text that grows, and lists of words. */
 #ifndef RS_CORE_TEXT_H
 #define RS_CORE_TEXT_H
 
 #include <recsys/core.h>
 
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/format.h"
 
-enum { RS_NUMBER_SIZE = 32 };
+#include <stdbool.h>
 
 /* A macro's value, as a string literal. */
 #define RS_TEXT_OF(macro) RS_QUOTED(macro)
 #define RS_QUOTED(words) #words
-
-/* strtod, vsnprintf and snprintf in the C locale. */
-double rs_strtod(const char *text, char **end);
-__attribute__((format(printf, 3, 0))) int rs_vformat(char *buffer, size_t size, const char *format, va_list arguments);
-__attribute__((format(printf, 3, 4))) int rs_format(char *buffer, size_t size, const char *format, ...);
-
-/* Writes `value` in few digits, but enough to read back as the same double. */
-void rs_format_number(double value, char buffer[RS_NUMBER_SIZE]);
 
 /* Starts zeroed; `bytes` ends in NUL after any append, and is freed with rs_free. */
 typedef struct {

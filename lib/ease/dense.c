@@ -2,7 +2,7 @@
 #include "ease/inverse.h"
 
 #include "core/budget.h"
-#include "core/text.h"
+#include "core/format.h"
 #include "ease/elimination.h"
 #include "kernels/prune.h"
 #include "sparse/collector.h"

@@ -4,7 +4,7 @@
 #include "ease/neighbourhood.h"
 
 #include "core/budget.h"
-#include "core/text.h"
+#include "core/format.h"
 #include "ease/pruned_gram.h"
 #include "kernels/prune.h"
 #include "kernels/ridge.h"

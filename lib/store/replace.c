@@ -1,12 +1,13 @@
 #include "store/replace.h"
 
-#include "core/text.h"
+#include "core/format.h"
 #include "store/access.h"
 #include "store/system_error.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
