@@ -13,7 +13,7 @@ enum { ITEMS_IN_A_TASK = 32, SPARE_CELLS = 16 };
 
 typedef struct {
     const rs_batch *batch;
-    const rs_ranked *ratings;
+    const rs_products *gram;
     const rs_blocks_kernels *kernels;
     rs_csr uses;     /* for each item, the blocks that have it, and its place in each */
     float *products; /* for each worker, one for each item and as much scratch: zero between items */
@@ -119,19 +119,19 @@ __attribute__((always_inline)) static inline void prefetch_rows(const counting *
 static recsys_status deal_items(void *context, int64_t task, int32_t worker)
 {
     const counting *job = context;
-    const rs_gram *gram = &job->ratings->gram;
+    const rs_products *gram = job->gram;
     const int32_t n_items = job->uses.n_rows, end = (int32_t)rs_min(n_items, (task + 1) * ITEMS_IN_A_TASK);
     float *products = job->products + 2 * (int64_t)worker * n_items;
     for (int32_t item = (int32_t)task * ITEMS_IN_A_TASK; item < end && !job->watch->is_stopped; item++) {
         if (rs_csr_row_length(&job->uses, item) == 0)
             continue;
-        rs_gram_sum_column(gram, item, item, products, products + n_items);
+        gram->sum(gram->source, item, worker, products, products + n_items);
         for (int64_t use = job->uses.offsets[item]; use < job->uses.offsets[item + 1]; use++) {
             prefetch_rows(job, use);
             const block_row row = row_of(job, use);
-            job->kernels->pack_row(products, row.members, row.count, rs_batch_unit(job->ratings, item), row.cells);
+            job->kernels->pack_row(products, row.members, row.count, rs_batch_unit(gram, item), row.cells);
         }
-        rs_gram_clear_column(gram, item, item, products);
+        gram->clear(gram->source, item, worker, products);
     }
     return rs_watch_work(job->watch, worker, 0);
 }
@@ -144,11 +144,11 @@ static recsys_status count_blocks(counting *job)
     return rs_watched_for(job->watch, threads, rs_blocks(n_items, ITEMS_IN_A_TASK), deal_items, job);
 }
 
-recsys_status rs_batch_next(rs_batch *batch, const rs_ranked *ratings, const rs_csr *neighbours, double bytes,
+recsys_status rs_batch_next(rs_batch *batch, const rs_products *gram, const rs_csr *neighbours, double bytes,
                             rs_watch *watch)
 {
     RS_TRY(lay_out(batch, neighbours, bytes));
-    counting job = {batch, ratings, rs_blocks_kernels_for(watch->run->simd), .watch = watch};
+    counting job = {batch, gram, rs_blocks_kernels_for(watch->run->simd), .watch = watch};
     const recsys_status status = count_blocks(&job);
     rs_csr_free(&job.uses);
     rs_free(job.products);

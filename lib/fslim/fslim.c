@@ -1,41 +1,12 @@
-/* 1. Number the items by popularity (ranked.h).
- * 2. Find each target's neighbours.
- * 3. For as many targets as memory allows, count the products among each one's neighbours (batch.h).
- * 4. Fit each of those targets on its own block of products (block.h), and go back to 3.
- *
- * Here an "item" is in the caller's numbering, and a "rank" in the one by popularity. */
+/* Numbers the items by popularity (ranked.h), finds each target's neighbours, and fits it on them (block_fit.h). */
 #include "fslim/fslim.h"
 
 #include "core/budget.h"
 #include "core/memory.h"
-#include "core/numbers.h"
-#include "elasticnet/solutions.h"
-#include "fslim/batch.h"
-#include "fslim/block.h"
+#include "fslim/block_fit.h"
+#include "fslim/ranked.h"
 
-#include <string.h>
-
-enum { TARGETS_IN_A_TASK = 32 };
-
-typedef struct {
-    rs_block block;
-    float *units;   /* of each member's row of cells */
-    int32_t *items; /* with `weights`, a solution on its way out */
-    float *weights;
-} workspace;
-
-typedef struct {
-    rs_solutions solutions;
-    rs_neighbours wanted;
-    rs_ranked ratings;
-    bool *is_target;   /* by rank */
-    rs_csr neighbours; /* likewise */
-    double batch_bytes;
-    rs_batch batch;
-    workspace *workspaces;
-} solver;
-
-static recsys_status rank_items(solver *self)
+static recsys_status rank_items(rs_block_fit *self, rs_ranked *ratings)
 {
     const rs_elasticnet_problem *problem = self->solutions.problem;
     rs_run *run = &self->solutions.run;
@@ -43,157 +14,51 @@ static recsys_status rank_items(solver *self)
         rs_solutions_bytes(&self->solutions) + rs_ranked_bytes(rs_csr_size_of(problem->ratings), run->threads);
     RS_TRY(rs_claim_memory(run, (rs_memory_need){bytes, 0, "the fit"}));
     RS_TRY(rs_solutions_start(&self->solutions));
-    RS_TRY(rs_ranked_init(&self->ratings, problem->ratings, problem->user_weights, &self->solutions.watch));
+    RS_TRY(rs_ranked_init(ratings, problem->ratings, problem->user_weights, &self->solutions.watch));
 
     RS_TRY(RS_ALLOC(self->is_target, problem->ratings->n_columns));
     self->solutions.watch.total = 0;
     for (int32_t rank = 0; rank < problem->ratings->n_columns; rank++) {
-        self->is_target[rank] = rs_is_target(problem, self->ratings.items[rank]) && rs_shard_owns(problem->shard, rank);
+        self->is_target[rank] = rs_is_target(problem, ratings->items[rank]) && rs_shard_owns(problem->shard, rank);
         self->solutions.watch.total += self->is_target[rank];
     }
     return RECSYS_OK;
 }
 
-/* Under a limit the batches shrink, to a third of what is left: the rest is for the model. */
-static recsys_status make_room(solver *self)
+static void sum_products(const void *gram, int32_t rank, int32_t worker, float *sums, float *scratch)
 {
-    rs_run *run = &self->solutions.run;
-    const int32_t n_items = self->neighbours.n_rows, capacity = (int32_t)rs_min(self->wanted.count + 1, n_items);
-    const double per_thread = rs_block_bytes(capacity) + sizeof(float) * (3.0 * capacity + 2.0 * n_items);
-    const double shared = rs_csr_bytes(rs_csr_size_of(&self->neighbours)) + rs_batch_bytes(capacity) +
-                          rs_csr_transpose_bytes((rs_csr_size){0, n_items}, run->threads);
-    RS_TRY(rs_claim_memory(run, (rs_memory_need){shared, per_thread, "the fit", "use fewer neighbours"}));
-    self->batch_bytes = fmin(rs_batch_room(&self->ratings.by_user, (double)rs_csr_n_entries(&self->neighbours)),
-                             rs_memory_left(run) / 3);
-    RS_TRY(rs_claim_memory(run, (rs_memory_need){self->batch_bytes, 0, "the fit"}));
-
-    RS_TRY(RS_CALLOC(self->workspaces, run->threads));
-    for (workspace *space = self->workspaces; space < self->workspaces + run->threads; space++) {
-        RS_TRY(rs_block_alloc(capacity, run->simd, &space->block));
-        RS_TRY(RS_ALLOC(space->units, capacity));
-        RS_TRY(RS_ALLOC(space->items, capacity));
-        RS_TRY(RS_ALLOC(space->weights, capacity));
-    }
-    return RECSYS_OK;
+    (void)worker;
+    rs_gram_sum_column(gram, rank, rank, sums, scratch);
 }
 
-static void free_batches(solver *self)
+static void clear_products(const void *gram, int32_t rank, int32_t worker, float *sums)
 {
-    rs_batch_free(&self->batch);
-    rs_csr_free(&self->neighbours);
+    (void)worker;
+    rs_gram_clear_column(gram, rank, rank, sums);
 }
 
-static recsys_status count_next_batch(void *context, int64_t *n_tasks)
+static recsys_status solve(rs_block_fit *fit, rs_ranked *ratings, rs_similarity similarity, rs_csr *weights,
+                           rs_elasticnet_report *reports)
 {
-    solver *self = context;
-    rs_watch *watch = &self->solutions.watch;
-    *n_tasks = 0;
-    if (self->batch.end == self->neighbours.n_rows || watch->is_stopped) {
-        free_batches(self);
-        return RECSYS_OK;
-    }
-    RS_TRY(rs_batch_next(&self->batch, &self->ratings, &self->neighbours, self->batch_bytes, watch));
-    *n_tasks = rs_blocks(self->batch.end - self->batch.first, TARGETS_IN_A_TASK);
-    return RECSYS_OK;
-}
-
-/* Sets up the block of the target of rank `rank`, but for its diagonal. The target is a member, so its row is b. */
-static void load_block(const solver *self, int32_t rank, const int32_t *members, int32_t count, workspace *space)
-{
-    const rs_batch *batch = &self->batch;
-    rs_block *block = &space->block;
-    rs_block_start(block, count);
-    int64_t own = 0;
-    for (int32_t k = 0; k < count; k++) {
-        space->units[k] = rs_batch_unit(&self->ratings, members[k]);
-        own += members[k] < rank;
-    }
-    rs_blocks_kernels_for(self->solutions.run.simd)
-        ->unpack(batch->cells + batch->starts[rank - batch->first], space->units, count, block->set.stride,
-                 block->set.block);
-    for (int32_t k = 0; k < count; k++)
-        block->products[k] = k == own ? 0 : block->set.block[own * block->set.stride + k];
-
-    const rs_csr *start = &self->solutions.start;
-    for (int32_t k = 0; start->offsets && k < count; k++) {
-        const int64_t entry =
-            k == own ? -1 : rs_csr_find(start, self->ratings.items[rank], self->ratings.items[members[k]]);
-        block->set.weights[k] = entry < 0 ? 0 : rs_csr_value(start, entry);
-    }
-}
-
-static recsys_status fit_target(solver *self, int32_t rank, int32_t worker)
-{
-    const rs_elasticnet_problem *problem = self->solutions.problem;
-    const rs_csr *lists = &self->batch.members;
-    const int32_t *members = lists->columns + lists->offsets[rank - self->batch.first], *items = self->ratings.items;
-    const int32_t count = rs_csr_row_length(lists, rank - self->batch.first);
-    workspace *space = &self->workspaces[worker];
-    const rs_working_set *set = &space->block.set;
-    load_block(self, rank, members, count, space);
-
-    rs_solver_rules rules = {.tolerance = problem->tolerance,
-                             .max_sweeps = problem->max_iterations,
-                             .random = rs_random_stream(self->solutions.run.seed, rank)};
-    for (int32_t point = 0; point < self->solutions.n_points; point++) {
-        const rs_penalty penalty = self->solutions.penalties[point];
-        for (int32_t k = 0; k < count; k++) {
-            space->items[k] = items[members[k]];
-            const double l2 = penalty.l2 * (problem->l2_scales ? problem->l2_scales[space->items[k]] : 1);
-            set->block[k * set->stride + k] =
-                members[k] == rank ? 0 : self->ratings.squares[members[k]] + rs_in_single_precision(l2);
-        }
-        rules.l1 = rs_in_single_precision(penalty.l1);
-        const rs_elasticnet_report report =
-            rs_block_descend(&space->block, self->ratings.squares[rank], problem->nonnegative, &rules);
-        memcpy(space->weights, set->weights, (size_t)count * sizeof *space->weights);
-        RS_TRY(rs_solutions_keep(&self->solutions, point, worker, items[rank], report, count, space->items,
-                                 space->weights));
-    }
-    return RECSYS_OK;
-}
-
-static recsys_status fit_targets(void *context, int64_t task, int32_t worker)
-{
-    solver *self = context;
-    const int64_t first = self->batch.first + task * TARGETS_IN_A_TASK;
-    const int64_t end = rs_min(first + TARGETS_IN_A_TASK, self->batch.end);
-    int32_t n_fitted = 0;
-    for (int32_t rank = (int32_t)first; rank < end && !self->solutions.watch.is_stopped; rank++)
-        if (self->is_target[rank]) {
-            RS_TRY(fit_target(self, rank, worker));
-            n_fitted++;
-        }
-    return n_fitted > 0 ? rs_watch_done(&self->solutions.watch, worker, n_fitted) : RECSYS_OK;
-}
-
-static recsys_status solve(solver *self, rs_csr *weights, rs_elasticnet_report *reports)
-{
-    RS_TRY(rank_items(self));
-    const rs_neighbour_problem search = {self->ratings.gram, self->wanted.similarity,
-                                         self->solutions.problem->nonnegative, self->wanted.count, self->is_target};
-    RS_TRY(rs_list_neighbours(&search, &self->solutions.run, &self->neighbours));
-    RS_TRY(make_room(self));
-    return rs_solutions_find(self, self->solutions.run.threads, fit_targets, weights, reports);
+    RS_TRY(rank_items(fit, ratings));
+    const rs_neighbour_problem search = {ratings->gram, similarity, fit->solutions.problem->nonnegative,
+                                         fit->n_neighbours, fit->is_target};
+    RS_TRY(rs_list_neighbours(&search, &fit->solutions.run, &fit->neighbours));
+    fit->items = ratings->items;
+    fit->products = (rs_products){&ratings->gram, sum_products, clear_products, ratings->bounds};
+    fit->squares = ratings->squares;
+    return rs_block_fit_run(fit, weights, reports);
 }
 
 recsys_status rs_fslim_path(const rs_elasticnet_problem *problem, rs_neighbours neighbours, int32_t n_points,
                             const rs_penalty *penalties, const rs_run *run, rs_csr *weights,
                             rs_elasticnet_report *reports)
 {
-    solver self = {{problem, *run, n_points, penalties, count_next_batch}, neighbours};
-    self.solutions.run.threads = rs_workers(run->threads, rs_blocks(problem->ratings->n_columns, TARGETS_IN_A_TASK));
-    const recsys_status status = solve(&self, weights, reports);
-    for (int32_t worker = 0; self.workspaces && worker < self.solutions.run.threads; worker++) {
-        rs_block_free(&self.workspaces[worker].block);
-        rs_free(self.workspaces[worker].units);
-        rs_free(self.workspaces[worker].items);
-        rs_free(self.workspaces[worker].weights);
-    }
-    rs_free(self.workspaces);
-    free_batches(&self);
-    rs_free(self.is_target);
-    rs_ranked_free(&self.ratings);
-    rs_solutions_free(&self.solutions);
+    rs_block_fit fit = {{problem, *run, n_points, penalties}, neighbours.count};
+    rs_ranked ratings = {0};
+    fit.solutions.run.threads = rs_block_fit_workers(run->threads, problem->ratings->n_columns);
+    const recsys_status status = solve(&fit, &ratings, neighbours.similarity, weights, reports);
+    rs_block_fit_free(&fit);
+    rs_ranked_free(&ratings);
     return status;
 }

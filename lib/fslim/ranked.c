@@ -5,18 +5,18 @@
 
 #include <math.h>
 
-static recsys_status rank_items(rs_ranked *self, const rs_csr *ratings)
+recsys_status rs_rank_items(const rs_csr *ratings, int32_t **items, int32_t **ranks)
 {
-    RS_TRY(RS_ALLOC(self->items, ratings->n_columns));
-    RS_TRY(RS_ALLOC(self->ranks, ratings->n_columns));
+    RS_TRY(RS_ALLOC(*items, ratings->n_columns));
+    RS_TRY(RS_ALLOC(*ranks, ratings->n_columns));
     float *counts = NULL; /* they stop at 2^24, which is popular enough */
     RS_TRY(RS_CALLOC(counts, ratings->n_columns));
     for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
         counts[ratings->columns[k]]++;
-    const recsys_status status = rs_order_by_score(ratings->n_columns, counts, self->items);
+    const recsys_status status = rs_order_by_score(ratings->n_columns, counts, *items);
     rs_free(counts);
     for (int32_t rank = 0; status == RECSYS_OK && rank < ratings->n_columns; rank++)
-        self->ranks[self->items[rank]] = rank;
+        (*ranks)[(*items)[rank]] = rank;
     return status;
 }
 
@@ -55,7 +55,7 @@ static void measure_items(rs_ranked *self)
 
 recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float *user_weights, rs_watch *watch)
 {
-    RS_TRY(rank_items(self, ratings));
+    RS_TRY(rs_rank_items(ratings, &self->items, &self->ranks));
     RS_TRY(renumber(self, ratings, watch));
     self->gram = (rs_gram){&self->by_user, &self->by_item, user_weights};
     RS_TRY(RS_ALLOC(self->squares, ratings->n_columns));

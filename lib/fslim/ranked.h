@@ -14,6 +14,9 @@ typedef struct {
     float *bounds;  /* no product of item i is larger in size */
 } rs_ranked;
 
+/* Just the first two arrays, which the caller frees even if this fails. */
+recsys_status rs_rank_items(const rs_csr *ratings, int32_t **items, int32_t **ranks);
+
 /* Fills in a zeroed struct, which must be freed even if this fails. */
 recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float *user_weights, rs_watch *watch);
 void rs_ranked_free(rs_ranked *self);
