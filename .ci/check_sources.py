@@ -50,7 +50,7 @@ def include_circles() -> Iterator[str]:
 def calls_never_starved() -> Iterator[str]:
     headers = "".join(header.read_text() for header in (ROOT / "include").rglob("*.h"))
     test = "".join(source.read_text() for source in (ROOT / "tests" / "hardening").glob("test_allocation*.c"))
-    tested = re.findall(r"SURVIVES\(\s*(?:freed\()?(\w+)\(", test)
+    tested = re.findall(r"SURVIVES\(\s*(?:(?!recsys_)\w+\()?(\w+)\(", test)
     for call in sorted(set(re.findall(r"RECSYS_API recsys_status\s+(\w+)\(", headers)) - set(tested)):
         yield f"{call} is in none of tests/hardening/test_allocation*.c"
 

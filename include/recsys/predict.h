@@ -14,6 +14,7 @@
 #ifndef RECSYS_PREDICT_H
 #define RECSYS_PREDICT_H
 
+#include <recsys/catalogue.h>
 #include <recsys/mf.h>
 #include <recsys/options.h>
 #include <recsys/slim.h>
@@ -103,6 +104,16 @@ RECSYS_API recsys_status recsys_predictor_open(const char *path, const recsys_ur
  *  @return A status. */
 RECSYS_API recsys_status recsys_predictor_clone(const recsys_predictor *predictor, recsys_predictor **out);
 
+/** Makes a clone whose trend has moved on by some new events, without a fit. O(events + items).
+ *  @param predictor The original, which does not change. It follows a trend: see the option `trend`.
+ *  @param events Events of all users, with times. Those that are no later than the trend's latest are passed over, so
+ *                the whole log will do. Items are matched as those of histories are.
+ *  @param[out] out The clone, to be freed with recsys_predictor_free().
+ *  @return ::RECSYS_ERROR_ARGUMENT if there is no trend, or the items do not match; ::RECSYS_ERROR_DATA if the events
+ *          have no times. */
+RECSYS_API recsys_status recsys_predictor_refresh_trend(const recsys_predictor *predictor, const recsys_urm *events,
+                                                        recsys_predictor **out);
+
 /** Frees a predictor.
  *  @param predictor The predictor; may be NULL. */
 RECSYS_API void recsys_predictor_free(recsys_predictor *predictor);
@@ -121,6 +132,11 @@ RECSYS_API int32_t recsys_predictor_n_users(const recsys_predictor *predictor);
  *  @param predictor The predictor.
  *  @return The number of items; 0 for NULL. */
 RECSYS_API int32_t recsys_predictor_n_items(const recsys_predictor *predictor);
+
+/** Counts the entries of a predictor's histories that it skips, because the model does not know their items.
+ *  @param predictor The predictor.
+ *  @return The number of entries; 0 for NULL. */
+RECSYS_API int64_t recsys_predictor_n_skipped(const recsys_predictor *predictor);
 
 /** Gives a user's id.
  *  @param predictor The predictor.
@@ -190,7 +206,15 @@ RECSYS_API recsys_status recsys_predictor_item_indices(const recsys_predictor *p
  *  filter per rule, and one per thread in which to combine the rules of a request.
  *  @{ */
 
-/** Makes a filter that passes everything.
+/** Makes a filter that passes every item of a predictor. Any predictor with other item ids, or the same in another
+ *  order, refuses it. O(n_items).
+ *  @param predictor The predictor, which may be freed first.
+ *  @param[out] out The filter, to be freed with recsys_filter_free().
+ *  @return ::RECSYS_ERROR_MEMORY. */
+RECSYS_API recsys_status recsys_filter_for_items(const recsys_predictor *predictor, recsys_filter **out);
+
+/** Makes a filter that passes everything, from a count alone. Once narrowed, and until it is reset, it belongs to the
+ *  first predictor that uses it. O(n_items / 64).
  *  @param n_items The number of items of the predictors that it is for; of their users, for recsys_similar_users().
  *  @param[out] out The filter, to be freed with recsys_filter_free().
  *  @return A status. */
@@ -202,6 +226,28 @@ RECSYS_API recsys_status recsys_filter_create(int32_t n_items, recsys_filter **o
  *  @param items The list.
  *  @return A status. */
 RECSYS_API recsys_status recsys_filter_allow(recsys_filter *filter, int32_t n, const int32_t *items);
+
+/** Drops every item that lacks a value in a catalogue's column, and so those that the catalogue lacks. O(n_items). It
+ *  allocates only when the filter meets another catalogue than the last, which it keeps alive.
+ *  @param filter A filter from recsys_filter_for_items(), unchanged on failure.
+ *  @param catalogue The catalogue.
+ *  @param column The column's name.
+ *  @param value A cell as it is written, or a member of a list.
+ *  @return ::RECSYS_ERROR_DATA if no item in the catalogue has the value; ::RECSYS_ERROR_ARGUMENT if it has no such
+ *          column, or none of the filter's items. */
+RECSYS_API recsys_status recsys_filter_allow_value(recsys_filter *filter, const recsys_catalogue *catalogue,
+                                                   const char *column, const char *value);
+
+/** As recsys_filter_allow_value(), for a range of numbers. A date counts as seconds since 1970.
+ *  @param filter A filter from recsys_filter_for_items(), unchanged on failure.
+ *  @param catalogue The catalogue.
+ *  @param column The column's name.
+ *  @param low The least that is allowed; may be -infinity.
+ *  @param high The most that is allowed; may be infinity.
+ *  @return ::RECSYS_ERROR_ARGUMENT if `low` is above `high`, or the catalogue has no such column of numbers or none of
+ *          the filter's items. */
+RECSYS_API recsys_status recsys_filter_allow_range(recsys_filter *filter, const recsys_catalogue *catalogue,
+                                                   const char *column, double low, double high);
 
 /** Drops the items in a list. O(n).
  *  @param filter The filter, unchanged on failure.
@@ -215,6 +261,12 @@ RECSYS_API recsys_status recsys_filter_deny(recsys_filter *filter, int32_t n, co
  *  @param other A filter for the same number of items.
  *  @return A status. */
 RECSYS_API recsys_status recsys_filter_intersect(recsys_filter *filter, const recsys_filter *other);
+
+/** Lets in every item that another filter passes. O(n_items / 64).
+ *  @param filter The filter, which keeps its own setting of recsys_filter_include_seen().
+ *  @param other Another filter.
+ *  @return ::RECSYS_ERROR_ARGUMENT if the two are for different items. */
+RECSYS_API recsys_status recsys_filter_unite(recsys_filter *filter, const recsys_filter *other);
 
 /** Says whether a list may hold what the user has rated. At first it may not.
  *  @param filter The filter.

@@ -11,6 +11,7 @@
 #include <recsys/model.h>
 #include <recsys/options.h>
 #include <recsys/predict.h>
+#include <recsys/query.h>
 #include <recsys/shards.h>
 #include <recsys/slim.h>
 #include <recsys/split.h>

@@ -92,7 +92,8 @@ static int32_t padded(const rs_exact_solver *solver, int32_t n)
 static rs_entries take_entries(rs_exact_solver *solver, rs_entries all, int64_t first)
 {
     const rs_entries taken = {(int32_t)rs_min(solver->capacity, all.count - first), all.indices + first,
-                              all.values ? all.values + first : NULL, all.weights ? all.weights + first : NULL};
+                              all.values ? all.values + first : NULL, all.weights ? all.weights + first : NULL,
+                              all.fades ? all.fades + first : NULL};
     rs_entry_terms(&solver->loss, taken, solver->fixed.biases, solver->weights, solver->goals);
     return taken;
 }

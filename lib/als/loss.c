@@ -13,9 +13,11 @@ bool rs_has_goal(const rs_loss *loss, rs_entries entries)
 double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_cells)
 {
     const float *sizes = loss->is_implicit ? entries.values : NULL;
-    double total = sizes || entries.weights ? 0 : entries.count;
-    for (int32_t i = 0; (sizes || entries.weights) && i < entries.count; i++)
-        total += (sizes ? fabsf(sizes[i]) : 1) * (entries.weights ? entries.weights[i] : 1);
+    const bool varies = sizes || entries.weights || entries.fades;
+    double total = varies ? 0 : entries.count;
+    for (int32_t i = 0; varies && i < entries.count; i++)
+        total += (sizes ? fabsf(sizes[i]) : 1) * (entries.weights ? entries.weights[i] : 1) *
+                 (entries.fades ? entries.fades[i] : 1);
     return loss->is_implicit ? n_cells + loss->alpha * total : total;
 }
 
@@ -54,4 +56,12 @@ void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_
         weights[i] *= entries.weights[i];
     if (other_biases)
         subtract_biases(entries, other_biases, goals);
+
+    /* The cell's loss is `fade` times that of a rated cell, plus the rest times that of an unrated one. */
+    for (int32_t i = 0; entries.fades && i < entries.count; i++) {
+        const float fade = entries.fades[i];
+        if (loss->is_implicit)
+            goals[i] *= fade * (weights[i] + 1) / (fade * weights[i] + 1);
+        weights[i] *= fade;
+    }
 }

@@ -21,6 +21,7 @@ typedef struct {
     const int32_t *indices; /* rows of the other side, all valid and distinct */
     const float *values;    /* NULL: all 1 */
     const float *weights;   /* multiply each one's confidence beyond the base; NULL: all 1 */
+    const float *fades;     /* NULL: all 1. As one falls to 0, its cell turns into one that is not rated */
 } rs_entries;
 
 static inline rs_entries rs_row_entries(const rs_csr *ratings, int32_t row)

@@ -15,16 +15,11 @@ enum { FEW_KEYS = 32 };
 static const uint32_t SIGN = UINT32_C(1) << 31;
 
 /* Floats order as integers once the sign bit of a positive one, and every bit of a negative one, is flipped. */
-static rs_rank_key key_of(int32_t index, float score)
+rs_rank_key rs_rank_key_of(int32_t index, float score)
 {
     uint32_t bits = (float_bits){.value = score + 0.0F}.bits; /* -0 + 0 = +0: the two zeros tie */
     uint32_t ordered = bits ^ (bits & SIGN ? UINT32_MAX : SIGN);
     return (rs_rank_key)ordered << 32 | ~(uint32_t)index;
-}
-
-static int32_t index_of(rs_rank_key key)
-{
-    return (int32_t) ~(uint32_t)key;
 }
 
 static float score_of(rs_rank_key key)
@@ -60,7 +55,7 @@ rs_top_k rs_top_k_start(rs_rank_key *keys, int32_t k)
 
 void rs_top_k_insert(rs_top_k *top, int32_t index, float score)
 {
-    rs_rank_key key = key_of(index, score);
+    rs_rank_key key = rs_rank_key_of(index, score);
     if (top->count < top->capacity) {
         top->keys[top->count++] = key;
         if (top->count < top->capacity)
@@ -105,7 +100,7 @@ void rs_top_k_sort(rs_top_k *top)
 
 int32_t rs_top_k_index(const rs_top_k *top, int32_t rank)
 {
-    return index_of(top->keys[rank]);
+    return rs_rank_index(top->keys[rank]);
 }
 
 float rs_top_k_score(const rs_top_k *top, int32_t rank)
@@ -132,13 +127,13 @@ recsys_status rs_order_by_score(int32_t n, const float *scores, int32_t *order)
     rs_rank_key *keys = NULL;
     RS_TRY(RS_ALLOC(keys, 2 * (int64_t)n));
     for (int32_t k = 0; k < n; k++)
-        keys[k] = key_of(k, scores[k]);
+        keys[k] = rs_rank_key_of(k, scores[k]);
     for (int shift = 32; shift < 64; shift += 16) {
         sort_by_byte(keys, n, shift, keys + n);
         sort_by_byte(keys + n, n, shift + 8, keys);
     }
     for (int32_t k = 0; k < n; k++)
-        order[k] = index_of(keys[k]);
+        order[k] = rs_rank_index(keys[k]);
     rs_free(keys);
     return RECSYS_OK;
 }

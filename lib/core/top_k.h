@@ -11,6 +11,13 @@
 /* A pair packed so that the better one is the larger integer. */
 typedef uint64_t rs_rank_key;
 
+rs_rank_key rs_rank_key_of(int32_t index, float score);
+
+static inline int32_t rs_rank_index(rs_rank_key key)
+{
+    return (int32_t) ~(uint32_t)key;
+}
+
 typedef struct {
     rs_rank_key *keys; /* once full, a heap with the worst on top */
     int32_t capacity;
@@ -23,6 +30,9 @@ rs_top_k rs_top_k_start(rs_rank_key *keys, int32_t k);
 
 /* The slow path of rs_top_k_offer, for a score that reaches the threshold. O(log k). */
 void rs_top_k_insert(rs_top_k *top, int32_t index, float score);
+
+/* That, or what stands in for it. */
+typedef void (*rs_inserter)(rs_top_k *top, int32_t index, float score);
 
 static inline void rs_top_k_offer(rs_top_k *top, int32_t index, float score)
 {

@@ -4,9 +4,6 @@
 
 #include "kernels/dispatch.h"
 
-/* How many places a list may be overwritten beyond its end. */
-enum { RS_LIST_BITS_SLACK = 8 };
-
 /* Some indices from one window of a set, each with a label. A window fits in a register, so one shuffle tests all. */
 enum { RS_WINDOW_BITS = 256, RS_BUNDLE_SIZE = 16 };
 
@@ -19,8 +16,6 @@ typedef struct {
 
 typedef struct {
     int32_t (*count)(const uint64_t *bits, int64_t n_words);
-    /* Lists the members, ascending, and returns how many. */
-    int32_t (*list)(const uint64_t *bits, int64_t n_words, int32_t *members);
     /* Lists the labels of the bundles' members while another whole bundle fits in `room`. Returns how many it listed,
      * and moves *next past the bundles that it took. `bits` has whole windows. */
     int32_t (*pick)(const uint64_t *bits, const rs_bundle **next, const rs_bundle *end, int32_t room, int32_t *labels);

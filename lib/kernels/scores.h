@@ -15,11 +15,16 @@ typedef struct {
     void (*add_dense)(float *scores, int32_t n, const float *weights, float factor);
     /* Moves scores[columns[k]] to taken[k], leaving RS_UNSCORED. It drops those not in `allowed` (NULL: all are). */
     void (*take)(float *scores, int32_t n, const int32_t *columns, const uint64_t *allowed, float *taken);
-    /* Raises the threshold of an empty `top` to near the worst that it will keep of 64 n_words scores. */
+    /* scores[k] = (scores[k] + priors[k]) gains[k], for 64 n_words scores. `priors` may be NULL. */
+    void (*adjust)(float *scores, int64_t n_words, const float *priors, const float *gains);
+    /* The same for those of n scores that were reached, each with the prior and gain of its index in `items`. */
+    void (*adjust_listed)(float *scores, int32_t n, const int32_t *items, const float *priors, const float *gains);
+    /* Raises the threshold of `top` to near the worst that it will keep of 64 n_words scores. */
     void (*anticipate)(const float *scores, int64_t n_words, rs_top_k *top);
     /* Offers `top` those of 64 n_words scores that were reached and whose bit is set in `allowed` (NULL: all), each
      * under its index in `items` (NULL: its own), and leaves every score RS_UNSCORED. */
-    void (*drain)(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top);
+    void (*drain)(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top,
+                  rs_inserter insert);
 } rs_scores_kernels;
 
 RS_DECLARE_KERNELS(scores)

@@ -41,6 +41,7 @@ void recsys_model_free(recsys_model *model)
         model->kind->free_parts(model);
     rs_storage_release(model->storage);
     rs_free(model->popularity);
+    rs_trend_free(&model->trend);
     rs_ids_release(model->item_ids);
     rs_free(model->options);
     rs_free(model->notes);
@@ -61,6 +62,10 @@ recsys_status rs_model_describe(recsys_model *model, const recsys_urm *ratings, 
     RS_TRY(rs_model_set_items(model, rs_urm_items(ratings), options));
     model->settings = *settings;
     model->fingerprint = (int64_t)rs_fingerprint_csr(0, &ratings->ratings);
+    if (settings->timing.recency_half_life > 0)
+        RS_TRY(rs_urm_require_times(ratings, "recency_half_life"));
+    if (settings->timing.trend > 0)
+        RS_TRY(rs_trend_count(&model->trend, ratings, &settings->treatment, settings->timing.trend_half_life));
     return rs_urm_popularity(ratings, settings->popularity_half_life, model->popularity);
 }
 
@@ -70,6 +75,7 @@ recsys_status rs_model_describe_as(recsys_model *model, const recsys_model *othe
     model->settings = other->settings;
     model->fingerprint = other->fingerprint;
     memcpy(model->popularity, other->popularity, (size_t)other->n_items * sizeof *other->popularity);
+    RS_TRY(rs_trend_copy(&other->trend, other->n_items, &model->trend));
     model->notes = rs_copy_text(recsys_model_notes(other));
     return model->notes ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }

@@ -7,7 +7,7 @@
 #include "core/convergence.h"
 #include "sparse/grouping.h"
 #include "urm/file_parts.h"
-#include "urm/treatment.h"
+#include "urm/timing.h"
 
 #include <float.h>
 
@@ -15,6 +15,7 @@
 typedef struct {
     double popularity_half_life; /* in seconds; 0 counts every entry as 1 */
     rs_treatment treatment;      /* of the values that it was fitted on, and so of those that it is asked about */
+    rs_timing timing;
 } rs_model_settings;
 
 /* Table rows for the rs_model_settings called `member` in the struct `type`, and their names. */
@@ -22,8 +23,10 @@ typedef struct {
 #define RS_POPULARITY_OPTION(type, member)                                                                             \
     {"popularity_half_life", RS_REAL, offsetof(type, member) + offsetof(rs_model_settings, popularity_half_life), "0", \
      "Seconds in which an entry's part in its item's popularity halves; 0 counts all alike", .maximum = DBL_MAX}
-#define RS_MODEL_OPTIONS(type, member) RS_POPULARITY_OPTION(type, member), RS_TREATMENT_OPTIONS(type, member.treatment)
-#define RS_MODEL_OPTION_NAMES "popularity_half_life|values|value_scale|value_cap"
+#define RS_MODEL_OPTIONS(type, member)                                                                                 \
+    RS_POPULARITY_OPTION(type, member), RS_TREATMENT_OPTIONS(type, member.treatment),                                  \
+    RS_TIMING_OPTIONS(type, member.timing, "the model's choice")
+#define RS_MODEL_OPTION_NAMES "popularity_half_life|values|value_scale|value_cap|" RS_TIMING_OPTION_NAMES
 /* clang-format on */
 
 /* A type of handle. Its functions deal with what follows the recsys_model, and are NULL where nothing does. */
@@ -43,6 +46,7 @@ struct recsys_model {
     int32_t n_items;
     rs_ids *item_ids;  /* or NULL */
     float *popularity; /* see rs_urm_popularity */
+    rs_trend trend;    /* zeroed unless its settings ask for one */
     char *options;     /* what the model was fitted with, as recsys_options_parse reads it */
     rs_model_settings settings;
     char *notes;         /* the caller's own text, or NULL */

@@ -9,18 +9,21 @@ static recsys_status find_reasons(rs_workspace *workspace, const rs_subject *sub
     float *contributions = workspace->per_item;
     if (item >= 0) {
         RS_TRY(workspace->serving->scorer->methods->contributions(workspace->scratch, subject, item, contributions));
+        const rs_adjustment *adjustment = rs_rules_adjustment(workspace->rules);
+        const float gain = adjustment ? adjustment->gains[item] : 1;
         for (int32_t k = 0; k < subject->n_rated; k++)
             if (contributions[k] != 0)
-                rs_selection_offer(&selection, subject->items[k], contributions[k]);
+                rs_selection_offer(&selection, subject->items[k], gain * contributions[k]);
     }
     *reasons = rs_take_list(workspace, &selection);
     return RECSYS_OK;
 }
 
-static recsys_status explain(rs_workspace *workspace, const rs_subject *subject, int32_t item, const rs_output *output,
-                             float *remainder)
+recsys_status rs_explain(rs_workspace *workspace, const rs_subject *subject, int32_t item, const rs_output *output,
+                         float *remainder)
 {
     const rs_serving *serving = workspace->serving;
+    RS_REQUIRE(remainder);
     RS_TRY(rs_check_output(output, 1));
     RS_TRY(rs_check_index("item", item, serving->n_items));
     rs_ranking reasons;
@@ -29,7 +32,7 @@ static recsys_status explain(rs_workspace *workspace, const rs_subject *subject,
     RS_TRY(find_reasons(workspace, subject, item, output->n, &reasons));
     rs_write_list(output, &reasons);
 
-    double rest = rs_clip(serving, score);
+    double rest = rs_serve(workspace, item, score);
     for (int32_t k = 0; k < reasons.count; k++)
         rest -= reasons.scores[k];
     *remainder = (float)rest;
@@ -41,10 +44,10 @@ recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t 
                              int32_t *count, float *remainder)
 {
     RS_REQUIRE(predictor);
-    RS_REQUIRE(remainder);
     if (user >= 0)
         RS_TRY(rs_require_histories(predictor->serving, "explain a stored user's score"));
     rs_subject subject;
-    RS_TRY(rs_merged_subject(predictor->workspaces, user, "events", n_events, events, values, &subject));
-    return explain(predictor->workspaces, &subject, item, &(rs_output){n, reasons, contributions, count}, remainder);
+    RS_TRY(rs_merged_subject(predictor->workspaces, &(rs_activity){"events", user, n_events, events, values},
+                             &predictor->workspaces->history, &subject));
+    return rs_explain(predictor->workspaces, &subject, item, &(rs_output){n, reasons, contributions, count}, remainder);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 static rs_entries entries_of(const rs_subject *subject)
 {
-    return (rs_entries){subject->n_rated, subject->items, subject->values};
+    return (rs_entries){subject->n_rated, subject->items, subject->values, .fades = subject->fades};
 }
 
 static bool is_trained(const rs_factors *users, int32_t user)
@@ -53,8 +53,7 @@ static void prefetch_pair(const rs_scorer *scorer, int32_t model_user, int32_t i
 }
 
 /* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
-static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste,
-                                bool *has_evidence)
+static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste)
 {
     const recsys_mf *model = scratch->model;
     const bool is_stored = is_trained(&model->users, subject->model_user);
@@ -63,7 +62,7 @@ static recsys_status find_taste(const factor_scratch *scratch, const rs_subject 
         RS_TRY(rs_exact_solve(scratch->solver, entries_of(subject), room, &bias));
     taste->vector = is_stored ? rs_factors_row(&model->users, subject->model_user) : room;
     taste->offset = model->loss.mean + bias;
-    *has_evidence = is_stored || rs_has_evidence(model->items.n_factors, room, bias);
+    taste->is_unknown = !is_stored && !rs_has_evidence(model->items.n_factors, room, bias);
     return RECSYS_OK;
 }
 
@@ -73,13 +72,20 @@ static recsys_status select_items(void *state, int32_t n_queries, rs_query *quer
     int32_t n_tastes = 0;
     for (rs_query *query = queries; query < queries + n_queries; query++) {
         float *room = scratch->vectors + (int64_t)n_tastes * scratch->model->items.n_factors;
-        bool has_evidence = false;
-        RS_TRY(find_taste(scratch, &query->subject, room, &scratch->tastes[n_tastes], &has_evidence));
+        RS_TRY(find_taste(scratch, &query->subject, room, &scratch->tastes[n_tastes]));
         scratch->selections[n_tastes] = &query->selection;
+        const rs_adjustment *adjustment = query->selection.adjustment;
+        const bool has_evidence = !scratch->tastes[n_tastes].is_unknown || (adjustment && adjustment->priors);
         n_tastes += has_evidence && query->selection.top.capacity > 0;
     }
     rs_item_search_run(scratch->search, RS_BY_SCORE, n_tastes, scratch->tastes, scratch->selections);
     return RECSYS_OK;
+}
+
+static recsys_status prepare(const rs_scorer *base, rs_adjustment *adjustment)
+{
+    const factor_scorer *scorer = (const factor_scorer *)base;
+    return rs_item_search_prepare(&scorer->index, scorer->model->loss.mean, adjustment);
 }
 
 static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
@@ -87,8 +93,7 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
     const factor_scratch *scratch = state;
     const rs_item_index *index = scratch->index;
     rs_taste taste;
-    bool has_evidence = false;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
     for (int64_t first = 0; first < index->factors->n_rows; first += TILE) {
         const int32_t count = (int32_t)rs_min(TILE, index->factors->n_rows - first);
         int32_t items[TILE];
@@ -96,7 +101,7 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
             items[k] = (int32_t)first + k;
         rs_score_items(index, &taste, count, items, scores + first);
     }
-    for (int32_t rank = has_evidence ? index->n_ranked : 0; rank < index->factors->n_rows; rank++)
+    for (int32_t rank = taste.is_unknown ? 0 : index->n_ranked; rank < index->factors->n_rows; rank++)
         scores[index->items[rank]] = -INFINITY;
     return RECSYS_OK;
 }
@@ -105,8 +110,7 @@ static recsys_status score_some(void *state, const rs_subject *subject, int32_t 
 {
     const factor_scratch *scratch = state;
     rs_taste taste;
-    bool has_evidence = false;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
     rs_score_items(scratch->index, &taste, n, items, scores);
     return RECSYS_OK;
 }
@@ -138,8 +142,7 @@ static recsys_status similar_users(void *state, const rs_subject *subject, int32
 {
     const factor_scratch *scratch = state;
     rs_taste taste;
-    bool has_evidence = false;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste, &has_evidence));
+    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
     if (!find_direction(scratch, taste.vector))
         return RECSYS_OK;
     for (int32_t user = 0; user < n; user++) {
@@ -188,6 +191,7 @@ static const rs_scorer_methods methods = {
     .new_scratch = new_scratch,
     .free_scratch = free_scratch,
     .select = select_items,
+    .prepare = prepare,
     .score_all = score_all,
     .score_some = score_some,
     .contributions = list_contributions,
@@ -210,6 +214,7 @@ recsys_status rs_factor_scorer_new(const recsys_model *base, int32_t simd, rs_sc
         .popularity = base->popularity,
         .min_score = model->loss.is_implicit ? -INFINITY : base->min_rating,
         .max_score = model->loss.is_implicit ? INFINITY : base->max_rating,
+        .adjusts = true,
         .tile = TILE,
     };
     scorer->model = rs_model_retain(model);

@@ -2,6 +2,8 @@
 
 #include "core/memory.h"
 #include "predict/bits.h"
+#include "predict/lookup.h"
+#include "urm/fingerprint.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,12 +21,30 @@ recsys_status rs_check_indices(const char *name, int64_t n, const int32_t *indic
     return RECSYS_OK;
 }
 
-recsys_status rs_check_filter(const recsys_filter *filter, int32_t count, const char *what)
+uint64_t rs_numbering(rs_axis axis)
 {
-    if (filter && filter->n_items != count)
+    return axis.ids ? rs_fingerprint_axis(0, axis) | 1 : 0;
+}
+
+static recsys_status check_match(const recsys_filter *filter, int32_t count, uint64_t numbering, const char *what)
+{
+    if (filter->n_items != count)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "the filter was made for %d %s, but there are %d", filter->n_items, what,
                        count);
+    const uint64_t own = filter->numbering;
+    if (own != 0 && numbering != 0 && own != numbering)
+        return rs_fail(RECSYS_ERROR_ARGUMENT,
+                       "the filter belongs to a predictor with other %s, or the same in another order: make it afresh "
+                       "for each model",
+                       what);
     return RECSYS_OK;
+}
+
+recsys_status rs_check_filter(const recsys_filter *filter, int32_t count, uint64_t numbering, const char *what)
+{
+    if (filter && filter->n_items == count && filter->is_narrowed && filter->numbering == 0 && numbering != 0)
+        atomic_compare_exchange_strong(&((recsys_filter *)filter)->numbering, &(uint64_t){0}, numbering);
+    return filter ? check_match(filter, count, numbering, what) : RECSYS_OK;
 }
 
 recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out)
@@ -46,6 +66,27 @@ recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out)
     return recsys_filter_reset(filter);
 }
 
+recsys_status recsys_filter_for_items(const recsys_predictor *predictor, recsys_filter **out)
+{
+    RS_REQUIRE(predictor);
+    const rs_axis items = rs_predictor_items(predictor);
+    RS_TRY(recsys_filter_create(items.count, out));
+    (*out)->knows_items = true;
+    (*out)->ids = rs_ids_retain(items.ids);
+    (*out)->numbering = rs_numbering(items);
+    return RECSYS_OK;
+}
+
+recsys_status rs_filter_copy(const recsys_filter *filter, recsys_filter **out)
+{
+    *out = NULL;
+    if (!filter)
+        return RECSYS_OK;
+    RS_TRY(recsys_filter_create(filter->n_items, out));
+    (*out)->includes_seen = filter->includes_seen;
+    return recsys_filter_intersect(*out, filter);
+}
+
 recsys_status recsys_filter_reset(recsys_filter *filter)
 {
     RS_REQUIRE(filter);
@@ -53,7 +94,9 @@ recsys_status recsys_filter_reset(recsys_filter *filter)
     memset(filter->allowed, 0xff, n_full_words * sizeof *filter->allowed);
     if (filter->n_items % 64 != 0)
         filter->allowed[n_full_words] = (UINT64_C(1) << filter->n_items % 64) - 1;
-    filter->includes_seen = false;
+    filter->includes_seen = filter->is_narrowed = false;
+    if (!filter->ids)
+        filter->numbering = 0;
     return RECSYS_OK;
 }
 
@@ -62,6 +105,7 @@ static void keep_only(recsys_filter *filter, const uint64_t *kept)
     const int64_t n_words = rs_bits_words(filter->n_items);
     for (int64_t word = 0; word < n_words; word++)
         filter->allowed[word] &= kept[word];
+    filter->is_narrowed = true;
 }
 
 recsys_status recsys_filter_allow(recsys_filter *filter, int32_t n, const int32_t *items)
@@ -83,15 +127,36 @@ recsys_status recsys_filter_deny(recsys_filter *filter, int32_t n, const int32_t
     for (int32_t k = 0; k < n; k++)
         if (items[k] >= 0)
             rs_bits_remove(filter->allowed, items[k]);
+    filter->is_narrowed = true;
+    return RECSYS_OK;
+}
+
+/* What comes of two filters belongs where either does. */
+static recsys_status join(recsys_filter *filter, const recsys_filter *other)
+{
+    RS_REQUIRE(filter);
+    RS_REQUIRE(other);
+    RS_TRY(check_match(other, filter->n_items, filter->numbering, "items"));
+    if (filter->numbering == 0)
+        filter->numbering = other->numbering;
+    else
+        RS_TRY(rs_check_filter(other, filter->n_items, filter->numbering, "items"));
     return RECSYS_OK;
 }
 
 recsys_status recsys_filter_intersect(recsys_filter *filter, const recsys_filter *other)
 {
-    RS_REQUIRE(filter);
-    RS_REQUIRE(other);
-    RS_TRY(rs_check_filter(other, filter->n_items, "items"));
+    RS_TRY(join(filter, other));
     keep_only(filter, other->allowed);
+    return RECSYS_OK;
+}
+
+recsys_status recsys_filter_unite(recsys_filter *filter, const recsys_filter *other)
+{
+    RS_TRY(join(filter, other));
+    const int64_t n_words = rs_bits_words(filter->n_items);
+    for (int64_t word = 0; word < n_words; word++)
+        filter->allowed[word] |= other->allowed[word];
     return RECSYS_OK;
 }
 
@@ -104,7 +169,11 @@ recsys_status recsys_filter_include_seen(recsys_filter *filter, int32_t include)
 
 void recsys_filter_free(recsys_filter *filter)
 {
-    if (filter)
-        rs_free(filter->allowed);
+    if (!filter)
+        return;
+    rs_free(filter->allowed);
+    rs_ids_release(filter->ids);
+    recsys_catalogue_free(filter->catalogue);
+    rs_free(filter->rows);
     rs_free(filter);
 }

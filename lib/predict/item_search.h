@@ -9,6 +9,7 @@
 typedef struct {
     const float *vector;
     float offset;
+    bool is_unknown; /* has no evidence, and so gets only what is trending */
 } rs_taste;
 
 /* The scores of some items, to the bit as a search finds them. Item -1 gets the offset. */
@@ -19,6 +20,9 @@ float rs_cosine(float product, float norm);
 
 typedef enum { RS_BY_SCORE, RS_BY_COSINE /* of a unit vector, without biases or offset */ } rs_measure;
 
+/* Makes an adjustment's `prepared`, for tastes whose offsets lie around `mean`. O(items). */
+recsys_status rs_item_search_prepare(const rs_item_index *index, float mean, rs_adjustment *adjustment);
+
 /* One thread's scratch memory. */
 typedef struct rs_item_search rs_item_search;
 
@@ -26,8 +30,8 @@ typedef struct rs_item_search rs_item_search;
 recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, rs_item_search **out);
 void rs_item_search_free(rs_item_search *search);
 
-/* Fills each taste's selection as offering it every item with evidence would. The selections share their allowed set.
- */
+/* Fills each taste's selection as offering it every item with evidence would. The selections share their allowed set
+ * and their adjustment, which is none by cosine. */
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
                         rs_selection *const *selections);
 

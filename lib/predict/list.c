@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Inserting under caps takes time in proportion to the list's length, so a longer one is cut from the whole ranking. */
+enum { MAX_CAPPED_LENGTH = 128 };
+
 recsys_status rs_check_output(const rs_output *output, int32_t n_lists)
 {
     if (output->n < 0)
@@ -29,15 +32,76 @@ rs_selection rs_start_selection(const recsys_filter *filter, int32_t n, int32_t 
                           .allowed = filter ? filter->allowed : NULL};
 }
 
-rs_query rs_start_query(const rs_serving *serving, rs_subject subject, const recsys_filter *filter, int32_t n,
+static int32_t list_length(const rs_workspace *workspace, int32_t n)
+{
+    return (int32_t)rs_min(n, workspace->rules->caps ? workspace->rules->caps->longest : workspace->serving->n_items);
+}
+
+int32_t rs_query_capacity(const rs_workspace *workspace, int32_t n)
+{
+    const int32_t length = list_length(workspace, n);
+    return workspace->rules->caps && length > MAX_CAPPED_LENGTH ? workspace->serving->n_items : length;
+}
+
+rs_query rs_start_query(const rs_workspace *workspace, rs_subject subject, const recsys_filter *filter, int32_t n,
                         rs_rank_key *keys)
 {
-    rs_query query = {subject, rs_start_selection(filter, n, serving->n_items, keys)};
+    const int32_t capacity = rs_query_capacity(workspace, n);
+    rs_query query = {subject, rs_start_selection(filter, capacity, capacity, keys), list_length(workspace, n)};
+    rs_selection *selection = &query.selection;
+    selection->adjustment = rs_rules_adjustment(workspace->rules);
+    selection->caps = query.length <= MAX_CAPPED_LENGTH ? workspace->rules->caps : NULL;
+    if (subject.has_dislikes && capacity > 0)
+        selection->top.threshold = FLT_TRUE_MIN;
     if (!filter || !filter->includes_seen) {
-        query.selection.n_excluded = subject.n_rated;
-        query.selection.excluded = subject.items;
+        selection->n_excluded = subject.n_seen;
+        selection->excluded = subject.items;
     }
     return query;
+}
+
+/* A trend is evidence for an item that the model has none for. */
+static recsys_status score_trending(rs_workspace *workspace, const rs_query *query, float *scores)
+{
+    int32_t n = 0;
+    for (int32_t item = 0; item < workspace->serving->n_items; item++)
+        if (scores[item] == -INFINITY && rs_is_trending(query->selection.adjustment, item))
+            workspace->list_items[n++] = item;
+    RS_TRY(workspace->serving->scorer->methods->score_some(workspace->scratch, &query->subject, n,
+                                                           workspace->list_items, workspace->list_scores));
+    for (int32_t k = 0; k < n; k++)
+        scores[workspace->list_items[k]] = workspace->list_scores[k];
+    return RECSYS_OK;
+}
+
+recsys_status rs_select_from_all(rs_workspace *workspace, rs_query *query)
+{
+    rs_selection *selection = &query->selection;
+    float *scores = workspace->per_item;
+    RS_TRY(workspace->serving->scorer->methods->score_all(workspace->scratch, &query->subject, scores));
+    if (selection->adjustment && selection->adjustment->priors)
+        RS_TRY(score_trending(workspace, query, scores));
+    for (int32_t k = 0; k < selection->n_excluded; k++)
+        scores[selection->excluded[k]] = NAN;
+    for (int32_t item = 0; item < workspace->serving->n_items; item++) {
+        const float score = rs_adjust(selection->adjustment, item, scores[item]);
+        scores[item] = query->subject.has_dislikes && score <= 0 ? -INFINITY : score;
+        if (!rs_selection_allows(selection, item))
+            scores[item] = NAN;
+        if (scores[item] >= selection->top.threshold)
+            rs_selection_inserter(selection)(&selection->top, item, scores[item]);
+    }
+    return RECSYS_OK;
+}
+
+recsys_status rs_select_items(rs_workspace *workspace, int32_t n_queries, rs_query *queries)
+{
+    const rs_scorer *scorer = workspace->serving->scorer;
+    if (scorer->methods->select && (scorer->adjusts || !queries->selection.adjustment))
+        return scorer->methods->select(workspace->scratch, n_queries, queries);
+    for (int32_t k = 0; k < n_queries; k++)
+        RS_TRY(rs_select_from_all(workspace, &queries[k]));
+    return RECSYS_OK;
 }
 
 rs_ranking rs_take_list(rs_workspace *workspace, rs_selection *selection)
@@ -51,26 +115,49 @@ rs_ranking rs_take_list(rs_workspace *workspace, rs_selection *selection)
     return (rs_ranking){.count = top->count, .items = workspace->list_items, .scores = workspace->list_scores};
 }
 
-/* The n most popular are enough: whichever of them are in the list already take up none of its room. */
-void rs_backfill(rs_workspace *workspace, rs_selection *selection, rs_ranking *list)
+/* The list's own items go first in a new selection, where they take up their room and count against the caps. */
+static void backfill(rs_workspace *workspace, rs_selection *selection, rs_ranking *list)
 {
     rs_top_k *top = &selection->top;
     const int32_t n_own = list->count;
-    if (!workspace->serving->settings.backfill || n_own == top->capacity)
-        return;
     *top = rs_top_k_start(top->keys, top->capacity);
-    rs_popular_select(&workspace->serving->popular, selection, workspace->places);
-    rs_top_k_sort(top);
-
-    for (int32_t k = 0; k < n_own; k++)
+    for (int32_t k = 0; k < n_own; k++) {
         rs_bits_add(workspace->marks, list->items[k]);
-    for (int32_t rank = 0; rank < top->count && list->count < top->capacity; rank++)
-        if (!rs_bits_has(workspace->marks, rs_top_k_index(top, rank))) {
-            workspace->list_items[list->count] = rs_top_k_index(top, rank);
-            workspace->list_scores[list->count++] = -INFINITY;
-        }
+        rs_selection_inserter(selection)(top, list->items[k], INFINITY);
+    }
+    rs_popular_select(&workspace->serving->popular, selection, workspace->marks);
     for (int32_t k = 0; k < n_own; k++)
         rs_bits_remove(workspace->marks, list->items[k]);
+
+    rs_top_k_sort(top);
+    for (; list->count < top->count; list->count++) {
+        workspace->list_items[list->count] = rs_top_k_index(top, list->count);
+        workspace->list_scores[list->count] = -INFINITY;
+    }
+}
+
+/* The selection's keys, one for each item, are free by now to count the groups' members. */
+static void cut_to_caps(rs_workspace *workspace, const rs_query *query, rs_ranking *list)
+{
+    const rs_caps *caps = workspace->rules->caps;
+    rs_rank_key *n_members = query->selection.top.keys;
+    memset(n_members, 0, workspace->serving->n_items * sizeof *n_members);
+    int32_t n_kept = 0;
+    for (int32_t rank = 0; rank < list->count && n_kept < query->length; rank++) {
+        const int32_t group = caps->groups[list->items[rank]];
+        workspace->list_items[n_kept] = list->items[rank];
+        workspace->list_scores[n_kept] = list->scores[rank];
+        n_kept += group < 0 || n_members[group]++ < (rs_rank_key)caps->limit;
+    }
+    list->count = n_kept;
+}
+
+void rs_complete_list(rs_workspace *workspace, rs_query *query, rs_ranking *list)
+{
+    if (workspace->serving->settings.backfill && list->count < query->selection.top.capacity)
+        backfill(workspace, &query->selection, list);
+    if (workspace->rules->caps && !query->selection.caps)
+        cut_to_caps(workspace, query, list);
 }
 
 int32_t recsys_is_backfill(float score)
@@ -81,9 +168,9 @@ int32_t recsys_is_backfill(float score)
 rs_ranking rs_finish_query(rs_workspace *workspace, rs_query *query)
 {
     rs_ranking list = rs_take_list(workspace, &query->selection);
-    for (int32_t rank = 0; rank < list.count; rank++)
+    for (int32_t rank = 0; !query->selection.adjustment && rank < list.count; rank++)
         workspace->list_scores[rank] = rs_clip(workspace->serving, list.scores[rank]);
-    rs_backfill(workspace, &query->selection, &list);
+    rs_complete_list(workspace, query, &list);
     return list;
 }
 

@@ -1,6 +1,7 @@
 /* A predictor's users and items: how many, and their ids both ways. */
+#include "predict/lookup.h"
+
 #include "predict/predictor.h"
-#include "urm/urm.h"
 
 rs_axis rs_predictor_users(const recsys_predictor *predictor)
 {
@@ -13,13 +14,13 @@ rs_axis rs_predictor_items(const recsys_predictor *predictor)
     if (!predictor)
         return (rs_axis){0};
     const rs_serving *serving = predictor->serving;
-    return serving->scorer->items.ids || !serving->histories ? serving->scorer->items
-                                                             : rs_urm_items(serving->histories);
+    return serving->scorer->items.ids || !serving->histories.urm ? serving->scorer->items
+                                                                 : rs_urm_items(serving->histories.urm);
 }
 
 const rs_csr *rs_predictor_histories(const recsys_predictor *predictor)
 {
-    return predictor->serving->histories ? &predictor->serving->histories->ratings : NULL;
+    return predictor->serving->histories.urm ? &predictor->serving->histories.urm->ratings : NULL;
 }
 
 bool rs_predictor_has_user_factors(const recsys_predictor *predictor, int32_t user)
@@ -47,6 +48,11 @@ int32_t recsys_predictor_n_users(const recsys_predictor *predictor)
 int32_t recsys_predictor_n_items(const recsys_predictor *predictor)
 {
     return rs_predictor_items(predictor).count;
+}
+
+int64_t recsys_predictor_n_skipped(const recsys_predictor *predictor)
+{
+    return predictor ? predictor->serving->histories.n_skipped : 0;
 }
 
 const char *recsys_predictor_user_id(const recsys_predictor *predictor, int32_t user)

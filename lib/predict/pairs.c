@@ -1,6 +1,7 @@
 /* The scores of (user, item) pairs. */
 #include "core/parallel.h"
 #include "predict/filter.h"
+#include "predict/lookup.h"
 #include "predict/predictor.h"
 
 enum {
@@ -26,7 +27,7 @@ static recsys_status score_run(const rs_workspace *workspace, int32_t user, int3
     const rs_subject subject = rs_stored_subject(serving, user);
     RS_TRY(serving->scorer->methods->score_some(workspace->scratch, &subject, n, items, scores));
     for (int32_t k = 0; k < n; k++)
-        scores[k] = rs_clip(serving, scores[k]);
+        scores[k] = rs_serve(workspace, items[k], scores[k]);
     return RECSYS_OK;
 }
 
@@ -109,7 +110,8 @@ static bool is_scattered(const pairs *job)
 static recsys_status score_pairs(pairs *job)
 {
     const rs_serving *serving = job->predictor->serving;
-    const bool regroups = !serving->model_users && !serving->scorer->ignores_histories && is_scattered(job);
+    const bool regroups =
+        (!serving->model_users || serving->histories.fades) && !serving->scorer->ignores_histories && is_scattered(job);
     const int64_t n_blocks = rs_blocks(job->n_pairs, PAIRS_PER_TASK);
     while (regroups && job->n_classes < rs_min(n_blocks, MAX_CLASSES))
         job->n_classes *= 2;

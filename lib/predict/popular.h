@@ -1,12 +1,11 @@
-/* The items in order of popularity, for back-fill and for the popularity baseline. */
+/* The items in order of a score that is the same for everyone: for back-fill, trend and the popularity baseline. */
 #ifndef RS_PREDICT_POPULAR_H
 #define RS_PREDICT_POPULAR_H
 
-#include "core/status.h"
 #include "kernels/bits.h"
 #include "predict/selection.h"
 
-typedef struct {
+typedef struct rs_popular {
     int32_t n_items;
     const float *popularity; /* borrowed */
     int32_t *order;          /* most popular first */
@@ -16,8 +15,11 @@ typedef struct {
 recsys_status rs_popular_init(rs_popular *popular, int32_t n_items, const float *popularity, int32_t simd);
 void rs_popular_free(rs_popular *popular);
 
-/* Fills an empty selection by popularity. `places` is scratch for n_items + RS_LIST_BITS_SLACK indices, unless
- * the selection lists its items. */
-void rs_popular_select(const rs_popular *popular, rs_selection *selection, int32_t *places);
+/* Selects by popularity, as the selection adjusts it, among the items that are not in `taken` (may be NULL). */
+void rs_popular_select(const rs_popular *popular, rs_selection *selection, const uint64_t *taken);
+
+/* Offers a selection under a trend every item whose prior alone could bring it in. Each takes its own score out of
+ * `scores`, where it leaves RS_UNSCORED. */
+void rs_offer_trending(rs_selection *selection, float *scores);
 
 #endif

@@ -11,26 +11,20 @@ typedef struct {
     rs_popular popular;
 } popularity_scorer;
 
-typedef struct {
-    const rs_popular *popular;
-    int32_t *places;
-} popularity_scratch;
-
 static recsys_status select_items(void *state, int32_t n_queries, rs_query *queries)
 {
-    const popularity_scratch *scratch = state;
     for (rs_query *query = queries; query < queries + n_queries; query++) {
         if (query->selection.top.capacity == 0)
             continue;
-        query->selection.top.threshold = FLT_MIN;
-        rs_popular_select(scratch->popular, &query->selection, scratch->places);
+        query->selection.top.threshold = FLT_TRUE_MIN;
+        rs_popular_select(state, &query->selection, NULL);
     }
     return RECSYS_OK;
 }
 
 static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
 {
-    const rs_popular *popular = ((const popularity_scratch *)state)->popular;
+    const rs_popular *popular = state;
     (void)subject;
     for (int32_t item = 0; item < popular->n_items; item++)
         scores[item] = popular->popularity[item] > 0 ? popular->popularity[item] : -INFINITY;
@@ -39,7 +33,7 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
 
 static recsys_status score_some(void *state, const rs_subject *subject, int32_t n, const int32_t *items, float *scores)
 {
-    const rs_popular *popular = ((const popularity_scratch *)state)->popular;
+    const rs_popular *popular = state;
     (void)subject;
     for (int32_t k = 0; k < n; k++)
         scores[k] = items[k] < 0 ? 0 : popular->popularity[items[k]];
@@ -54,20 +48,16 @@ static recsys_status list_contributions(void *state, const rs_subject *subject, 
     return RECSYS_OK;
 }
 
-static void free_scratch(void *state)
-{
-    popularity_scratch *scratch = state;
-    rs_free(scratch->places);
-    rs_free(scratch);
-}
-
+/* Nothing is written to it, so all threads share one. */
 static recsys_status new_scratch(const rs_scorer *base, void **out)
 {
-    popularity_scratch *scratch = NULL;
-    RS_TRY(RS_CALLOC(scratch, 1));
-    *out = scratch;
-    scratch->popular = &((const popularity_scorer *)base)->popular;
-    return RS_ALLOC(scratch->places, (int64_t)base->items.count + RS_LIST_BITS_SLACK);
+    *out = &((popularity_scorer *)base)->popular;
+    return RECSYS_OK;
+}
+
+static void free_scratch(void *state)
+{
+    (void)state;
 }
 
 static void free_scorer(rs_scorer *base)
@@ -93,8 +83,8 @@ recsys_status rs_popularity_scorer_new(const recsys_model *model, int32_t simd, 
     popularity_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
-    scorer->base =
-        (rs_scorer){&methods, .min_score = -INFINITY, .max_score = INFINITY, .ignores_histories = true, .tile = 1};
+    scorer->base = (rs_scorer){
+        &methods, .min_score = -INFINITY, .max_score = INFINITY, .ignores_histories = true, .adjusts = true, .tile = 1};
     scorer->model = rs_model_retain(model);
     scorer->base.items = rs_model_items(model);
     scorer->base.popularity = model->popularity;

@@ -1,6 +1,7 @@
 /* The calls that give top-N lists. */
 #include "predict/filter.h"
 #include "predict/list.h"
+#include "predict/stream.h"
 
 static void write_ranking(void *output, int32_t worker, const rs_ranking *ranking)
 {
@@ -31,14 +32,14 @@ recsys_status recsys_rerank(recsys_predictor *predictor, int32_t n_users, const 
                            &(rs_output){n, items, scores, counts});
 }
 
-static recsys_status recommend_one(rs_workspace *workspace, rs_subject subject, const recsys_filter *filter,
-                                   const rs_output *output)
+recsys_status rs_recommend(rs_workspace *workspace, rs_subject subject, const recsys_filter *filter,
+                           const rs_output *output)
 {
     const rs_serving *serving = workspace->serving;
     RS_TRY(rs_check_output(output, 1));
-    RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
-    rs_query query = rs_start_query(serving, subject, filter, output->n, workspace->keys);
-    RS_TRY(serving->scorer->methods->select(workspace->scratch, 1, &query));
+    RS_TRY(rs_check_filter(filter, serving->n_items, serving->item_numbering, "items"));
+    rs_query query = rs_start_query(workspace, subject, filter, output->n, workspace->keys);
+    RS_TRY(rs_select_items(workspace, 1, &query));
     const rs_ranking list = rs_finish_query(workspace, &query);
     rs_write_list(output, &list);
     return RECSYS_OK;
@@ -50,8 +51,9 @@ recsys_status recsys_recommend_for_history(recsys_predictor *predictor, int32_t 
 {
     RS_REQUIRE(predictor);
     rs_subject subject;
-    RS_TRY(rs_merged_subject(predictor->workspaces, -1, "history", n_history, history, values, &subject));
-    return recommend_one(predictor->workspaces, subject, filter, &(rs_output){n, items, scores, count});
+    RS_TRY(rs_merged_subject(predictor->workspaces, &(rs_activity){"history", -1, n_history, history, values},
+                             &predictor->workspaces->history, &subject));
+    return rs_recommend(predictor->workspaces, subject, filter, &(rs_output){n, items, scores, count});
 }
 
 recsys_status recsys_recommend_with_events(recsys_predictor *predictor, int32_t user, int32_t n_events,
@@ -62,6 +64,7 @@ recsys_status recsys_recommend_with_events(recsys_predictor *predictor, int32_t 
     if (user >= 0)
         RS_TRY(rs_check_seen_is_known(predictor->serving, filter));
     rs_subject subject;
-    RS_TRY(rs_merged_subject(predictor->workspaces, user, "events", n_events, events, values, &subject));
-    return recommend_one(predictor->workspaces, subject, filter, &(rs_output){n, items, scores, count});
+    RS_TRY(rs_merged_subject(predictor->workspaces, &(rs_activity){"events", user, n_events, events, values},
+                             &predictor->workspaces->history, &subject));
+    return rs_recommend(predictor->workspaces, subject, filter, &(rs_output){n, items, scores, count});
 }

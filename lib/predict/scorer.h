@@ -11,8 +11,11 @@
 typedef struct {
     int32_t n_rated;
     const int32_t *items;
-    const float *values; /* NULL: all 1 */
+    const float *values; /* treated; NULL: all 1 */
     int32_t model_user;  /* the model's own user, to take in place of the history; else -1 */
+    const float *fades;  /* how much recency leaves of each entry, within (0, 1]; NULL: all 1 */
+    int32_t n_seen;      /* how many `items` there are: n_rated, unless that is 0 because they are no evidence */
+    bool has_dislikes;   /* so that only a positive score is evidence */
 } rs_subject;
 
 static inline float rs_subject_value(const rs_subject *subject, int32_t k)
@@ -23,18 +26,22 @@ static inline float rs_subject_value(const rs_subject *subject, int32_t k)
 typedef struct {
     rs_subject subject;
     rs_selection selection;
+    int32_t length; /* of the list, which under caps may be cut out of a longer selection */
 } rs_query;
 
 typedef struct rs_scorer rs_scorer;
 
-/* `scratch` is one thread's state, which also leads back to the scorer. Only new_scratch allocates. */
+/* `scratch` is one thread's state, which also leads back to the scorer. Only new_scratch and prepare allocate. */
 typedef struct {
     void (*free_scorer)(rs_scorer *scorer);
     recsys_status (*new_scratch)(const rs_scorer *scorer, void **scratch);
     void (*free_scratch)(void *scratch);
 
-    /* Brings each query's selection to the best items that have evidence. The queries share their allowed set. */
+    /* Brings each query's selection to the best items that have evidence. The queries share their allowed set
+     * and their adjustment. With NULL, the predictor selects from score_all. */
     recsys_status (*select)(void *scratch, int32_t n_queries, rs_query *queries);
+    /* Makes an adjustment's `prepared`, if select needs it; else NULL. The scores below are never adjusted. */
+    recsys_status (*prepare)(const rs_scorer *scorer, rs_adjustment *adjustment);
     /* Every item's score; -infinity where there is no evidence. */
     recsys_status (*score_all)(void *scratch, const rs_subject *subject, float *scores);
     /* The scores of some items, evidence or not. An item may be -1. */
@@ -62,10 +69,12 @@ struct rs_scorer {
     const float *popularity;
     float min_score, max_score; /* the range of a predicted rating; infinite where scores are not ratings */
     bool ignores_histories;
+    bool adjusts; /* whether select applies an adjustment: if not, it is never given one */
     int32_t tile; /* how many queries it gains from taking together */
 };
 
 /* These, like new_scratch, may set their output and then fail: the caller frees it either way. */
+recsys_status rs_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 recsys_status rs_factor_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 recsys_status rs_popularity_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);

@@ -2,29 +2,21 @@
 #include "predict/filter.h"
 #include "predict/list.h"
 
-/* Checks a search among `count` items or users, and starts a selection of those other than *index. */
-static recsys_status start_search(rs_workspace *workspace, const char *name, const int32_t *index, int32_t count,
-                                  const recsys_filter *filter, const rs_output *output, rs_selection *selection)
-{
-    RS_TRY(rs_check_output(output, 1));
-    RS_TRY(rs_check_index(name, *index, count));
-    *selection = rs_start_selection(filter, output->n, count, workspace->keys);
-    selection->n_excluded = 1;
-    selection->excluded = index;
-    return RECSYS_OK;
-}
-
 static recsys_status find_items(rs_workspace *workspace, int32_t item, const recsys_filter *filter,
                                 const rs_output *output)
 {
     const rs_serving *serving = workspace->serving;
-    rs_selection selection;
-    RS_TRY(rs_check_filter(filter, serving->n_items, "items"));
-    RS_TRY(start_search(workspace, "item", &item, serving->n_items, filter, output, &selection));
+    RS_TRY(rs_check_filter(filter, serving->n_items, serving->item_numbering, "items"));
+    RS_TRY(rs_check_output(output, 1));
+    RS_TRY(rs_check_index("item", item, serving->n_items));
+    rs_query query = rs_start_query(workspace, (rs_subject){0}, filter, output->n, workspace->keys);
+    query.selection.adjustment = NULL;
+    query.selection.n_excluded = 1;
+    query.selection.excluded = &item;
     if (item >= 0)
-        serving->scorer->methods->similar_items(workspace->scratch, item, &selection);
-    rs_ranking list = rs_take_list(workspace, &selection);
-    rs_backfill(workspace, &selection, &list);
+        serving->scorer->methods->similar_items(workspace->scratch, item, &query.selection);
+    rs_ranking list = rs_take_list(workspace, &query.selection);
+    rs_complete_list(workspace, &query, &list);
     rs_write_list(output, &list);
     return RECSYS_OK;
 }
@@ -33,9 +25,12 @@ static recsys_status find_users(rs_workspace *workspace, int32_t user, const rec
                                 const rs_output *output)
 {
     const rs_serving *serving = workspace->serving;
-    rs_selection selection;
-    RS_TRY(rs_check_filter(filter, serving->users.count, "users"));
-    RS_TRY(start_search(workspace, "user", &user, serving->users.count, filter, output, &selection));
+    RS_TRY(rs_check_filter(filter, serving->users.count, serving->user_numbering, "users"));
+    RS_TRY(rs_check_output(output, 1));
+    RS_TRY(rs_check_index("user", user, serving->users.count));
+    rs_selection selection = rs_start_selection(filter, output->n, serving->users.count, workspace->keys);
+    selection.n_excluded = 1;
+    selection.excluded = &user;
     const rs_subject subject = rs_stored_subject(serving, user);
     RS_TRY(serving->scorer->methods->similar_users(workspace->scratch, &subject, serving->users.count,
                                                    serving->model_users, &selection));

@@ -1,6 +1,7 @@
 /* Scores by an item-item model: the sum, over the history, of rating times that item's row of weights. */
 #include "core/memory.h"
 #include "kernels/scores.h"
+#include "predict/popular.h"
 #include "predict/scorer.h"
 #include "slim/slim.h"
 
@@ -41,6 +42,12 @@ static bool is_unscored(float score)
     return bits == UINT32_C(1) << 31;
 }
 
+/* What the row of entry k of the history is multiplied by. */
+static float rating_of(const rs_subject *subject, int32_t k)
+{
+    return subject->fades ? rs_subject_value(subject, k) * subject->fades[k] : rs_subject_value(subject, k);
+}
+
 /* A rating of 0 is no evidence. */
 static void add_row(const slim_scratch *scratch, int32_t item, float rating)
 {
@@ -77,7 +84,7 @@ static void add_history(const slim_scratch *scratch, const rs_subject *subject)
 {
     for (int32_t k = 0; k < subject->n_rated; k++) {
         fetch_rows(scratch->weights, subject, k);
-        add_row(scratch, subject->items[k], rs_subject_value(subject, k));
+        add_row(scratch, subject->items[k], rating_of(subject, k));
     }
 }
 
@@ -88,7 +95,7 @@ static int32_t collect_terms(const slim_scratch *scratch, const rs_subject *subj
     int32_t count = 0;
     for (int32_t k = 0; k < subject->n_rated; k++) {
         fetch_rows(weights, subject, k);
-        const float rating = rs_subject_value(subject, k);
+        const float rating = rating_of(subject, k);
         const int64_t first = weights->offsets[subject->items[k]];
         const int32_t length = rating != 0 ? rs_csr_row_length(weights, subject->items[k]) : 0;
         float *terms = scratch->terms + count;
@@ -127,21 +134,39 @@ static int32_t sum_scores(const slim_scratch *scratch, const rs_subject *subject
     return n_terms;
 }
 
-/* Offers the summed scores, and clears them for the next query. Listed terms lead back to their scores, so that the
- * cost does not follow the size of the catalogue. */
-static void drain_scores(const slim_scratch *scratch, int32_t n_terms, rs_selection *selection)
+/* Listed terms lead back to their scores, so that the cost does not follow the size of the catalogue. */
+static void drain_terms(const slim_scratch *scratch, int32_t n_terms, rs_selection *selection)
 {
     const rs_scores_kernels *kernels = scratch->scorer->kernels;
+    const rs_adjustment *adjustment = selection->adjustment;
+    if (adjustment && adjustment->priors)
+        rs_offer_trending(selection, scratch->scores);
     for (int32_t k = 0; k < selection->n_excluded; k++)
         scratch->scores[selection->excluded[k]] = RS_UNSCORED;
-    if (n_terms < 0) {
-        kernels->drain(scratch->scores, rs_bits_words(scratch->weights->n_columns), selection->allowed, NULL,
-                       &selection->top);
+    kernels->take(scratch->scores, n_terms, scratch->term_items, selection->allowed, scratch->terms);
+    if (adjustment)
+        kernels->adjust_listed(scratch->terms, n_terms, scratch->term_items, adjustment->priors, adjustment->gains);
+    if (!selection->caps)
+        kernels->anticipate(scratch->terms, rs_bits_words(n_terms), &selection->top);
+    kernels->drain(scratch->terms, rs_bits_words(n_terms), NULL, scratch->term_items, &selection->top,
+                   rs_selection_inserter(selection));
+}
+
+/* Offers the summed scores, and clears them for the next query. */
+static void drain_scores(const slim_scratch *scratch, int32_t n_terms, rs_selection *selection)
+{
+    if (n_terms >= 0) {
+        drain_terms(scratch, n_terms, selection);
         return;
     }
-    kernels->take(scratch->scores, n_terms, scratch->term_items, selection->allowed, scratch->terms);
-    kernels->anticipate(scratch->terms, rs_bits_words(n_terms), &selection->top);
-    kernels->drain(scratch->terms, rs_bits_words(n_terms), NULL, scratch->term_items, &selection->top);
+    const rs_scores_kernels *kernels = scratch->scorer->kernels;
+    const int64_t n_words = rs_bits_words(scratch->weights->n_columns);
+    if (selection->adjustment)
+        kernels->adjust(scratch->scores, n_words, selection->adjustment->priors, selection->adjustment->gains);
+    for (int32_t k = 0; k < selection->n_excluded; k++)
+        scratch->scores[selection->excluded[k]] = RS_UNSCORED;
+    kernels->drain(scratch->scores, n_words, selection->allowed, NULL, &selection->top,
+                   rs_selection_inserter(selection));
 }
 
 static void discard_scores(const slim_scratch *scratch, int32_t n_terms)
@@ -170,7 +195,7 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
 static float contribution(const rs_csr *weights, const rs_subject *subject, int32_t k, int32_t item)
 {
     const int64_t entry = rs_csr_find(weights, subject->items[k], item);
-    return entry < 0 ? 0 : rs_subject_value(subject, k) * weights->values[entry];
+    return entry < 0 ? 0 : rating_of(subject, k) * weights->values[entry];
 }
 
 static float score_by_search(const rs_csr *weights, const rs_subject *subject, int32_t item)
@@ -230,7 +255,7 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     const int64_t width = rs_round_up(base->items.count, 64), most_terms = rs_round_up(width / ITEMS_PER_REVISIT, 64);
     RS_TRY(RS_ALLOC(scratch->scores, width));
     RS_TRY(RS_ALLOC(scratch->terms, most_terms));
-    RS_TRY(RS_ALLOC(scratch->term_items, most_terms));
+    RS_TRY(RS_CALLOC(scratch->term_items, most_terms));
     clear_scores(scratch->scores, width);
     clear_scores(scratch->terms, most_terms);
     return RECSYS_OK;
@@ -265,6 +290,7 @@ recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_sco
         .popularity = model->popularity,
         .min_score = model->predicts_ratings ? model->min_rating : -INFINITY,
         .max_score = model->predicts_ratings ? model->max_rating : INFINITY,
+        .adjusts = true,
         .tile = 1,
     };
     scorer->model = rs_model_retain(model);

@@ -1,10 +1,11 @@
 /* Ranking for a batch of stored users, a tile of them at a time, on threads. */
+#include "predict/stream.h"
+
 #include "core/parallel.h"
 #include "predict/filter.h"
 #include "predict/list.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 /* Enough that handing out a task costs nothing beside it. */
 enum { MIN_USERS_PER_TASK = 16 };
@@ -33,7 +34,7 @@ static recsys_status check_batch(const rs_serving *serving, const rs_batch *batc
 {
     RS_TRY(rs_check_seen_is_known(serving, batch->filter));
     RS_TRY(rs_check_indices("users", batch->n_users, batch->users, serving->users.count));
-    RS_TRY(rs_check_filter(batch->filter, serving->n_items, "items"));
+    RS_TRY(rs_check_filter(batch->filter, serving->n_items, serving->item_numbering, "items"));
     return batch->candidate_offsets ? check_candidates(batch, serving->n_items) : RECSYS_OK;
 }
 
@@ -57,29 +58,13 @@ static void clear_candidates(rs_workspace *workspace, const rs_selection *select
         rs_bits_remove(workspace->candidates, selection->listed[k]);
 }
 
-/* Puts every item's score in per_item, with NaN for those that are not eligible, and selects from these. */
-static recsys_status select_from_all(rs_workspace *workspace, rs_query *query)
-{
-    rs_selection *selection = &query->selection;
-    float *scores = workspace->per_item;
-    RS_TRY(workspace->serving->scorer->methods->score_all(workspace->scratch, &query->subject, scores));
-    for (int32_t k = 0; k < selection->n_excluded; k++)
-        scores[selection->excluded[k]] = NAN;
-    for (int32_t item = 0; item < workspace->serving->n_items; item++) {
-        if (!rs_selection_allows(selection, item))
-            scores[item] = NAN;
-        rs_top_k_offer(&selection->top, item, scores[item]);
-    }
-    return RECSYS_OK;
-}
-
 static recsys_status select_and_visit(const stream *job, int32_t worker, int32_t first_row, int32_t n_rows)
 {
     rs_workspace *workspace = &job->predictor->workspaces[worker];
     if (job->batch->all_scores)
-        RS_TRY(select_from_all(workspace, workspace->queries));
+        RS_TRY(rs_select_from_all(workspace, workspace->queries));
     else
-        RS_TRY(workspace->serving->scorer->methods->select(workspace->scratch, n_rows, workspace->queries));
+        RS_TRY(rs_select_items(workspace, n_rows, workspace->queries));
 
     for (int32_t k = 0; k < n_rows; k++) {
         rs_ranking ranking = rs_finish_query(workspace, &workspace->queries[k]);
@@ -97,7 +82,7 @@ static recsys_status rank_tile(const stream *job, int32_t worker, int32_t first_
     const rs_batch *batch = job->batch;
     for (int32_t k = 0; k < n_rows; k++)
         workspace->queries[k] =
-            rs_start_query(serving, rs_stored_subject(serving, batch->users[first_row + k]), batch->filter, batch->n,
+            rs_start_query(workspace, rs_stored_subject(serving, batch->users[first_row + k]), batch->filter, batch->n,
                            workspace->keys + (int64_t)k * job->list_length);
     if (!batch->candidate_offsets)
         return select_and_visit(job, worker, first_row, n_rows);
@@ -131,8 +116,7 @@ recsys_status rs_predictor_stream(recsys_predictor *predictor, int32_t threads, 
                                   rs_ranking_visitor visit, void *context)
 {
     RS_TRY(check_batch(predictor->serving, batch));
-    stream job = {predictor, batch, visit, context,
-                  .list_length = (int32_t)rs_min(batch->n, predictor->serving->n_items)};
+    stream job = {predictor, batch, visit, context, .list_length = rs_query_capacity(predictor->workspaces, batch->n)};
     job.tile = choose_tile(&job, threads);
     job.users_per_task = (int32_t)rs_max(job.tile, MIN_USERS_PER_TASK);
     const int64_t n_tasks = rs_blocks(batch->n_users, job.users_per_task);

@@ -1,7 +1,6 @@
 /* Whom a query is about: a stored user, a list of events, or both. */
 #include "predict/filter.h"
 #include "predict/predictor.h"
-#include "urm/build.h"
 
 #include <math.h>
 
@@ -14,61 +13,121 @@ recsys_status rs_check_index(const char *name, int32_t index, int32_t limit)
 
 recsys_status rs_require_histories(const rs_serving *serving, const char *what)
 {
-    if (!serving->histories)
+    if (!serving->histories.urm)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "the predictor was made without histories, so it cannot %s", what);
     return RECSYS_OK;
 }
 
+/* To a model that only ranks, what someone disliked says what to avoid but not what to offer. */
+static void weigh_dislikes(const rs_serving *serving, rs_subject *subject)
+{
+    if (!subject->values || subject->n_rated == 0 || isfinite(serving->scorer->max_score))
+        return;
+    int32_t n_likes = 0, n_dislikes = 0;
+    for (int32_t k = 0; k < subject->n_rated; k++) {
+        n_likes += subject->values[k] > 0;
+        n_dislikes += subject->values[k] < 0;
+    }
+    subject->has_dislikes = n_dislikes > 0;
+    if (n_likes == 0) {
+        subject->n_rated = 0;
+        subject->model_user = -1;
+    }
+}
+
+static rs_subject stored_history(const rs_histories *histories, int32_t user)
+{
+    if (user < 0 || !histories->urm)
+        return (rs_subject){.model_user = -1};
+    const rs_csr *ratings = &histories->urm->ratings;
+    const int64_t first = ratings->offsets[user];
+    return (rs_subject){.n_rated = rs_csr_row_length(ratings, user),
+                        .items = ratings->columns + first,
+                        .values = histories->values ? histories->values + first : NULL,
+                        .model_user = -1,
+                        .fades = histories->fades ? histories->fades + first : NULL,
+                        .n_seen = rs_csr_row_length(ratings, user)};
+}
+
 rs_subject rs_stored_subject(const rs_serving *serving, int32_t user)
 {
-    rs_subject subject = {.model_user = user >= 0 && serving->model_users ? serving->model_users[user] : -1};
-    if (user >= 0 && serving->histories) {
-        const rs_csr *ratings = &serving->histories->ratings;
-        subject.n_rated = rs_csr_row_length(ratings, user);
-        subject.items = ratings->columns + ratings->offsets[user];
-        subject.values = ratings->values ? ratings->values + ratings->offsets[user] : NULL;
-    }
+    rs_subject subject = stored_history(&serving->histories, user);
+    if (user >= 0 && serving->model_users && !(subject.fades && subject.n_rated > 0))
+        subject.model_user = serving->model_users[user];
+    if (!serving->histories.has_only_likes)
+        weigh_dislikes(serving, &subject);
     return subject;
 }
 
-/* A history in the making: its items are listed in history_items and marked, and their values are in per_item. */
+/* A query's events while they are merged: their distinct items are listed and marked, with values and fades by item. */
 typedef struct {
-    rs_workspace *workspace;
-    int32_t count;
-    bool is_ascending;
+    const rs_serving *serving;
+    const rs_activity *activity;
+    int32_t n_known;      /* the events whose items are */
+    double first, latest; /* the times of the stored history's end, and of the whole one's */
+    int32_t n_items, *items;
+    uint64_t *marks;
+    float *values, *fades;
 } merger;
 
-static void add_item(merger *merged, int32_t item, float value)
+static recsys_status check_events(merger *merged)
 {
-    rs_workspace *workspace = merged->workspace;
-    merged->is_ascending &= merged->count == 0 || workspace->history_items[merged->count - 1] < item;
-    workspace->history_items[merged->count++] = item;
-    workspace->per_item[item] = value;
-    rs_bits_add(workspace->marks, item);
+    const rs_activity *activity = merged->activity;
+    const double *times = activity->times;
+    RS_TRY(rs_check_indices(activity->name, activity->n_events, activity->items, merged->serving->n_items));
+    for (int32_t k = 0; k < activity->n_events; k++) {
+        if (activity->values && !isfinite(activity->values[k]))
+            return rs_fail(RECSYS_ERROR_DATA, "values[%d] is %g: expected a finite number", k, activity->values[k]);
+        if (times && (!isfinite(times[k]) || (k > 0 && times[k] < times[k - 1])))
+            return rs_fail(RECSYS_ERROR_DATA, "times[%d] is %.17g: expected finite times, oldest first", k, times[k]);
+        if (activity->items[k] < 0)
+            continue;
+        merged->first = times && merged->n_known == 0 ? times[k] : merged->first;
+        merged->latest = times ? times[k] : 0;
+        merged->n_known++;
+    }
+    const double *stored = merged->serving->histories.latest;
+    if (times && stored && activity->user >= 0 && isfinite(stored[activity->user])) {
+        merged->first = stored[activity->user];
+        merged->latest = fmax(merged->latest, merged->first);
+    }
+    return RECSYS_OK;
 }
 
-static recsys_status add_event(merger *merged, int32_t item, float value)
+/* Repeats are settled before the values are treated, as they are in a URM. */
+static recsys_status add_value(merger *merged, int32_t item, float value)
 {
-    float *kept = &merged->workspace->per_item[item];
-    const int32_t policy = merged->workspace->serving->settings.duplicates;
-    if (!rs_bits_has(merged->workspace->marks, item))
-        add_item(merged, item, value);
-    else if (policy == RS_DUPLICATES_ERROR)
+    const recsys_urm *stored = merged->serving->histories.urm;
+    const int32_t user = merged->activity->user, policy = merged->serving->settings.duplicates;
+    float *kept = &merged->values[item];
+    if (!rs_bits_has(merged->marks, item)) {
+        rs_bits_add(merged->marks, item);
+        merged->items[merged->n_items++] = item;
+        const int64_t entry = user >= 0 ? rs_csr_find(&stored->ratings, user, item) : -1;
+        *kept = entry < 0 ? value : rs_urm_plain_value(stored, entry);
+        if (entry < 0)
+            return RECSYS_OK;
+    }
+    if (policy == RS_DUPLICATES_ERROR)
         return rs_fail(RECSYS_ERROR_DATA, "item %d is in the history twice, and duplicates=error", item);
-    else if (policy == RS_DUPLICATES_SUM)
+    if (policy == RS_DUPLICATES_SUM)
         *kept += value;
     else if (policy != RS_DUPLICATES_MAX || value > *kept)
         *kept = value;
     return isfinite(*kept) ? RECSYS_OK : rs_fail(RECSYS_ERROR_DATA, "the sum of item %d's values overflows", item);
 }
 
-static recsys_status add_events(merger *merged, int32_t n_events, const int32_t *events, const float *values)
+static recsys_status add_events(merger *merged)
 {
-    for (int32_t k = 0; k < n_events; k++) {
-        if (values && !isfinite(values[k]))
-            return rs_fail(RECSYS_ERROR_DATA, "values[%d] is %g: expected a finite number", k, values[k]);
-        if (events[k] >= 0)
-            RS_TRY(add_event(merged, events[k], values ? values[k] : 1.0F));
+    const rs_activity *activity = merged->activity;
+    const rs_timing *timing = &merged->serving->settings.timing;
+    for (int32_t k = 0, n_later = merged->n_known; k < activity->n_events; k++) {
+        const int32_t item = activity->items[k];
+        if (item < 0)
+            continue;
+        RS_TRY(add_value(merged, item, activity->values ? activity->values[k] : 1.0F));
+        const double age = activity->times ? merged->latest - activity->times[k] : 0;
+        merged->fades[item] = rs_has_recency(timing) ? rs_fade(timing, --n_later, age) : 1;
     }
     return RECSYS_OK;
 }
@@ -76,6 +135,11 @@ static recsys_status add_events(merger *merged, int32_t n_events, const int32_t 
 /* Equal scores rank by index; and unlike qsort this never allocates. */
 static void sort_items(int32_t *items, int32_t count, rs_rank_key *keys)
 {
+    int32_t n_sorted = 1;
+    while (n_sorted < count && items[n_sorted - 1] < items[n_sorted])
+        n_sorted++;
+    if (n_sorted >= count)
+        return;
     rs_top_k order = rs_top_k_start(keys, count);
     for (int32_t k = 0; k < count; k++)
         rs_top_k_offer(&order, items[k], 0);
@@ -84,43 +148,54 @@ static void sort_items(int32_t *items, int32_t count, rs_rank_key *keys)
         items[k] = rs_top_k_index(&order, k);
 }
 
-/* Sorted, so that the sums over a history do not depend on the order in which it was given. */
-static rs_subject finish_merging(const merger *merged)
+/* In order of item, so that the sums over a history do not depend on how it was given. */
+static rs_subject join_stored(const merger *merged, const rs_history *out)
 {
-    rs_workspace *workspace = merged->workspace;
-    if (!merged->is_ascending)
-        sort_items(workspace->history_items, merged->count, workspace->keys);
-    for (int32_t k = 0; k < merged->count; k++) {
-        workspace->history_values[k] = workspace->per_item[workspace->history_items[k]];
-        rs_bits_remove(workspace->marks, workspace->history_items[k]);
+    const rs_serving *serving = merged->serving;
+    const rs_timing *timing = &serving->settings.timing;
+    const rs_subject stored = stored_history(&serving->histories, merged->activity->user);
+    const float since = rs_fade(timing, merged->n_known, merged->latest - merged->first);
+    int32_t n = 0;
+    for (int32_t old = 0, next = 0; old < stored.n_rated || next < merged->n_items; n++) {
+        if (next == merged->n_items || (old < stored.n_rated && stored.items[old] < merged->items[next])) {
+            const float fade = stored.fades ? stored.fades[old] * since : since;
+            out->items[n] = stored.items[old];
+            out->values[n] = rs_subject_value(&stored, old++);
+            out->fades[n] = fade > RS_MIN_FADE ? fade : RS_MIN_FADE;
+            continue;
+        }
+        const int32_t item = out->items[n] = merged->items[next++];
+        out->values[n] = rs_treat(&serving->model->settings.treatment, merged->values[item]);
+        out->fades[n] = merged->fades[item];
+        old += old < stored.n_rated && stored.items[old] == item;
     }
-    return (rs_subject){merged->count, workspace->history_items, workspace->history_values, .model_user = -1};
+    return (rs_subject){n, out->items, out->values, -1, rs_has_recency(timing) ? out->fades : NULL, .n_seen = n};
 }
 
-static bool has_known_item(int32_t n_events, const int32_t *events)
-{
-    for (int32_t k = 0; k < n_events; k++)
-        if (events[k] >= 0)
-            return true;
-    return false;
-}
-
-recsys_status rs_merged_subject(rs_workspace *workspace, int32_t user, const char *name, int32_t n_events,
-                                const int32_t *events, const float *values, rs_subject *subject)
+recsys_status rs_merged_subject(rs_workspace *workspace, const rs_activity *activity, const rs_history *room,
+                                rs_subject *subject)
 {
     const rs_serving *serving = workspace->serving;
-    if (user >= 0 && n_events > 0)
+    if (activity->user >= 0 && activity->n_events > 0)
         RS_TRY(rs_require_histories(serving, "add events to a stored user's"));
-    RS_TRY(rs_check_index("user", user, serving->users.count));
-    RS_TRY(rs_check_indices(name, n_events, events, serving->n_items));
-    *subject = rs_stored_subject(serving, user);
-    if (!has_known_item(n_events, events))
+    RS_TRY(rs_check_index("user", activity->user, serving->users.count));
+    merger merged = {serving,
+                     activity,
+                     .items = workspace->list_items,
+                     workspace->marks,
+                     workspace->per_item,
+                     workspace->list_scores};
+    RS_TRY(check_events(&merged));
+    if (merged.n_known == 0) {
+        *subject = rs_stored_subject(serving, activity->user);
         return RECSYS_OK;
-
-    merger merged = {workspace, .is_ascending = true};
-    for (int32_t k = 0; k < subject->n_rated; k++)
-        add_item(&merged, subject->items[k], rs_subject_value(subject, k));
-    const recsys_status status = add_events(&merged, n_events, events, values);
-    *subject = finish_merging(&merged); /* even after a failure, to clear the marks */
-    return status;
+    }
+    const recsys_status status = add_events(&merged);
+    for (int32_t k = 0; k < merged.n_items; k++)
+        rs_bits_remove(merged.marks, merged.items[k]);
+    RS_TRY(status);
+    sort_items(merged.items, merged.n_items, workspace->keys);
+    *subject = join_stored(&merged, room);
+    weigh_dislikes(serving, subject);
+    return RECSYS_OK;
 }

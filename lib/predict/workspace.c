@@ -4,6 +4,20 @@
 /* Enough for a whole tile of lists of up to this length; longer lists make smaller tiles. */
 enum { TILED_LIST_LENGTH = 128 };
 
+recsys_status rs_history_alloc(rs_history *history, int32_t n_items)
+{
+    RS_TRY(RS_ALLOC(history->items, n_items));
+    RS_TRY(RS_ALLOC(history->values, n_items));
+    return RS_ALLOC(history->fades, n_items);
+}
+
+void rs_history_free(rs_history *history)
+{
+    rs_free(history->items);
+    rs_free(history->values);
+    rs_free(history->fades);
+}
+
 static void free_workspace(rs_workspace *workspace)
 {
     if (workspace->scratch)
@@ -14,8 +28,7 @@ static void free_workspace(rs_workspace *workspace)
     rs_free(workspace->candidates);
     rs_free(workspace->places);
     rs_free(workspace->per_item);
-    rs_free(workspace->history_items);
-    rs_free(workspace->history_values);
+    rs_history_free(&workspace->history);
     rs_free(workspace->list_items);
     rs_free(workspace->list_scores);
 }
@@ -32,10 +45,9 @@ static recsys_status fill_workspace(rs_workspace *workspace)
     RS_TRY(RS_ALLOC(workspace->keys, workspace->n_keys));
     RS_TRY(RS_CALLOC(workspace->marks, rs_bits_words(serving->n_items)));
     RS_TRY(RS_CALLOC(workspace->candidates, rs_bits_room(serving->n_items)));
-    RS_TRY(RS_ALLOC(workspace->places, n_items + RS_LIST_BITS_SLACK));
+    RS_TRY(RS_ALLOC(workspace->places, n_items));
     RS_TRY(RS_ALLOC(workspace->per_item, n_items));
-    RS_TRY(RS_ALLOC(workspace->history_items, n_items));
-    RS_TRY(RS_ALLOC(workspace->history_values, n_items));
+    RS_TRY(rs_history_alloc(&workspace->history, serving->n_items));
     RS_TRY(RS_ALLOC(workspace->list_items, longest_list));
     RS_TRY(RS_ALLOC(workspace->list_scores, longest_list));
     return scorer->methods->new_scratch(scorer, &workspace->scratch);
@@ -45,7 +57,7 @@ recsys_status rs_reserve_workspaces(recsys_predictor *predictor, int32_t count)
 {
     RS_TRY(rs_reserve(&predictor->workspaces, &predictor->capacity, count, sizeof *predictor->workspaces));
     while (predictor->n_workspaces < count) {
-        rs_workspace workspace = {.serving = predictor->serving};
+        rs_workspace workspace = {predictor->serving, &predictor->rules};
         const recsys_status status = fill_workspace(&workspace);
         if (status != RECSYS_OK) {
             free_workspace(&workspace);

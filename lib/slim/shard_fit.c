@@ -21,12 +21,13 @@ typedef struct {
     bool *is_target;
 } shard_job;
 
-/* Of all that the model depends on: the times count only where they weigh the popularity. */
+/* Of all that the model depends on: the times count only where they weigh the popularity or a trend. */
 static void take_fingerprints(shard_job *job)
 {
     const recsys_urm *urm = job->ratings;
     const rs_events events = rs_urm_events(urm);
-    const double *times = job->settings.common.popularity_half_life > 0 ? events.times : NULL;
+    const rs_model_settings *common = &job->settings.common;
+    const double *times = common->popularity_half_life > 0 || common->timing.trend > 0 ? events.times : NULL;
     const uint64_t hash = rs_fingerprint_csr(rs_fingerprint_axis(0, rs_urm_items(urm)), &urm->ratings);
     job->part.ratings_hash = (int64_t)rs_fingerprint_array(hash, times, rs_csr_n_entries(&events.rows), sizeof *times);
 

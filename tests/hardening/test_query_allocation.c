@@ -4,6 +4,8 @@
 #include "support/check.h"
 #include "support/served.h"
 
+#include <recsys/query.h>
+
 #include <limits.h>
 
 enum { N_USERS = 300, N_ITEMS = 600, N_EVENTS = 3 * N_ITEMS, N = 10 };
@@ -63,6 +65,15 @@ static recsys_status serve(recsys_predictor *predictor, model_kind kind, const i
     return kind == FACTORS ? recsys_similar_users(predictor, 1, N, NULL, items, scores, counts) : RECSYS_OK;
 }
 
+static recsys_status serve_under_rules(recsys_query *query, const int32_t *users, const recsys_filter *filter)
+{
+    float remainder = 0;
+    RS_TRY(recsys_query_set_history(query, 3, N_EVENTS, events, NULL, (double[N_EVENTS]){0}));
+    RS_TRY(recsys_query_recommend(query, N, filter, items, scores, counts));
+    RS_TRY(recsys_query_explain(query, 1, N, items, scores, counts, &remainder));
+    return ask_everything(recsys_query_predictor(query), users, NULL);
+}
+
 static void check_model(served model, model_kind kind)
 {
     int32_t *users = all_indices(N_USERS);
@@ -74,10 +85,18 @@ static void check_model(served model, model_kind kind)
     assert_ok(recsys_predictor_clone(model.predictor, &clone));
     assert_true(stop_counting() > 0);
 
+    recsys_query *query = NULL;
+    assert_ok(recsys_query_create(model.predictor, &query));
+    assert_ok(recsys_query_set_cap(query, N_ITEMS, events, 1));
+    assert_ok(recsys_query_set_boosts(query, 1, events, &(float){2}));
+
     start_counting();
-    const recsys_status status = serve(clone, kind, users, filter, rule);
+    recsys_status status = serve(clone, kind, users, filter, rule);
+    if (status == RECSYS_OK)
+        status = serve_under_rules(query, users, filter);
     assert_int_equal(stop_counting(), 0);
     assert_ok(status);
+    recsys_query_free(query);
     recsys_predictor_free(clone);
     recsys_filter_free(filter);
     recsys_filter_free(rule);
@@ -89,7 +108,7 @@ TEST(queries_allocate_nothing)
 {
     for (int32_t k = 0; k < N_EVENTS; k++)
         events[k] = k * 77 % N_ITEMS;
-    const recsys_options *options = with("backfill=true");
+    const recsys_options *options = with("backfill=true recency=5");
     check_model(serve_popularity(N_USERS, N_ITEMS, options), POPULARITY);
     check_model(serve_slim(N_USERS, N_ITEMS, options), SLIM);
     check_model(serve_factors(N_USERS, N_ITEMS, (factor_shape){24, false, 1, 0}, options), FACTORS);

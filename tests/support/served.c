@@ -20,6 +20,21 @@ static float nonzero_quarters(rs_random *random)
     return (float)(draw < 2 ? draw - 2 : draw - 1) / 4;
 }
 
+/* To a model that only ranks, a history without a like is no evidence. */
+static void apply_dislikes(const served *model)
+{
+    const rs_csr *ratings = &model->histories;
+    for (int64_t user = 0; user < ratings->n_rows; user++) {
+        bool has_like = false;
+        for (int64_t k = ratings->offsets[user]; k < ratings->offsets[user + 1]; k++) {
+            has_like |= ratings->values[k] > 0;
+            model->has_dislikes[user] |= ratings->values[k] < 0;
+        }
+        for (int32_t item = 0; item < ratings->n_columns && !has_like; item++)
+            model->scores[user * ratings->n_columns + item] = NAN;
+    }
+}
+
 /* User 0 has nothing, and others from one item to a third of them. Some values are stored zeros. */
 static served start_serving(int32_t n_users, int32_t n_items, recsys_urm **urm)
 {
@@ -30,7 +45,8 @@ static served start_serving(int32_t n_users, int32_t n_items, recsys_urm **urm)
             cells[user * n_items + rs_random_below(&random, n_items)] = nonzero_quarters(&random);
     served model = {.histories = csr_from_dense(n_users, n_items, cells),
                     rs_calloc((int64_t)n_users * n_items, sizeof(double)),
-                    rs_calloc(n_items, sizeof(double))};
+                    rs_calloc(n_items, sizeof(double)),
+                    rs_calloc(n_users, sizeof(bool))};
     rs_free(cells);
 
     const rs_csr *ratings = &model.histories;
@@ -73,6 +89,7 @@ served serve_slim(int32_t n_users, int32_t n_items, const recsys_options *option
     for (int64_t cell = 0; cell < (int64_t)n_users * n_items; cell++)
         model.scores[cell] = slim_score(&model.histories, cells, cell / n_items, cell % n_items);
 
+    apply_dislikes(&model);
     rs_csr weights = csr_from_dense(n_items, n_items, cells);
     recsys_slim *slim = NULL;
     assert_ok(recsys_slim_from_weights(n_items, weights.offsets, weights.columns, weights.values, urm, &slim));
@@ -123,6 +140,8 @@ served serve_factors(int32_t n_users, int32_t n_items, factor_shape shape, const
             model.scores[user * n_items + item] = user == 0 || item % 13 == 0 ? NAN : score;
         }
 
+    if (!shape.has_biases)
+        apply_dislikes(&model);
     recsys_mf *mf = NULL;
     const bool biased = shape.has_biases;
     assert_ok(recsys_mf_from_factors(n_users, n_items, shape.n_factors, users.values, items.values,
@@ -154,6 +173,7 @@ void served_free(served *model)
     recsys_predictor_free(model->predictor);
     rs_csr_free(&model->histories);
     rs_free(model->scores);
+    rs_free(model->has_dislikes);
     rs_free(model->popularity);
 }
 

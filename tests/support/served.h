@@ -11,6 +11,7 @@ typedef struct {
     rs_csr histories;
     double *scores;     /* users x items, by the model's definition; NaN where there is no evidence */
     double *popularity; /* of each item */
+    bool *has_dislikes; /* of each user, to a model that only ranks: then only positive scores are listed */
 } served;
 
 /* Signed weights in rows from empty to full, and signed ratings, in quarters: sums are exact, and tie and cancel. */

@@ -181,7 +181,7 @@ static void adopt_predictions(served *model, const int32_t *items)
         for (int32_t item = 0; item < N_ITEMS; item++)
             if (!isnan(scores[item])) {
                 assert_near(predicted[item], scores[item], 1e-5 * largest + 1e-42);
-                scores[item] = predicted[item];
+                scores[item] = model->has_dislikes[user] && predicted[item] <= 0 ? NAN : predicted[item];
             }
     }
 }

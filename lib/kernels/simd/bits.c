@@ -4,6 +4,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are also read as bytes and halves, the low one first");
 
+#if defined(__AVX2__) && !defined(__AVX512F__)
 /* For each byte, the places of its set bits, one to a byte of the entry. */
 #define PLACE(x, bit) ((uint64_t)(((x) >> (bit)&1) * (bit)) << 8 * __builtin_popcount((x) % (1 << (bit))))
 #define PLACES(x) (PLACE(x, 1) | PLACE(x, 2) | PLACE(x, 3) | PLACE(x, 4) | PLACE(x, 5) | PLACE(x, 6) | PLACE(x, 7))
@@ -11,26 +12,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are also read a
 #define PLACES_16(x) PLACES_4(x), PLACES_4((x) + 4), PLACES_4((x) + 8), PLACES_4((x) + 12)
 #define PLACES_64(x) PLACES_16(x), PLACES_16((x) + 16), PLACES_16((x) + 32), PLACES_16((x) + 48)
 static const uint64_t set_bits[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+#endif
 
 static int32_t count(const uint64_t *bits, int64_t n_words)
 {
     int32_t total = 0;
     for (int64_t word = 0; word < n_words; word++)
         total += __builtin_popcountll(bits[word]);
-    return total;
-}
-
-/* The same work whatever the bits, because a loop over single bits is mispredicted. */
-static int32_t list(const uint64_t *bits, int64_t n_words, int32_t *restrict members)
-{
-    int32_t total = 0;
-    for (int64_t word = 0; word < n_words; word++)
-        for (int shift = 0; bits[word] != 0 && shift < 64; shift += 8) {
-            const uint8_t byte = (uint8_t)(bits[word] >> shift), *places = (const uint8_t *)&set_bits[byte];
-            for (int k = 0; k < 8; k++)
-                members[(int64_t)total + k] = (int32_t)(64 * word) + shift + places[k];
-            total += __builtin_popcount(byte);
-        }
     return total;
 }
 
@@ -80,4 +68,4 @@ static int32_t pick(const uint64_t *bits, const rs_bundle **next, const rs_bundl
     return total;
 }
 
-const rs_bits_kernels RS_KERNEL_TABLE(bits) = {count, list, pick};
+const rs_bits_kernels RS_KERNEL_TABLE(bits) = {count, pick};

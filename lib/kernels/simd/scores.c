@@ -80,6 +80,34 @@ static void take(float *scores, int32_t n, const int32_t *columns, const uint64_
         memcpy(taken, &(uint32_t){(uint32_t)take_one(scores, (uint32_t)columns[0], allowed)}, sizeof *taken);
 }
 
+static void adjust(float *scores, int64_t n_words, const float *priors, const float *gains)
+{
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < n_words * WORD; k += RS_LANES)
+        rs_store(scores + k,
+                 (priors ? rs_load(scores + k) + rs_load(priors + k) : rs_load(scores + k)) * rs_load(gains + k));
+}
+
+RS_INLINE rs_vector look_up(const float *table, const int32_t *items)
+{
+    rs_vector values = {0};
+    RS_UNROLL
+    for (int lane = 0; lane < RS_LANES; lane++)
+        values[lane] = table[items[lane]];
+    return values;
+}
+
+/* The last vector may run past n, where the scores are unreached and the items are left over from earlier. */
+static void adjust_listed(float *scores, int32_t n, const int32_t *items, const float *priors, const float *gains)
+{
+    for (int64_t k = 0; k < n; k += RS_LANES) {
+        rs_vector own = rs_load(scores + k);
+        if (priors)
+            own = rs_select((rs_mask)own == INT32_MIN, own, own + look_up(priors, items + k));
+        rs_store(scores + k, own * look_up(gains, items + k));
+    }
+}
+
 /* Deals the scores into 64 groups. If n groups reach a value, so do n scores: so the nth largest of the groups' maxima
  * is a floor, and for n well below 64 a close one. That saves most of the insertions, which are mispredicted. */
 static void anticipate(const float *scores, int64_t n_words, rs_top_k *top)
@@ -119,13 +147,15 @@ RS_INLINE uint64_t reaching(const float *scores, float threshold)
     return bits;
 }
 
-static void drain(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top)
+static void drain(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top,
+                  rs_inserter insert)
 {
     for (int64_t word = 0; word < n_words; word++, scores += WORD) {
         uint64_t bits = reaching(scores, top->threshold) & (allowed ? allowed[word] : UINT64_MAX);
         for (; bits != 0; bits &= bits - 1) {
             const int64_t place = word * WORD + __builtin_ctzll(bits);
-            rs_top_k_offer(top, items ? items[place] : (int32_t)place, scores[place % WORD]);
+            if (scores[place % WORD] >= top->threshold)
+                insert(top, items ? items[place] : (int32_t)place, scores[place % WORD]);
         }
         RS_UNROLL
         for (int64_t v = 0; v < WORD_VECTORS; v++)
@@ -133,4 +163,5 @@ static void drain(float *scores, int64_t n_words, const uint64_t *allowed, const
     }
 }
 
-const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse, add_dense, take, anticipate, drain};
+const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse,    add_dense,  take, adjust,
+                                                   adjust_listed, anticipate, drain};
