@@ -58,6 +58,15 @@ RECSYS_API const char *recsys_catalogue_column_name(const recsys_catalogue *cata
  *  @return "category", "list", "number" or "text"; NULL past the last column. */
 RECSYS_API const char *recsys_catalogue_column_kind(const recsys_catalogue *catalogue, int32_t column);
 
+/** Gives what the catalogue says of an item: a cell, or one part of a list. O(columns).
+ *  @param catalogue The catalogue.
+ *  @param item_id The item.
+ *  @param column The column's name.
+ *  @param k Which of the item's values, from 0, in the order in which the column first has each.
+ *  @return Text that lasts as long as the catalogue; NULL if there is no such item, column or value. */
+RECSYS_API const char *recsys_catalogue_value(const recsys_catalogue *catalogue, const char *item_id,
+                                              const char *column, int32_t k);
+
 /** Lists the options of recsys_catalogue_read().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_catalogue_read_options(void);

@@ -1,3 +1,5 @@
+#include "catalogue/builder.h"
+
 #include "catalogue/labels.h"
 #include "formats/names.h"
 #include "formats/numbers.h"
@@ -33,7 +35,7 @@ recsys_status rs_builder_add_text(rs_catalogue_builder *builder, int32_t item, i
         return RECSYS_OK;
     int32_t index = 0;
     RS_TRY(rs_ids_add(builder->catalogue->columns[column].labels, label, &index));
-    return rs_add_entry(&builder->cells[column], item, index, 1);
+    return rs_triplets_add(&builder->cells[column], item, index, 1);
 }
 
 recsys_status rs_builder_add_number(rs_catalogue_builder *builder, int32_t item, int32_t column, double number)

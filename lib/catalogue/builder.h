@@ -2,13 +2,7 @@
 #ifndef RS_CATALOGUE_BUILDER_H
 #define RS_CATALOGUE_BUILDER_H
 
-#include "catalogue/catalogue.h"
-
-typedef struct {
-    const char *names[RS_N_KINDS]; /* the columns that the caller says are of each kind, or NULL */
-    int32_t decimal;               /* an rs_decimal */
-    int32_t date_order;            /* an rs_date_order */
-} rs_catalogue_settings;
+#include "catalogue/kinds.h"
 
 /* Table rows for the names of the rs_catalogue_settings at `offset`. */
 /* clang-format off */

@@ -1,5 +1,5 @@
-/* The handle. */
-#include "catalogue/labels.h"
+#include "catalogue/catalogue.h"
+
 #include "formats/names.h"
 
 void rs_column_free(rs_catalogue_column *column)
@@ -54,18 +54,33 @@ const char *recsys_catalogue_column_kind(const recsys_catalogue *catalogue, int3
     return recsys_catalogue_column_name(catalogue, column) ? names[catalogue->columns[column].kind] : NULL;
 }
 
+static const rs_catalogue_column *column_named(const recsys_catalogue *catalogue, const char *name)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (const rs_catalogue_column *each = catalogue->columns; each < catalogue->columns + catalogue->n_columns;
+             each++)
+            if (pass == 0 ? strcmp(each->name, name) == 0 : rs_names_match(rs_span_of(each->name), name))
+                return each;
+    return NULL;
+}
+
+const char *recsys_catalogue_value(const recsys_catalogue *catalogue, const char *item_id, const char *column,
+                                   int32_t k)
+{
+    const rs_catalogue_column *found = catalogue && column ? column_named(catalogue, column) : NULL;
+    const int32_t row = found ? rs_ids_find(catalogue->item_ids, item_id) : -1;
+    if (row < 0 || k < 0 || k >= rs_csr_row_length(&found->members, row))
+        return NULL;
+    return rs_ids_name(found->labels, found->members.columns[found->members.offsets[row] + k]);
+}
+
 recsys_status rs_catalogue_find_column(const recsys_catalogue *catalogue, const char *name,
                                        const rs_catalogue_column **out)
 {
     const rs_catalogue_column *end = catalogue->columns + catalogue->n_columns;
-    for (int pass = 0; pass < 2; pass++) {
-        for (const rs_catalogue_column *column = catalogue->columns; column < end; column++) {
-            if (pass == 0 ? strcmp(column->name, name) == 0 : rs_names_match(rs_span_of(column->name), name)) {
-                *out = column;
-                return RECSYS_OK;
-            }
-        }
-    }
+    *out = column_named(catalogue, name);
+    if (*out)
+        return RECSYS_OK;
     rs_set_error("the catalogue has no column \"%.64s\"; besides the ids it has %d", name, catalogue->n_columns);
     for (const rs_catalogue_column *column = catalogue->columns; column < end; column++)
         rs_set_error("%s%s \"%s\"", recsys_last_error(), column == catalogue->columns ? ":" : ",", column->name);

@@ -19,6 +19,13 @@ typedef struct {
     double *numbers; /* of each label, or NaN; a date is seconds since 1970. NULL unless nearly all are numbers */
 } rs_catalogue_column;
 
+void rs_column_free(rs_catalogue_column *column);
+
+static inline rs_span rs_label_text(const rs_catalogue_column *column, int32_t label)
+{
+    return rs_span_of(rs_ids_name(column->labels, label));
+}
+
 struct recsys_catalogue {
     rs_references references;
     rs_ids *item_ids;

@@ -1,7 +1,6 @@
 /* A catalogue's features: each label of a column stands for some, and an item has those of its labels. */
+#include "catalogue/catalogue.h"
 #include "catalogue/labels.h"
-#include "formats/numbers.h"
-#include "formats/read.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +26,7 @@ static recsys_status add_feature(finder *state, const char *sign, rs_span text)
     int32_t feature = rs_ids_find(state->names, name);
     if (feature < 0 && !state->is_closed)
         RS_TRY(rs_ids_add(state->names, rs_span_of(name), &feature));
-    return feature < 0 ? RECSYS_OK : rs_add_entry(&state->of_labels, state->label, feature, 1);
+    return feature < 0 ? RECSYS_OK : rs_triplets_add(&state->of_labels, state->label, feature, 1);
 }
 
 static recsys_status add_bin(finder *state, double number)

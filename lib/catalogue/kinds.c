@@ -1,4 +1,5 @@
-/* Telling a column's kind from its name and its labels. */
+#include "catalogue/kinds.h"
+
 #include "catalogue/labels.h"
 #include "formats/dates.h"
 #include "formats/names.h"
@@ -40,7 +41,7 @@ static recsys_status split_labels(const rs_catalogue_column *column, char separa
             if (part.length == 0)
                 continue;
             RS_TRY(rs_ids_add(split->labels, part, &index));
-            RS_TRY(rs_add_entry(&split->pairs, label, index, 1));
+            RS_TRY(rs_triplets_add(&split->pairs, label, index, 1));
         }
     }
     return RECSYS_OK;

@@ -1,6 +1,6 @@
 #include "catalogue/labels.h"
 
-#include "formats/read.h"
+#include "formats/input.h"
 
 rs_span rs_trim(rs_span text, const char *characters)
 {
@@ -85,7 +85,7 @@ recsys_status rs_add_parts(const rs_csr *members, const rs_csr *parts, int32_t n
         for (int64_t k = members->offsets[row]; k < members->offsets[row + 1]; k++) {
             const int32_t label = members->columns[k];
             for (int64_t part = parts->offsets[label]; part < parts->offsets[label + 1]; part++)
-                RS_TRY(rs_add_entry(pairs, item, parts->columns[part], 1));
+                RS_TRY(rs_triplets_add(pairs, item, parts->columns[part], 1));
         }
     }
     return RECSYS_OK;

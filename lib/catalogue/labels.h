@@ -2,12 +2,8 @@
 #ifndef RS_CATALOGUE_LABELS_H
 #define RS_CATALOGUE_LABELS_H
 
-#include "catalogue/builder.h"
-
-static inline rs_span rs_label_text(const rs_catalogue_column *column, int32_t label)
-{
-    return rs_span_of(rs_ids_name(column->labels, label));
-}
+#include "sparse/assemble.h"
+#include "urm/ids.h"
 
 /* The text without any of `characters` at its ends. */
 rs_span rs_trim(rs_span text, const char *characters);
@@ -21,11 +17,6 @@ rs_span rs_take_term(rs_span *text, char buffer[RS_MAX_ID_LENGTH]);
 
 /* 1 for yes, true and 1; 0 for their opposites; otherwise -1. */
 int rs_flag_value(rs_span text);
-
-/* Sets the kind, unless it is known, and the numbers. A list's labels become their parts. */
-recsys_status rs_column_settle(rs_catalogue_column *column, const rs_catalogue_settings *settings);
-
-void rs_column_free(rs_catalogue_column *column);
 
 /* The distinct pairs as a matrix without values. The caller frees both, whether or not this fails. */
 recsys_status rs_pairs_to_rows(rs_triplets *pairs, int32_t n_rows, int32_t n_columns, rs_csr *out);

@@ -14,8 +14,7 @@ typedef struct {
 
 static const rs_option rows[] = {
     RS_SPLITTING_OPTIONS,
-    {"item_column", RS_TEXT, RS_READ_FIELD(columns[RS_ITEM]), "auto",
-     "The ids' column: its name, or its number from 1"},
+    {"item_column", RS_TEXT, RS_FIELD(columns[RS_ITEM]), "auto", "The ids' column: its name, or its number from 1"},
     RS_KIND_OPTIONS(offsetof(catalogue_file, builder.settings)),
 };
 static const recsys_option_table table = {"recsys_catalogue_read", rows, RS_COUNT(rows)};

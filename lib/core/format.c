@@ -2,7 +2,9 @@
 
 #include <float.h>
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -50,4 +52,37 @@ void rs_format_number(double value, char buffer[RS_NUMBER_SIZE])
         if (rs_strtod(buffer, NULL) == value)
             return;
     }
+}
+
+enum { MAX_DECIMALS = 14 };
+
+/* Writes digits / 10^decimals. */
+static char *put_decimal(char *at, int64_t digits, int decimals)
+{
+    char reversed[RS_NUMBER_SIZE];
+    int length = 0;
+    for (int64_t rest = llabs(digits); rest > 0 || length <= decimals; rest /= 10)
+        reversed[length++] = (char)('0' + rest % 10);
+    if (digits < 0)
+        *at++ = '-';
+    while (length > 0) {
+        if (length == decimals)
+            *at++ = '.';
+        *at++ = reversed[--length];
+    }
+    return at;
+}
+
+/* Under 2^53 the digits are exact as a double, so `back` is what a reader will get. printf is ten times slower. */
+char *rs_print_number(char *at, double number, bool is_float)
+{
+    double scale = 1;
+    for (int decimals = 0; decimals <= MAX_DECIMALS && fabs(number) * scale < 0x1p53; decimals++) {
+        const int64_t digits = llrint(number * scale);
+        const double back = (double)digits / scale;
+        if (is_float ? (float)back == number : back == number)
+            return put_decimal(at, digits, decimals);
+        scale *= 10;
+    }
+    return at + rs_format(at, RS_NUMBER_SIZE, "%.*g", is_float ? 9 : 17, number);
 }

@@ -3,6 +3,7 @@
 #define RS_CORE_FORMAT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { RS_NUMBER_SIZE = 32 };
@@ -14,5 +15,9 @@ __attribute__((format(printf, 3, 4))) int rs_format(char *buffer, size_t size, c
 
 /* Writes `value` in few digits, but enough to read back as the same double. */
 void rs_format_number(double value, char buffer[RS_NUMBER_SIZE]);
+
+/* The same for files: much quicker, for a float too, and with no NUL. Returns the end, under RS_NUMBER_SIZE bytes on.
+ */
+char *rs_print_number(char *at, double number, bool is_float);
 
 #endif

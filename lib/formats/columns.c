@@ -52,11 +52,6 @@ static recsys_status fail_between(const search *table, rs_role role, int32_t fir
                      role_names[role]);
 }
 
-static int32_t find_name(const search *table, const char *name, int32_t *found)
-{
-    return table->header ? rs_find_name(table->header->fields, table->layout->width, name, found) : 0;
-}
-
 static recsys_status assign_given(const search *table, rs_role role)
 {
     const char *given = table->settings->columns[role];
@@ -68,7 +63,7 @@ static recsys_status assign_given(const search *table, rs_role role)
     const bool is_place = rs_read_count(rs_span_of(given), &number) && number >= 1 && number <= table->layout->width;
     int32_t column = is_place ? (int32_t)number - 1 : UNDECIDED;
     const char *fault = NULL;
-    if (find_name(table, given, &column) > 1)
+    if (table->header && rs_find_name(table->header->fields, table->layout->width, given, &column) > 1)
         fault = "several columns have that name, so give a number";
     else if (column == UNDECIDED)
         fault = "there is no such column";
@@ -168,7 +163,7 @@ static recsys_status assign_under_header(const search *table)
         columns[role] = found[0];
     }
     for (int32_t column = 0; column < table->layout->width && columns[RS_EVENT] == UNDECIDED; column++)
-        if (is_free(table, column) && rs_names_event(table->header->fields[column]))
+        if (is_free(table, column) && meaning_of(table, column).is_event)
             columns[RS_EVENT] = column;
     if (columns[RS_TIME] == UNDECIDED) {
         if (find_unexplained(table, RS_TIME, found) > 1)
@@ -307,7 +302,8 @@ static void record_choices(const search *table, rs_reader *reader)
             table->header && columns[role] >= 0 ? table->header->fields[columns[role]] : rs_span_of("");
         int32_t found = RS_NO_COLUMN;
         rs_format(text, RS_NAME_SIZE, "%.*s", RS_SHOW(name));
-        if (name.length == 0 || find_name(table, text, &found) != 1 || found != columns[role])
+        if (name.length == 0 || rs_find_name(table->header->fields, table->layout->width, text, &found) != 1 ||
+            found != columns[role])
             rs_format(text, RS_NAME_SIZE, columns[role] < 0 ? "none" : "%d", columns[role] + 1);
         reader->settings.columns[role] = text;
         if (role == RS_VALUE && reader->settings.build.duplicates == RS_DUPLICATES_AUTO)

@@ -47,18 +47,6 @@ static recsys_status read_value(rs_span word, float *value)
     return RECSYS_OK;
 }
 
-recsys_status rs_add_entry(rs_triplets *triplets, int32_t row, int32_t column, float value)
-{
-    if (triplets->count == triplets->capacity)
-        RS_TRY(rs_triplets_reserve(triplets, 1));
-    triplets->rows[triplets->count] = row;
-    triplets->columns[triplets->count] = column;
-    if (triplets->has_values)
-        triplets->values[triplets->count] = value;
-    triplets->count++;
-    return RECSYS_OK;
-}
-
 /* Refuses a shape far larger than the entries could fill, since memory would be spent on it. */
 static recsys_status check_shape(int64_t n_users, int64_t n_items, int64_t n_entries)
 {
@@ -161,10 +149,10 @@ static recsys_status read_entry(rs_reader *reader, rs_span line, void *context)
     if (extra.length > 0)
         return rs_refuse(RS_SPAN " is a field too many", RS_SHOW(extra));
 
-    RS_TRY(rs_add_entry(&reader->triplets, row, column, value));
+    RS_TRY(rs_triplets_add(&reader->triplets, row, column, value));
     if (file->symmetry == GENERAL || row == column)
         return RECSYS_OK;
-    return rs_add_entry(&reader->triplets, column, row, file->symmetry == SYMMETRIC ? value : -value);
+    return rs_triplets_add(&reader->triplets, column, row, file->symmetry == SYMMETRIC ? value : -value);
 }
 
 recsys_status rs_read_matrix_market(rs_reader *reader)
@@ -198,7 +186,7 @@ static recsys_status read_pairs(rs_reader *reader, rs_span line, void *context)
         RS_TRY(read_index(word, file->base, file->n_items, "item", &item));
         if (reader->triplets.has_values)
             RS_TRY(read_value(rs_take_word(&line), &value));
-        RS_TRY(rs_add_entry(&reader->triplets, (int32_t)file->n_lines - 1, item, value));
+        RS_TRY(rs_triplets_add(&reader->triplets, (int32_t)file->n_lines - 1, item, value));
     }
     return RECSYS_OK;
 }

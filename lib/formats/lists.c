@@ -11,7 +11,7 @@ static recsys_status add_item(rs_reader *reader, int32_t user, rs_span field, co
     int32_t item = 0;
     RS_TRY(
         rs_ids_add(reader->urm->item_ids, record ? rs_field_text(field, reader->input.quote, buffer) : field, &item));
-    return rs_add_entry(&reader->triplets, user, item, 1);
+    return rs_triplets_add(&reader->triplets, user, item, 1);
 }
 
 static recsys_status read_adjacency_line(rs_reader *reader, rs_span line, void *context)
@@ -44,7 +44,7 @@ recsys_status rs_read_adjacency(rs_reader *reader)
 static recsys_status read_basket(rs_reader *reader, rs_span line, void *separator)
 {
     rs_record record;
-    rs_record_split_line(reader->input.quote, *(rs_span *)separator, line.bytes, &record);
+    rs_record_split(&reader->input, *(rs_span *)separator, line.bytes, true, &record);
     if (record.state != RS_RECORD_WHOLE)
         return rs_refuse(RS_UNCLOSED);
     if (record.n_filled > RS_MAX_COLUMNS)

@@ -84,6 +84,8 @@ rs_meaning rs_name_meaning(rs_span name)
     const rs_meaning whole = look_up(word, BARE_FORM);
     if (whole.role != RS_N_ROLES)
         return whole;
+    if (rs_says(word, "event|eventtype|eventname|action|actiontype|behavior|behaviortype|behaviour|interactiontype"))
+        return (rs_meaning){RS_N_ROLES, .is_event = true};
     if (!word[0] || rs_says(word, other_words))
         return (rs_meaning){RS_N_ROLES, .is_other = true};
 
@@ -119,13 +121,6 @@ bool rs_names_date(rs_span name)
     char word[RS_NAME_SIZE];
     simplify(name, word);
     return find_ending(word, "date|datetime|datum|fecha") != NULL;
-}
-
-bool rs_names_event(rs_span name)
-{
-    char word[RS_NAME_SIZE];
-    simplify(name, word);
-    return rs_says(word, "event|eventtype|eventname|action|actiontype|behavior|behaviortype|behaviour|interactiontype");
 }
 
 bool rs_names_match(rs_span name, const char *other)

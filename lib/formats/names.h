@@ -10,6 +10,7 @@ typedef struct {
     bool is_guess; /* only the name's ending suggests the role */
     bool is_other; /* with no role: it is known to be something else, such as a price */
     bool is_id;    /* with no role: it is the id of something unknown, such as dish_id */
+    bool is_event; /* with no role: unless it holds the items, it holds kinds of event */
 } rs_meaning;
 
 rs_meaning rs_name_meaning(rs_span name);
@@ -17,9 +18,8 @@ rs_meaning rs_name_meaning(rs_span name);
 /* How the repeats of a pair merge in a column of values with this name: counts and quantities add up. */
 rs_duplicates rs_name_duplicates(rs_span name);
 
-/* Whether the name speaks of a date, and so not of a count of seconds; or of kinds of event. */
+/* Whether the name speaks of a date, and so not of a count of seconds. */
 bool rs_names_date(rs_span name);
-bool rs_names_event(rs_span name);
 
 /* Whether two names are the same, but for case, spaces, punctuation and a type or unit at the end. */
 bool rs_names_match(rs_span name, const char *other);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum { MAX_NUMBER = 400 }; /* printf's %f writes the largest double in 316 bytes */
-enum { MAX_DECIMALS = 14 };
 
 /* The length of the thousands mark at the start of `text`, or 0. */
 static size_t mark_length(const char *text, const char *end)
@@ -71,12 +70,6 @@ rs_number_style rs_read_any_number(rs_span text, rs_decimal decimal, double *val
                                                                                              : RS_NUMBER_AMBIGUOUS;
 }
 
-bool rs_read_truth(rs_span text, double *value)
-{
-    *value = rs_find_span("false|true", text);
-    return *value >= 0;
-}
-
 bool rs_read_count(rs_span text, int64_t *count)
 {
     int64_t value = 0;
@@ -87,35 +80,4 @@ bool rs_read_count(rs_span text, int64_t *count)
     }
     *count = value;
     return text.length > 0;
-}
-
-/* Writes digits / 10^decimals. */
-static char *put_decimal(char *at, int64_t digits, int decimals)
-{
-    char reversed[RS_NUMBER_SIZE];
-    int length = 0;
-    for (int64_t rest = llabs(digits); rest > 0 || length <= decimals; rest /= 10)
-        reversed[length++] = (char)('0' + rest % 10);
-    if (digits < 0)
-        *at++ = '-';
-    while (length > 0) {
-        if (length == decimals)
-            *at++ = '.';
-        *at++ = reversed[--length];
-    }
-    return at;
-}
-
-/* Under 2^53 the digits are exact as a double, so `back` is what a reader will get. printf is ten times slower. */
-char *rs_print_number(char *at, double number, bool is_float)
-{
-    double scale = 1;
-    for (int decimals = 0; decimals <= MAX_DECIMALS && fabs(number) * scale < 0x1p53; decimals++) {
-        const int64_t digits = llrint(number * scale);
-        const double back = (double)digits / scale;
-        if (is_float ? (float)back == number : back == number)
-            return put_decimal(at, digits, decimals);
-        scale *= 10;
-    }
-    return at + rs_format(at, RS_NUMBER_SIZE, "%.*g", is_float ? 9 : 17, number);
 }

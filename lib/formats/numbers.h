@@ -61,14 +61,9 @@ static inline rs_number_style rs_read_number(rs_span text, rs_decimal decimal, d
     return point ? RS_NUMBER_POINT : RS_NUMBER_WHOLE;
 }
 
-/* "true" is 1 and "false" is 0, in any case. */
-bool rs_read_truth(rs_span text, double *value);
+#define RS_TRUTHS "false|true" /* which are 0 and 1 */
 
 /* Digits alone. A number too large for *count gives INT64_MAX. */
 bool rs_read_count(rs_span text, int64_t *count);
-
-/* Writes few digits, but enough to read back the same float or double, in under RS_NUMBER_SIZE bytes. Returns their
- * end. */
-char *rs_print_number(char *at, double number, bool is_float);
 
 #endif

@@ -5,21 +5,20 @@
 
 enum { AUTO, DELIMITED, MATRIX_MARKET, ADJACENCY, CSR, CLUTO, BASKETS };
 
-#define FIELD RS_READ_FIELD
-
 static const rs_option rows[] = {
-    {"format", RS_CHOICE, FIELD(format), "auto", "The layout; auto tells delimited text from Matrix Market",
+    {"format", RS_CHOICE, RS_FIELD(format), "auto", "The layout; auto tells delimited text from Matrix Market",
      .choices = "auto|delimited|matrix_market|adjacency|csr|cluto|baskets"},
     RS_SPLITTING_OPTIONS,
-    {"user_column", RS_TEXT, FIELD(columns[RS_USER]), "auto", "The users' column: its name, or its number from 1"},
-    {"item_column", RS_TEXT, FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
-    {"value_column", RS_TEXT, FIELD(columns[RS_VALUE]), "auto", "The values' column: its name, its number, or none"},
-    {"time_column", RS_TEXT, FIELD(columns[RS_TIME]), "auto", "The times' column: its name, its number, or none"},
-    {"event_column", RS_TEXT, FIELD(columns[RS_EVENT]), "auto", "The column of kinds: its name, its number, or none"},
-    {"event_weights", RS_TEXT, FIELD(event_weights), NULL, "What each kind of event weighs, as in view=1 refund=-5"},
-    {"time_format", RS_CHOICE, FIELD(time_format), "auto", "What a time that is a plain number means",
+    {"user_column", RS_TEXT, RS_FIELD(columns[RS_USER]), "auto", "The users' column: its name, or its number from 1"},
+    {"item_column", RS_TEXT, RS_FIELD(columns[RS_ITEM]), "auto", "The items' column: its name, or its number from 1"},
+    {"value_column", RS_TEXT, RS_FIELD(columns[RS_VALUE]), "auto", "The values' column: its name, its number, or none"},
+    {"time_column", RS_TEXT, RS_FIELD(columns[RS_TIME]), "auto", "The times' column: its name, its number, or none"},
+    {"event_column", RS_TEXT, RS_FIELD(columns[RS_EVENT]), "auto",
+     "The column of kinds: its name, its number, or none"},
+    {"event_weights", RS_TEXT, RS_FIELD(event_weights), NULL, "What each kind of event weighs, as in view=1 refund=-5"},
+    {"time_format", RS_CHOICE, RS_FIELD(time_format), "auto", "What a time that is a plain number means",
      .choices = "auto|seconds|milliseconds|microseconds|nanoseconds|spreadsheet|yyyymmdd"},
-    RS_DUPLICATES_OPTION(FIELD(build.duplicates)),
+    RS_DUPLICATES_OPTION(RS_FIELD(build.duplicates)),
     RS_THREADS_OPTION(rs_read_settings, build.run, "auto"),
 };
 static const recsys_option_table table = {"recsys_urm_read", rows, RS_COUNT(rows)};

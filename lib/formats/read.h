@@ -45,19 +45,19 @@ typedef struct {
 
 /* The table rows that say how any delimited text is split and spelt. */
 /* clang-format off */
-#define RS_READ_FIELD(name) offsetof(rs_read_settings, name)
+#define RS_FIELD(name) offsetof(rs_read_settings, name)
 #define RS_SPLITTING_OPTIONS                                                                                           \
-    {"encoding", RS_TEXT, RS_READ_FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},        \
-    {"skip_lines", RS_INT64, RS_READ_FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},           \
-    {"skip_bad_rows", RS_BOOLEAN, RS_READ_FIELD(skip_bad_rows), "false", "Leave out and count unreadable rows"},       \
-    {"separator", RS_TEXT, RS_READ_FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"}, \
-    {"comment", RS_TEXT, RS_READ_FIELD(comment), "auto", "The characters that start a comment line, or none"},         \
-    {"quotes", RS_CHOICE, RS_READ_FIELD(quotes), "auto", "Whether quotes enclose fields", .choices = RS_ANSWERS},      \
-    {"keep_na_ids", RS_BOOLEAN, RS_READ_FIELD(keep_na_ids), "false", "Take NA, NULL and the like for ids, not gaps"},  \
-    {"header", RS_CHOICE, RS_READ_FIELD(header), "auto", "Whether a row names the columns", .choices = RS_ANSWERS},    \
-    {"decimal", RS_CHOICE, RS_READ_FIELD(decimal), "auto", "The decimal mark, which settles 1.234 and 1,234",          \
+    {"encoding", RS_TEXT, RS_FIELD(encoding), NULL, "An encoding to convert to UTF-8, by its iconv name"},             \
+    {"skip_lines", RS_INT64, RS_FIELD(skip_lines), "0", "Lines to ignore at the top", .maximum = 1e18},                \
+    {"skip_bad_rows", RS_BOOLEAN, RS_FIELD(skip_bad_rows), "false", "Leave out and count unreadable rows"},            \
+    {"separator", RS_TEXT, RS_FIELD(separator), "auto", "comma, semicolon, tab, space, or the separator itself"},      \
+    {"comment", RS_TEXT, RS_FIELD(comment), "auto", "The characters that start a comment line, or none"},              \
+    {"quotes", RS_CHOICE, RS_FIELD(quotes), "auto", "Whether quotes enclose fields", .choices = RS_ANSWERS},           \
+    {"keep_na_ids", RS_BOOLEAN, RS_FIELD(keep_na_ids), "false", "Take NA, NULL and the like for ids, not gaps"},       \
+    {"header", RS_CHOICE, RS_FIELD(header), "auto", "Whether a row names the columns", .choices = RS_ANSWERS},         \
+    {"decimal", RS_CHOICE, RS_FIELD(decimal), "auto", "The decimal mark, which settles 1.234 and 1,234",               \
      .choices = "auto|point|comma"},                                                                                   \
-    {"date_order", RS_CHOICE, RS_READ_FIELD(date_order), "auto", "How to read 01/02/2024 or 01/02/24",                 \
+    {"date_order", RS_CHOICE, RS_FIELD(date_order), "auto", "How to read 01/02/2024 or 01/02/24",                      \
      .choices = "auto|day_first|month_first|year_first"}
 /* clang-format on */
 
@@ -106,8 +106,6 @@ static inline rs_span rs_take_word(rs_span *line)
     *line = (rs_span){stop, (size_t)(end - stop)};
     return (rs_span){start, (size_t)(stop - start)};
 }
-
-recsys_status rs_add_entry(rs_triplets *triplets, int32_t row, int32_t column, float value);
 
 /* Whether an option's text is `word`, in any case. */
 static inline bool rs_says(const char *text, const char *word)

@@ -54,15 +54,15 @@ static inline rs_span trimmed(const char *start, const char *end)
 
 /* Takes the quoted field at `open`, and returns its end. Text may follow the closing quote, but not in a field of
  * several lines: there it shows that a stray quote has swallowed rows. */
-static const char *take_quoted(const rs_input *input, rs_span separator, const char *open, rs_record *record,
-                               rs_span *field)
+static const char *take_quoted(const rs_input *input, rs_span separator, const char *open, bool is_one_line,
+                               rs_record *record, rs_span *field)
 {
-    const bool is_near_end = input->end - open <= RS_MAX_QUOTED;
+    const bool is_near_end = !is_one_line && input->end - open <= RS_MAX_QUOTED;
     const char *limit = is_near_end ? input->end : open + RS_MAX_QUOTED;
     const char *close = NULL;
     int64_t n_line_ends = 0;
     bool has_quotes = false;
-    for (const char *at = open + 1; at < limit && !close; at++) {
+    for (const char *at = open + 1; at < limit && !close && !(is_one_line && n_line_ends > 0); at++) {
         at = find_byte(at, '"');
         if (*at != '"')
             n_line_ends += rs_count_line_ends(at, at + 1);
@@ -84,7 +84,7 @@ static const char *take_quoted(const rs_input *input, rs_span separator, const c
     return end;
 }
 
-void rs_record_split(const rs_input *input, rs_span separator, const char *at, rs_record *record)
+void rs_record_split(const rs_input *input, rs_span separator, const char *at, bool is_one_line, rs_record *record)
 {
     int32_t n_fields = 0;
     int32_t n_filled = 0;
@@ -94,7 +94,7 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
         const char *start = skip_blanks(at, separator);
         rs_span *field = &record->fields[rs_min(n_fields++, RS_MAX_COLUMNS)];
         if (*start == input->quote) {
-            at = take_quoted(input, separator, start, record, field);
+            at = take_quoted(input, separator, start, is_one_line, record, field);
         } else {
             at = find_field_end(start, separator);
             *field = trimmed(start, at);
@@ -107,12 +107,6 @@ void rs_record_split(const rs_input *input, rs_span separator, const char *at, r
     record->n_fields = separator.bytes[0] == ' ' ? n_filled : n_fields;
     record->n_filled = n_filled;
     record->next = rs_past_line_end(at);
-}
-
-void rs_record_split_line(char quote, rs_span separator, const char *at, rs_record *record)
-{
-    const rs_input line = {.end = rs_line_end(at), .is_last = true, .quote = quote};
-    rs_record_split(&line, separator, at, record);
 }
 
 /* The first line must be such a row, and most of all. A comma before a space is prose. */

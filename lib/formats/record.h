@@ -23,11 +23,9 @@ typedef struct {
     rs_span fields[RS_MAX_COLUMNS + 1]; /* the last takes any surplus */
 } rs_record;
 
-/* Splits the record that starts at `at` in the window. The separator " " stands for any run of spaces and tabs. */
-void rs_record_split(const rs_input *input, rs_span separator, const char *at, rs_record *record);
-
-/* The same for what may be a comment: its quotes cannot reach past its line. */
-void rs_record_split_line(char quote, rs_span separator, const char *at, rs_record *record);
+/* Splits the record that starts at `at` in the window. The separator " " stands for any run of spaces and tabs. With
+ * `is_one_line`, as for what may be a comment, quotes cannot reach past the line. */
+void rs_record_split(const rs_input *input, rs_span separator, const char *at, bool is_one_line, rs_record *record);
 
 /* Whether the lines of the record at `at` would be rows of its own width, were its quotes plain text. */
 bool rs_record_hides_rows(rs_span separator, const char *at, const rs_record *record);
@@ -55,5 +53,13 @@ rs_span rs_field_text(rs_span field, char quote, char buffer[RS_MAX_ID_LENGTH + 
 /* Whether a spreadsheet would take this text, less any apostrophes at its start, for a formula. An apostrophe before
  * such a text, in quotes, keeps it text, and is not part of it. */
 bool rs_is_formula(rs_span text);
+
+/* Writes the id, or without ids the index, so that it reads back as it is. Returns the end of what it wrote. */
+char *rs_put_id(char *at, const rs_ids *ids, int32_t index, bool escapes_formulas);
+enum { RS_LINE_SIZE = 4 * RS_MAX_ID_LENGTH + 2 * RS_NUMBER_SIZE + 12 }; /* two ids and two numbers */
+#define RS_ESCAPE_HELP "Put an apostrophe before an id that a spreadsheet would run as a formula"
+
+/* Refuses a name that promises compressed text. */
+recsys_status rs_check_text_path(const char *path);
 
 #endif

@@ -74,7 +74,9 @@ rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *record, r
             return RS_ROW_AMBIGUOUS_NUMBER;
         if (style == RS_NOT_A_NUMBER && is_quantity && kind.length > 0 && (!field.length || rs_is_na(field, NULL)))
             value = 1;
-        else if (style == RS_NOT_A_NUMBER ? !rs_read_truth(field, &value) : !isfinite((float)value))
+        else if (style == RS_NOT_A_NUMBER)
+            value = rs_find_span(RS_TRUTHS, field);
+        if (style == RS_NOT_A_NUMBER ? value < 0 : !isfinite((float)value))
             return RS_ROW_BAD_FIELD;
     }
     row->value = (float)value;
@@ -121,10 +123,7 @@ rs_verdict rs_row_read(const rs_input *input, const rs_layout *layout, const cha
 {
     at = rs_past_mark(at);
     const rs_comment_kind comment = rs_comment_at(at, layout->comment_marks, layout->settings->comment != NULL);
-    if (comment == RS_NO_COMMENT)
-        rs_record_split(input, layout->separator, at, record);
-    else
-        rs_record_split_line(input->quote, layout->separator, at, record);
+    rs_record_split(input, layout->separator, at, comment != RS_NO_COMMENT, record);
     const rs_verdict verdict = judge(layout, at, record, row);
     if (comment == RS_NO_COMMENT)
         return verdict;

@@ -3,15 +3,6 @@
 
 #include <math.h>
 
-static const rs_record *split(rs_sample *sample, const char *at, bool is_comment)
-{
-    if (is_comment)
-        rs_record_split_line(sample->input->quote, sample->separator, at, &sample->scratch);
-    else
-        rs_record_split(sample->input, sample->separator, at, &sample->scratch);
-    return &sample->scratch;
-}
-
 /* Comments count only at the top, where one may be the header. Returns how many rows might be comments. */
 static int32_t collect(rs_sample *sample)
 {
@@ -23,7 +14,8 @@ static int32_t collect(rs_sample *sample)
         at = rs_past_mark(at);
         const rs_comment_kind kind = rs_comment_at(at, sample->comment_marks, sample->settings->comment != NULL);
         const bool is_comment = kind != RS_NO_COMMENT;
-        const rs_record *record = split(sample, at + is_comment, is_comment);
+        rs_record *record = &sample->scratch;
+        rs_record_split(input, sample->separator, at + is_comment, is_comment, record);
         if (record->state == RS_RECORD_CUT)
             break;
         if (is_comment && sample->n_rows == 0 && sample->count == RS_MAX_PREAMBLE / 2)
@@ -72,7 +64,9 @@ void rs_sample_take(rs_sample *sample, rs_span separator)
 
 const rs_record *rs_sample_record(rs_sample *sample, int32_t index)
 {
-    return split(sample, sample->records[index].start, sample->records[index].is_comment);
+    const rs_sampled *wanted = &sample->records[index];
+    rs_record_split(sample->input, sample->separator, wanted->start, wanted->is_comment, &sample->scratch);
+    return &sample->scratch;
 }
 
 rs_span rs_sample_line(const rs_sample *sample, int32_t index)
@@ -105,7 +99,7 @@ void rs_profile_add(rs_profile *profile, rs_span field)
     double number = 0;
     profile->filled += field.length > 0;
     if (at == field.length) {
-        profile->truths += rs_read_truth(field, &number);
+        profile->truths += rs_find_span(RS_TRUTHS, field) >= 0;
         return;
     }
     profile->with_digits++;

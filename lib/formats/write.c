@@ -9,7 +9,6 @@
 #include <inttypes.h>
 
 enum { FORMAT_AUTO, FORMAT_CSV, FORMAT_MATRIX_MARKET };
-enum { FIELD_SIZE = 2 * RS_MAX_ID_LENGTH + 4, LINE_SIZE = 2 * FIELD_SIZE + 2 * RS_NUMBER_SIZE + 4 };
 
 typedef struct {
     int32_t format;
@@ -21,8 +20,7 @@ typedef struct {
 static const rs_option rows[] = {
     {"format", RS_CHOICE, offsetof(writer, format), "auto",
      "The layout; auto is matrix_market for .mtx, and otherwise csv", .choices = "auto|csv|matrix_market"},
-    {"escape_formulas", RS_BOOLEAN, offsetof(writer, escape_formulas), "true",
-     "Put an apostrophe before an id that a spreadsheet would run as a formula"},
+    {"escape_formulas", RS_BOOLEAN, offsetof(writer, escape_formulas), "true", RS_ESCAPE_HELP},
 };
 static const recsys_option_table table = {"recsys_urm_write", rows, RS_COUNT(rows)};
 
@@ -31,25 +29,19 @@ const recsys_option_table *recsys_urm_write_options(void)
     return &table;
 }
 
-/* Quotes also keep an id from being read as a comment, a byte-order mark, the header or a missing id. */
-static bool needs_quotes(rs_span id)
+char *rs_put_id(char *at, const rs_ids *ids, int32_t index, bool escapes_formulas)
 {
-    return strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) || rs_has_suffix(id.bytes, " ") ||
-           strcmp(id.bytes, "user") == 0 || rs_is_na(id, NULL);
-}
-
-/* Writes at `at`, and returns the end of what it wrote. */
-static char *put_id(char *at, const writer *output, const rs_ids *ids, int32_t index)
-{
-    if (output->format == FORMAT_MATRIX_MARKET || !ids)
-        return rs_print_number(at, index + (output->format == FORMAT_MATRIX_MARKET), false);
+    if (!ids)
+        return rs_print_number(at, index, false);
     const rs_span id = rs_span_of(rs_ids_name(ids, index));
     int64_t ignored = 0;
     const bool is_negative = id.bytes[0] == '-' && rs_read_count((rs_span){id.bytes + 1, id.length - 1}, &ignored);
-    const bool is_quoted = needs_quotes(id);
+    /* Quotes also keep an id from being read as a comment, a byte-order mark, the header or a missing id. */
+    const bool is_quoted = strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) ||
+                           id.bytes[id.length - 1] == ' ' || strcmp(id.bytes, "user") == 0 || rs_is_na(id, NULL);
     /* In quotes, an apostrophe of the id's own would be taken for the guard. */
     const bool is_guarded =
-        rs_is_formula(id) && !is_negative && (output->escape_formulas || (is_quoted && id.bytes[0] == '\''));
+        rs_is_formula(id) && !is_negative && (escapes_formulas || (is_quoted && id.bytes[0] == '\''));
     if (!is_quoted && !is_guarded)
         return mempcpy(at, id.bytes, id.length);
     at = stpcpy(at, is_guarded ? "\"'" : "\"");
@@ -67,11 +59,12 @@ static void write_user(FILE *stream, const writer *output, int32_t user)
     const rs_csr *entries = &output->events.rows;
     const bool is_csv = output->format == FORMAT_CSV;
     const char separator = is_csv ? ',' : ' ';
-    char line[LINE_SIZE];
-    char *after_user = put_id(line, output, urm->user_ids, user);
+    char line[RS_LINE_SIZE];
+    char *after_user = rs_put_id(line, is_csv ? urm->user_ids : NULL, user + !is_csv, output->escape_formulas);
     *after_user++ = separator;
     for (int64_t k = entries->offsets[user]; k < entries->offsets[user + 1]; k++) {
-        char *at = put_id(after_user, output, urm->item_ids, entries->columns[k]);
+        char *at = rs_put_id(after_user, is_csv ? urm->item_ids : NULL, entries->columns[k] + !is_csv,
+                             output->escape_formulas);
         *at++ = separator;
         at = rs_print_number(at, rs_csr_value(entries, k), true);
         if (is_csv && urm->times) {
@@ -100,14 +93,20 @@ static recsys_status write_entries(FILE *stream, const void *context)
     return RECSYS_OK;
 }
 
+recsys_status rs_check_text_path(const char *path)
+{
+    RS_REQUIRE(path);
+    if (rs_has_suffix(path, ".gz"))
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "path %.300s ends in .gz, but the text would not be compressed", path);
+    return RECSYS_OK;
+}
+
 recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const recsys_options *options)
 {
     RS_REQUIRE(urm);
-    RS_REQUIRE(path);
+    RS_TRY(rs_check_text_path(path));
     writer output = {.urm = urm};
     RS_TRY(rs_options_read(options, &table, &output));
-    if (rs_has_suffix(path, ".gz"))
-        return rs_fail(RECSYS_ERROR_ARGUMENT, "path %.300s ends in .gz, but the text would not be compressed", path);
     if (output.format == FORMAT_AUTO)
         output.format = rs_has_suffix(path, ".mtx") ? FORMAT_MATRIX_MARKET : FORMAT_CSV;
     if (output.format == FORMAT_MATRIX_MARKET || !rs_urm_has_order(urm)) {

@@ -210,3 +210,15 @@ recsys_status rs_group_by_row(rs_triplets *triplets, int32_t threads, rs_csr *ma
     *triplets = (rs_triplets){0};
     return RECSYS_OK;
 }
+
+recsys_status rs_triplets_add(rs_triplets *triplets, int32_t row, int32_t column, float value)
+{
+    if (triplets->count == triplets->capacity)
+        RS_TRY(rs_triplets_reserve(triplets, 1));
+    triplets->rows[triplets->count] = row;
+    triplets->columns[triplets->count] = column;
+    if (triplets->has_values)
+        triplets->values[triplets->count] = value;
+    triplets->count++;
+    return RECSYS_OK;
+}

@@ -17,6 +17,9 @@ typedef struct {
 /* Makes room for `extra` entries after `count`. */
 recsys_status rs_triplets_reserve(rs_triplets *triplets, int64_t extra);
 
+/* Adds one entry, without a time. */
+recsys_status rs_triplets_add(rs_triplets *triplets, int32_t row, int32_t column, float value);
+
 void rs_triplets_free(rs_triplets *triplets);
 
 /* Fills the arrays of `matrix`, whose shape is set, and *times. A row's entries keep their order. The triplets' arrays

@@ -65,6 +65,10 @@ TEST(each_kind_of_column_gives_its_features)
     for (int32_t k = 0; k < RS_COUNT(kinds); k++)
         assert_string_equal(recsys_catalogue_column_kind(catalogue, k), kinds[k]);
     assert_string_equal(recsys_catalogue_column_name(catalogue, 3), "price");
+    assert_string_equal(recsys_catalogue_value(catalogue, "tea", "title", 0), "Green TEA");
+    assert_string_equal(recsys_catalogue_value(catalogue, "tea", "Tags", 1), "drink");
+    assert_null(recsys_catalogue_value(catalogue, "pot", "brand", 0));
+    assert_null(recsys_catalogue_value(catalogue, "mug", "brand", 0));
     assert_null(recsys_catalogue_column_name(catalogue, RS_COUNT(kinds)));
     assert_string_equal(features_taking(catalogue, NULL),
                         "tea[brand=Acme Corp organic=yes price>=4 tags=drink tags=hot title~green title~tea] "
