@@ -20,7 +20,7 @@ ROWS = [
     "model",
     "slim mf",
     "predict",
-    "evaluate",
+    "evaluate arrow",
     "tune",
 ]
 

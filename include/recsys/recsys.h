@@ -4,6 +4,7 @@
 #define RECSYS_RECSYS_H
 
 #include <recsys/als.h>
+#include <recsys/arrow.h>
 #include <recsys/catalogue.h>
 #include <recsys/core.h>
 #include <recsys/evaluate.h>

@@ -43,7 +43,7 @@ static double influence(const recsys_evaluation *evaluation, rs_metric metric, r
 
 static recsys_status check_paired(const recsys_evaluation *first, const recsys_evaluation *second)
 {
-    const rs_targets *a = &first->targets, *b = &second->targets;
+    const rs_held_out *a = &first->held_out, *b = &second->held_out;
     if (a->fingerprint == b->fingerprint && a->entries.n_rows == b->entries.n_rows)
         return RECSYS_OK;
     return rs_fail(RECSYS_ERROR_ARGUMENT,
@@ -71,7 +71,7 @@ recsys_status recsys_evaluation_compare(const recsys_evaluation *first, const re
                        metric, (int)rs_min(found.k, found_second.k));
     RS_TRY(check_paired(first, second));
 
-    const int32_t n_users = first->targets.entries.n_rows;
+    const int32_t n_users = first->held_out.entries.n_rows;
     const rs_share whole = rs_metric_whole_share(first, found), whole_second = rs_metric_whole_share(second, found);
     double squares = 0;
     for (int32_t row = 0; row < n_users; row++) {

@@ -6,7 +6,7 @@
 
 static recsys_status tabulate_ideal_dcg(recsys_evaluation *evaluation)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     int64_t longest = 0;
     for (int32_t row = 0; row < entries->n_rows; row++)
         longest = rs_max(longest, rs_csr_row_length(entries, row));
@@ -20,7 +20,7 @@ static recsys_status tabulate_ideal_dcg(recsys_evaluation *evaluation)
 
 recsys_status rs_recorder_open(recsys_evaluation *evaluation, int32_t cutoff, int32_t workers, rs_recorder *recorder)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     evaluation->cutoff = cutoff;
     recorder->evaluation = evaluation;
     recorder->words_per_worker = rs_round_up(rs_bits_words(entries->n_columns), RS_CACHE_LINE / sizeof(uint64_t));
@@ -43,7 +43,7 @@ static void lower_to(_Atomic int32_t *least, int32_t rank)
 void rs_record_list(rs_recorder *recorder, int32_t worker, int32_t row, int32_t n, const int32_t *items)
 {
     const recsys_evaluation *evaluation = recorder->evaluation;
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     const int32_t n_relevant = rs_csr_row_length(entries, row);
     const int32_t *relevant = entries->columns + entries->offsets[row];
     int32_t *hit_ranks = evaluation->hit_ranks + entries->offsets[row];
@@ -73,6 +73,6 @@ void rs_record_list(rs_recorder *recorder, int32_t worker, int32_t row, int32_t 
 void rs_recorder_close(rs_recorder *recorder)
 {
     if (recorder->evaluation)
-        recorder->evaluation->targets.counts[RECSYS_COUNT_SHORT_LISTS] = recorder->n_short_lists;
+        recorder->evaluation->held_out.counts[RECSYS_COUNT_SHORT_LISTS] = recorder->n_short_lists;
     rs_free(recorder->marks);
 }

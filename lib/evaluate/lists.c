@@ -47,9 +47,9 @@ static recsys_status record_lists(list_job *job, const recsys_urm *train, const 
     RS_TRY(rs_evaluation_new(&known, test, &job->settings, &job->evaluation));
     RS_TRY(rs_recorder_open(job->evaluation, job->settings.cutoff, 1, &job->recorder));
 
-    const rs_targets *targets = &job->evaluation->targets;
-    for (int32_t row = 0; row < targets->entries.n_rows; row++) {
-        const int32_t user = targets->users[row];
+    const rs_held_out *held_out = &job->evaluation->held_out;
+    for (int32_t row = 0; row < held_out->entries.n_rows; row++) {
+        const int32_t user = held_out->users[row];
         const int32_t *list = user < 0 ? NULL : job->items + (int64_t)user * job->n;
         if (list)
             RS_TRY(check_list(job, train, user, list));

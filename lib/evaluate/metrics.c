@@ -76,7 +76,7 @@ static double dcg(int32_t n_hits, const int32_t *ranks)
 
 static double list_metric(const recsys_evaluation *evaluation, rs_metric metric, int32_t row)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     const int32_t n_relevant = rs_csr_row_length(entries, row);
     const int32_t *ranks = evaluation->hit_ranks + entries->offsets[row];
     int32_t n_hits = 0;
@@ -101,7 +101,7 @@ static double list_metric(const recsys_evaluation *evaluation, rs_metric metric,
 
 static double coverage(const recsys_evaluation *evaluation, int32_t k)
 {
-    const int32_t n_items = evaluation->targets.entries.n_columns;
+    const int32_t n_items = evaluation->held_out.entries.n_columns;
     int32_t n_listed = 0;
     for (int32_t item = 0; item < n_items; item++)
         n_listed += evaluation->first_ranks[item] < k;
@@ -113,13 +113,13 @@ rs_share rs_metric_row_share(const recsys_evaluation *evaluation, rs_metric metr
     if (!rs_metric_is_error(metric))
         return (rs_share){metric.kind == RS_AUC ? evaluation->auc[row] : list_metric(evaluation, metric, row), 1};
     const double *errors = metric.kind == RS_RMSE ? evaluation->squared_errors : evaluation->absolute_errors;
-    return (rs_share){errors[row], rs_csr_row_length(&evaluation->targets.entries, row)};
+    return (rs_share){errors[row], rs_csr_row_length(&evaluation->held_out.entries, row)};
 }
 
 rs_share rs_metric_whole_share(const recsys_evaluation *evaluation, rs_metric metric)
 {
     rs_share whole = {0, 0};
-    for (int32_t row = 0; row < evaluation->targets.entries.n_rows; row++) {
+    for (int32_t row = 0; row < evaluation->held_out.entries.n_rows; row++) {
         const rs_share share = rs_metric_row_share(evaluation, metric, row);
         whole.total += share.total;
         whole.weight += share.weight;
@@ -148,10 +148,10 @@ recsys_status recsys_evaluation_per_user(const recsys_evaluation *evaluation, co
     RS_REQUIRE(values);
     rs_metric found;
     RS_TRY(rs_metric_find_per_user(evaluation, metric, &found));
-    const rs_targets *targets = &evaluation->targets;
-    for (int32_t user = 0; user < targets->n_test_users; user++)
+    const rs_held_out *held_out = &evaluation->held_out;
+    for (int32_t user = 0; user < held_out->n_test_users; user++)
         values[user] = NAN;
-    for (int32_t row = 0; row < targets->entries.n_rows; row++)
-        values[targets->test_users[row]] = rs_metric_value(found, rs_metric_row_share(evaluation, found, row));
+    for (int32_t row = 0; row < held_out->entries.n_rows; row++)
+        values[held_out->test_users[row]] = rs_metric_value(found, rs_metric_row_share(evaluation, found, row));
     return RECSYS_OK;
 }

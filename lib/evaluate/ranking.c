@@ -14,9 +14,9 @@ typedef struct {
     recsys_predictor *predictor;
     const recsys_filter *filter;
     rs_evaluation_settings settings;
-    rs_csr candidates; /* a row for each of the targets', or zeroed */
+    rs_csr candidates; /* a row for each of those held out, or zeroed */
     rs_recorder recorder;
-    float *auc_scratch; /* laid out as the targets */
+    float *auc_scratch; /* laid out as the held-out entries */
     int32_t first_row;  /* of the current batch */
 } ranker;
 
@@ -27,17 +27,17 @@ static void visit(void *context, int32_t worker, const rs_ranking *ranking)
     rs_record_list(&job->recorder, worker, row, ranking->count, ranking->items);
     if (job->settings.auc) {
         recsys_evaluation *evaluation = job->recorder.evaluation;
-        const rs_csr *entries = &evaluation->targets.entries;
+        const rs_csr *entries = &evaluation->held_out.entries;
         const int64_t start = entries->offsets[row];
         evaluation->auc[row] = rs_auc(entries->n_columns, ranking->all_scores, rs_csr_row_length(entries, row),
                                       entries->columns + start, job->auc_scratch + start);
     }
 }
 
-static recsys_status rank_batch(ranker *job, const rs_targets *targets, int32_t n_users)
+static recsys_status rank_batch(ranker *job, const rs_held_out *held_out, int32_t n_users)
 {
-    rs_batch batch = {n_users, targets->users + job->first_row,
-                      .n = (int32_t)rs_min(job->settings.cutoff, targets->entries.n_columns), .filter = job->filter,
+    rs_batch batch = {n_users, held_out->users + job->first_row,
+                      .n = (int32_t)rs_min(job->settings.cutoff, held_out->entries.n_columns), .filter = job->filter,
                       .all_scores = job->settings.auc};
     int64_t *offsets = NULL;
     if (job->candidates.offsets) {
@@ -56,7 +56,7 @@ static recsys_status rank_batch(ranker *job, const rs_targets *targets, int32_t 
 
 static recsys_status rank_users(ranker *job, recsys_evaluation *evaluation)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     const int32_t workers = rs_workers(rs_predictor_threads(job->predictor), entries->n_rows);
     RS_TRY(rs_recorder_open(evaluation, job->settings.cutoff, workers, &job->recorder));
     if (job->settings.auc) {
@@ -68,7 +68,7 @@ static recsys_status rank_users(ranker *job, recsys_evaluation *evaluation)
     const int32_t step = job->settings.run.progress ? workers * USERS_PER_REPORT : entries->n_rows;
     while (job->first_row < entries->n_rows) {
         const int32_t n_users = (int32_t)rs_min(step, entries->n_rows - job->first_row);
-        RS_TRY(rank_batch(job, &evaluation->targets, n_users));
+        RS_TRY(rank_batch(job, &evaluation->held_out, n_users));
         job->first_row += n_users;
         RS_TRY(rs_watch_report(&watch, job->first_row, NAN));
     }
@@ -90,7 +90,7 @@ static recsys_status evaluate(recsys_predictor *predictor, const recsys_urm *tes
 
     recsys_status status = RECSYS_OK;
     if (candidates)
-        status = rs_targets_with_candidates(&evaluation->targets, &known, test, candidates, &job.candidates);
+        status = rs_held_out_with_candidates(&evaluation->held_out, &known, test, candidates, &job.candidates);
     if (status == RECSYS_OK)
         status = rank_users(&job, evaluation);
     rs_recorder_close(&job.recorder);

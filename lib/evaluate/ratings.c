@@ -7,7 +7,7 @@
 
 static void sum_errors(recsys_evaluation *evaluation, const float *predictions)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     for (int32_t row = 0; row < entries->n_rows; row++) {
         double squared = 0, absolute = 0;
         for (int64_t k = entries->offsets[row]; k < entries->offsets[row + 1]; k++) {
@@ -20,16 +20,16 @@ static void sum_errors(recsys_evaluation *evaluation, const float *predictions)
     }
 }
 
-/* `users` and `predictions` have room for every target. */
-static recsys_status predict_targets(recsys_predictor *predictor, recsys_evaluation *evaluation, int32_t *users,
+/* `users` and `predictions` have room for every entry. */
+static recsys_status predict_entries(recsys_predictor *predictor, recsys_evaluation *evaluation, int32_t *users,
                                      float *predictions)
 {
-    const rs_csr *entries = &evaluation->targets.entries;
+    const rs_csr *entries = &evaluation->held_out.entries;
     RS_TRY(RS_ALLOC(evaluation->squared_errors, entries->n_rows));
     RS_TRY(RS_ALLOC(evaluation->absolute_errors, entries->n_rows));
     for (int32_t row = 0; row < entries->n_rows; row++)
         for (int64_t k = entries->offsets[row]; k < entries->offsets[row + 1]; k++)
-            users[k] = evaluation->targets.users[row];
+            users[k] = evaluation->held_out.users[row];
     RS_TRY(recsys_predict(predictor, rs_csr_n_entries(entries), users, entries->columns, predictions));
     sum_errors(evaluation, predictions);
     return RECSYS_OK;
@@ -53,11 +53,11 @@ recsys_status recsys_evaluate_ratings(recsys_predictor *predictor, const recsys_
     recsys_evaluation *evaluation = NULL;
     RS_TRY(rs_evaluation_new(&known, test, &settings, &evaluation));
 
-    const int64_t n_entries = rs_csr_n_entries(&evaluation->targets.entries);
+    const int64_t n_entries = rs_csr_n_entries(&evaluation->held_out.entries);
     int32_t *users = rs_alloc(n_entries, sizeof *users);
     float *predictions = rs_alloc(n_entries, sizeof *predictions);
     const recsys_status status =
-        users && predictions ? predict_targets(predictor, evaluation, users, predictions) : RECSYS_ERROR_MEMORY;
+        users && predictions ? predict_entries(predictor, evaluation, users, predictions) : RECSYS_ERROR_MEMORY;
     rs_free(users);
     rs_free(predictions);
     return rs_evaluation_finish(status, evaluation, out);

@@ -112,6 +112,12 @@ const char *rs_ids_name(const rs_ids *ids, int32_t index)
     return index >= 0 && index < rs_ids_count(ids) ? ids->bytes + ids->starts[index] : NULL;
 }
 
+rs_span rs_ids_span(const rs_ids *ids, int32_t index)
+{
+    const char *name = rs_ids_name(ids, index);
+    return name ? (rs_span){name, (size_t)(ids->starts[index + 1] - ids->starts[index] - 1)} : rs_span_of("");
+}
+
 rs_span rs_ids_bytes(const rs_ids *ids)
 {
     return ids ? (rs_span){ids->bytes, (size_t)ids->starts[ids->count]} : (rs_span){"", 0};
@@ -210,16 +216,30 @@ void rs_ids_answer(const rs_ids *ids, int32_t n, const rs_id_query *queries, int
         indices[k] = (int32_t)locate(ids, &queries[k], at[k])->place - 1;
 }
 
-void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices)
+/* A NUL at either end would give the key of another id, so such a span is asked for as an empty one. */
+void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices)
 {
     for (int64_t k = 0; !ids && k < n; k++)
         indices[k] = -1;
     for (int64_t first = 0; ids && first < n; first += BATCH) {
         rs_id_query queries[BATCH];
         const int32_t count = (int32_t)rs_min(BATCH, n - first);
-        for (int32_t k = 0; k < count; k++)
-            queries[k] = ask(ids, rs_span_of(strings[first + k]));
+        for (int32_t k = 0; k < count; k++) {
+            const rs_span id = spans[first + k];
+            queries[k] = ask(ids, id.length > 0 && id.bytes[0] && id.bytes[id.length - 1] ? id : rs_span_of(""));
+        }
         rs_ids_answer(ids, count, queries, indices + first);
+    }
+}
+
+void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices)
+{
+    for (int64_t first = 0; first < n; first += BATCH) {
+        rs_span spans[BATCH];
+        const int32_t count = (int32_t)rs_min(BATCH, n - first);
+        for (int32_t k = 0; k < count; k++)
+            spans[k] = rs_span_of(strings[first + k]);
+        rs_ids_find_spans(ids, count, spans, indices + first);
     }
 }
 
@@ -237,8 +257,8 @@ const char *rs_id_fault(rs_span id)
     if (id.length > RS_MAX_ID_LENGTH)
         return "is longer than the limit of 4096 bytes";
     for (size_t k = 0; k < id.length; k++)
-        if (id.bytes[k] == '\n' || id.bytes[k] == '\r')
-            return "holds a line break";
+        if (id.bytes[k] == '\n' || id.bytes[k] == '\r' || !id.bytes[k])
+            return id.bytes[k] ? "holds a line break" : "holds a NUL";
     return NULL;
 }
 

@@ -32,9 +32,13 @@ int32_t rs_ids_count(const rs_ids *ids);
 /* NULL if `index` is out of range. */
 const char *rs_ids_name(const rs_ids *ids, int32_t index);
 
+/* The same with its length; empty if `index` is out of range. */
+rs_span rs_ids_span(const rs_ids *ids, int32_t index);
+
 /* -1 for an unknown or NULL id. No look-up allocates; those in bulk overlap their cache misses. */
 int32_t rs_ids_find(const rs_ids *ids, const char *id);
 void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices);
+void rs_ids_find_spans(const rs_ids *ids, int64_t n, const rs_span *spans, int32_t *indices);
 
 /* A look-up in two steps, so that other work can hide the wait for memory between them. `ids` is not NULL, and
  * `id` is not empty and lies in a buffer where eight bytes may be read from its start. */

@@ -48,7 +48,7 @@ TEST(a_repeat_purchase_is_in_both_parts)
     recsys_urm *urm = urm_from_text("user,item,quantity,date\nann,milk,1,2024-01-05\nann,jam,1,2024-01-05\n"
                                     "ann,milk,1,2024-02-05\nann,milk,1,2024-03-20\nbob,milk,1,2024-01-09\n"
                                     "bob,tea,1,2024-03-21\n",
-                                    "duplicates=sum");
+                                    "");
     recsys_urm *train = NULL, *test = NULL;
     assert_ok(recsys_urm_split(urm, with("method=time cutoff=1709251200"), &train, &test));
     assert_entries(train, "ann:milk=2@1707091200 ann:jam=1@1704412800 bob:milk=1@1704758400");
@@ -143,6 +143,28 @@ TEST(only_repeats_and_ties_cost_anything)
     assert_true(!tied->events.rows.offsets && tied->events.places);
     assert_events(plain, "a:x=1 b:y=1 b:x=1 b:z=1");
     assert_events(tied, "a:x=1 b:y=1 b:x=1 b:z=1");
+}
+
+TEST(a_sequence_has_an_order_but_no_times)
+{
+    recsys_urm *old = urm_from_text("a x y\nb z x y\n", "format=adjacency");
+    recsys_urm *news = urm_from_text("b x w\na z\n", "format=adjacency"), *urm = NULL, *train = NULL, *test = NULL;
+    assert_ok(recsys_urm_append(old, news, NULL, &urm));
+    recsys_urm_free(old);
+    recsys_urm_free(news);
+    urm = reloaded(urm);
+    assert_true(recsys_urm_has_order(urm) && !recsys_urm_has_times(urm));
+    assert_ok(recsys_urm_split(urm, with("method=last_k k=2"), &train, &test));
+    assert_events(train, "a:x=1 b:z=1 b:x=1 b:y=1");
+    assert_events(test, "a:y=1 a:z=1 b:x=1 b:w=1");
+    assert_fails(recsys_urm_split(urm, with("method=time"), &train, &test), RECSYS_ERROR_DATA, "needs times");
+    recsys_urm_free(urm);
+
+    urm = urm_from_text("a v w x y z\nb z y x w v\n", "format=adjacency");
+    assert_ok(recsys_urm_split(urm, with("method=last_fraction fraction=0.4"), &train, &test));
+    assert_events(test, "a:y=1 a:z=1 b:w=1 b:v=1");
+    recsys_urm_free(train);
+    recsys_urm_free(urm);
 }
 
 enum { N_ROWS = 600, N_USERS = 9, N_ITEMS = 40 };
@@ -281,6 +303,7 @@ int main(void)
         cmocka_unit_test(appending_to_nothing_keeps_the_times),
         cmocka_unit_test(a_removed_user_leaves_no_trace),
         cmocka_unit_test(only_repeats_and_ties_cost_anything),
+        cmocka_unit_test(a_sequence_has_an_order_but_no_times),
         cmocka_unit_test(splitting_by_time_equals_cutting_the_rows_by_hand),
         cmocka_unit_test(a_random_split_keeps_a_pair_whole),
         cmocka_unit_test(only_repeats_need_format_2),

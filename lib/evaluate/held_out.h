@@ -1,6 +1,6 @@
 /* The test entries that an evaluation scores, in the indices of whatever is being scored. */
-#ifndef RS_EVALUATE_TARGETS_H
-#define RS_EVALUATE_TARGETS_H
+#ifndef RS_EVALUATE_HELD_OUT_H
+#define RS_EVALUATE_HELD_OUT_H
 
 #include <recsys/evaluate.h>
 
@@ -25,18 +25,18 @@ typedef struct {
     int32_t n_test_users;
     uint64_t fingerprint; /* equal for equal sets of test entries */
     int64_t counts[RS_N_COUNTS];
-} rs_targets;
+} rs_held_out;
 
 rs_known rs_known_to_predictor(const recsys_predictor *predictor);
 
-/* Fails if there is nothing to score. `targets` starts zeroed, and is to be freed even after a failure. */
-recsys_status rs_targets_find(const rs_known *known, const recsys_urm *test, const rs_evaluation_settings *settings,
-                              rs_targets *targets);
+/* Fails if there is nothing to score. `held_out` starts zeroed, and is to be freed even after a failure. */
+recsys_status rs_held_out_find(const rs_known *known, const recsys_urm *test, const rs_evaluation_settings *settings,
+                               rs_held_out *held_out);
 
-/* For each row of `targets`, its own items and then its user's in `candidates`. `out` is as `targets` above. */
-recsys_status rs_targets_with_candidates(const rs_targets *targets, const rs_known *known, const recsys_urm *test,
-                                         const recsys_urm *candidates, rs_csr *out);
+/* For each row of `held_out`, its own items and then its user's in `candidates`. `out` is as `held_out` above. */
+recsys_status rs_held_out_with_candidates(const rs_held_out *held_out, const rs_known *known, const recsys_urm *test,
+                                          const recsys_urm *candidates, rs_csr *out);
 
-void rs_targets_free(rs_targets *targets);
+void rs_held_out_free(rs_held_out *held_out);
 
 #endif
