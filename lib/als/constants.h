@@ -20,4 +20,18 @@ enum {
 /* Going past each row's minimum, as in successive over-relaxation, about halves the iterations needed. */
 #define RS_OVER_RELAXATION 1.5F
 
+/* Gibbs sampling, set on validation parts of six data sets of ratings. */
+enum {
+    RS_BURN_IN_PARTS = 5,      /* the first of so many parts of the iterations gives no samples */
+    RS_RELIABILITY_PRIOR = 12, /* the ratings that it takes to show that a user or item is erratic */
+    RS_PRECISION_PRIOR = 4,    /* the rows that a first precision counts as */
+
+    /* The first precisions, for ratings of variance 1. A factor's is also times the root of their number. */
+    RS_FIRST_FACTOR_PRECISION = 6,
+    RS_FIRST_BIAS_PRECISION = 10,
+    RS_FIRST_BIAS_MAP_RATIO = 3,
+
+    RS_ALIGNMENT_STEPS = 30, /* enough for singular values down to 1e-4 of their norm */
+};
+
 #endif

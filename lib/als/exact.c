@@ -1,10 +1,10 @@
 /* With G the fixed side's Gram matrix (0 for explicit feedback), Y its rows at the entries, W their weights and
  * t = (w + base) g, the row solves the k x k system
  *
- *     (G + P + Y'W Y) x = Y't,      for the diagonal P of penalties.
+ *     (G + P + Y'W Y) x = Y't + P c,      for the diagonal P of penalties, and a centre c that is mostly 0.
  *
- * Where G is diagonal and there are fewer entries than unknowns, the same x comes from a smaller, n x n system: with
- * S = (G + P)^-1/2 and Z = W^1/2 Y S,
+ * Where G is diagonal, c is 0 and there are fewer entries than unknowns, the same x comes from a smaller, n x n system:
+ * with S = (G + P)^-1/2 and Z = W^1/2 Y S,
  *
  *     (I + Z Z') a = W^-1/2 t,      x = S Z'a. */
 #include "als/exact.h"
@@ -17,6 +17,7 @@
 
 struct rs_exact_solver {
     rs_loss loss;
+    double alpha; /* the loss's, before an item's own weight */
     rs_factors fixed;
     const rs_dense_kernels *dense;
     int32_t n_unknowns; /* the factors and the bias */
@@ -28,7 +29,8 @@ struct rs_exact_solver {
     float *system, *gathered;    /* matrices */
     float *spectrum, *penalties; /* the diagonals of G and P */
     float *scales, *solution;    /* S and x */
-    float *weights, *goals;      /* of the gathered entries */
+    float *centre;
+    float *weights, *goals; /* of the gathered entries */
 };
 
 static bool is_diagonal(const float *gram, int64_t k)
@@ -43,14 +45,15 @@ static bool is_diagonal(const float *gram, int64_t k)
 static recsys_status allocate_scratch(rs_exact_solver *solver)
 {
     const int64_t stride = solver->stride, per_entry = rs_round_up(solver->capacity, RS_CACHE_LINE);
-    RS_TRY(RS_ALLOC(solver->memory, (solver->n_unknowns + solver->capacity + 4) * stride + 2 * per_entry));
+    RS_TRY(RS_ALLOC(solver->memory, (solver->n_unknowns + solver->capacity + 5) * stride + 2 * per_entry));
     solver->system = solver->memory;
     solver->gathered = solver->system + solver->n_unknowns * stride;
     solver->spectrum = solver->gathered + solver->capacity * stride;
     solver->penalties = solver->spectrum + stride;
     solver->scales = solver->penalties + stride;
     solver->solution = solver->scales + stride;
-    solver->weights = solver->solution + stride;
+    solver->centre = solver->solution + stride;
+    solver->weights = solver->centre + stride;
     solver->goals = solver->weights + per_entry;
     return RECSYS_OK;
 }
@@ -60,7 +63,8 @@ recsys_status rs_exact_new(const rs_loss *loss, const rs_factors *fixed, int32_t
     const int64_t k = fixed->n_factors;
     rs_exact_solver *solver = NULL;
     RS_TRY(RS_ALLOC(solver, 1));
-    *solver = (rs_exact_solver){*loss, *fixed, rs_dense_kernels_for(simd), fixed->n_factors + loss->has_biases};
+    *solver =
+        (rs_exact_solver){*loss, loss->alpha, *fixed, rs_dense_kernels_for(simd), fixed->n_factors + loss->has_biases};
     solver->capacity = (int32_t)rs_max(RS_GATHERED_ENTRIES, solver->n_unknowns);
     /* An odd number of cache lines, so that a column does not crowd into a few of the cache's sets. */
     const int64_t line = RS_CACHE_LINE / sizeof(float);
@@ -92,7 +96,7 @@ static int32_t padded(const rs_exact_solver *solver, int32_t n)
 static rs_entries take_entries(rs_exact_solver *solver, rs_entries all, int64_t first)
 {
     const rs_entries taken = {(int32_t)rs_min(solver->capacity, all.count - first), all.indices + first,
-                              all.values ? all.values + first : NULL, all.weights ? all.weights + first : NULL,
+                              all.values ? all.values + first : NULL, all.weights,
                               all.fades ? all.fades + first : NULL};
     rs_entry_terms(&solver->loss, taken, solver->fixed.biases, solver->weights, solver->goals);
     return taken;
@@ -149,10 +153,22 @@ static void add_to_system(rs_exact_solver *solver, int32_t n, int32_t depth, rs_
     });
 }
 
+/* Where the fixed rows are posterior means, the expected y y' of each entry also has their covariance. Without it a row
+ * would overfit. */
+static void add_uncertainty(rs_exact_solver *solver, rs_entries entries)
+{
+    const float *covariance = solver->fixed.learned.covariance;
+    const int32_t k = solver->fixed.n_factors;
+    const float count = covariance ? (float)rs_total_confidence(&solver->loss, entries, solver->fixed.n_rows) : 0;
+    for (int64_t j = 0; covariance && j < k; j++)
+        solver->dense->add_scaled(k, count, covariance + j * k, solver->system + j * solver->stride);
+}
+
 /* Factorises the k x k system, and leaves its right-hand side in `solution`. */
 static void factorise_by_factors(rs_exact_solver *solver, rs_entries entries)
 {
     start_system(solver, solver->n_unknowns, solver->fixed.gram, solver->penalties);
+    add_uncertainty(solver, entries);
     memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
     for (int64_t first = 0; first < entries.count; first += solver->capacity) {
         const rs_entries taken = take_entries(solver, entries, first);
@@ -206,11 +222,55 @@ static bool solve_by_entries(rs_exact_solver *solver, rs_entries entries)
     return true;
 }
 
+/* A user's entries each have their item's weight. Where the fixed side has none, the row is itself an item. */
+static rs_entries weigh_entries(rs_exact_solver *solver, rs_entries entries)
+{
+    entries.weights = solver->fixed.weights;
+    if (solver->loss.item_exponent > 0 && !entries.weights)
+        solver->loss.alpha = solver->alpha * rs_item_weight(&solver->loss, entries.count);
+    return entries;
+}
+
 static void find_penalties(rs_exact_solver *solver, rs_entries entries)
 {
-    const float penalty = (float)(solver->loss.l2 * rs_penalty_weight(&solver->loss, entries, solver->fixed.n_rows));
+    const rs_learned_prior *learned = &solver->fixed.learned;
+    float penalty = (float)(solver->loss.l2 * rs_penalty_weight(&solver->loss, entries, solver->fixed.n_rows));
+    float bias_penalty = rs_bias_penalty(&solver->loss, penalty);
+    if (learned->penalty > 0) {
+        penalty = (float)learned->penalty;
+        bias_penalty = (float)learned->bias_penalty;
+    }
     for (int32_t j = 0; j < solver->n_unknowns; j++)
-        solver->penalties[j] = j < solver->fixed.n_factors ? penalty : rs_bias_penalty(&solver->loss, penalty);
+        solver->penalties[j] = j < solver->fixed.n_factors ? penalty : bias_penalty;
+}
+
+static const float *implicit_factors(const rs_exact_solver *solver, int32_t row)
+{
+    return solver->fixed.learned.implicit + (int64_t)row * solver->n_unknowns;
+}
+
+static float fade_of(rs_entries entries, int32_t i)
+{
+    return entries.fades ? entries.fades[i] : 1;
+}
+
+/* 1 / sqrt(n), where a faded entry counts for less. */
+static float implicit_scale(const rs_exact_solver *solver, rs_entries entries)
+{
+    return (float)(1 / sqrt(fmax(rs_total_confidence(&solver->loss, entries, solver->fixed.n_rows), FLT_MIN)));
+}
+
+/* solution += P c, where c is `given` (may be NULL) plus the entries' share of the implicit factors. */
+static void pull_to_centre(rs_exact_solver *solver, rs_entries entries, const float *given)
+{
+    for (int32_t j = 0; j < solver->n_unknowns; j++)
+        solver->centre[j] = given ? given[j] : 0;
+    const float scale = implicit_scale(solver, entries);
+    for (int32_t i = 0; solver->fixed.learned.implicit && i < entries.count; i++)
+        solver->dense->add_scaled(solver->n_unknowns, scale * fade_of(entries, i),
+                                  implicit_factors(solver, entries.indices[i]), solver->centre);
+    for (int32_t j = 0; j < solver->n_unknowns; j++)
+        solver->solution[j] += solver->penalties[j] * solver->centre[j];
 }
 
 static recsys_status check_solution(const rs_exact_solver *solver, rs_entries entries)
@@ -223,13 +283,19 @@ static recsys_status check_solution(const rs_exact_solver *solver, rs_entries en
     return RECSYS_OK;
 }
 
-recsys_status rs_exact_solve(rs_exact_solver *solver, rs_entries entries, float *factors, float *bias)
+recsys_status rs_exact_solve_near(rs_exact_solver *solver, rs_entries entries, const float *centre, float *factors,
+                                  float *bias)
 {
+    const bool has_centre = centre || solver->fixed.learned.covariance;
+    entries = weigh_entries(solver, entries);
     find_penalties(solver, entries);
     if (entries.count == 0) {
-        memset(solver->solution, 0, (size_t)solver->n_unknowns * sizeof(float));
-    } else if (!solve_by_entries(solver, entries)) {
+        for (int32_t j = 0; j < solver->n_unknowns; j++)
+            solver->solution[j] = centre ? centre[j] : 0;
+    } else if (has_centre || !solve_by_entries(solver, entries)) {
         factorise_by_factors(solver, entries);
+        if (has_centre)
+            pull_to_centre(solver, entries, centre);
         solver->dense->cholesky_solve(solver->n_unknowns, solver->system, solver->stride, solver->solution);
     }
     RS_TRY(check_solution(solver, entries));
@@ -244,6 +310,7 @@ recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries
     if (entries.count == 0)
         return RECSYS_OK;
     const int32_t k = solver->fixed.n_factors;
+    entries = weigh_entries(solver, entries);
     find_penalties(solver, entries);
     factorise_by_factors(solver, entries);
     memset(solver->solution, 0, (size_t)solver->stride * sizeof(float));
@@ -259,5 +326,12 @@ recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries
             contributions[first + i] = pull(solver, i) * (solver->dense->dot(k, y, solver->solution) + through_bias);
         }
     }
+    if (!solver->fixed.learned.implicit)
+        return RECSYS_OK;
+    solver->dense->multiply_elements(k + 1, solver->solution, solver->penalties, solver->centre);
+    const float scale = implicit_scale(solver, entries);
+    for (int32_t i = 0; i < entries.count; i++)
+        contributions[i] += scale * fade_of(entries, i) *
+                            solver->dense->dot(k + 1, implicit_factors(solver, entries.indices[i]), solver->centre);
     return RECSYS_OK;
 }

@@ -119,4 +119,5 @@ void rs_factorisation_free(rs_factorisation *fit)
     free_side(&fit->users);
     free_side(&fit->items);
     rs_csr_free(&fit->by_item);
+    rs_free(fit->feature_map);
 }

@@ -13,17 +13,20 @@ typedef struct {
 } rs_side;
 
 typedef struct {
-    rs_loss loss;
+    rs_loss loss; /* with no item_exponent: the ratings come weighted */
     const rs_run *run;
     rs_convergence *convergence;
-    double spread; /* the typical size of what x . y must fit: about 1 for stars */
+    double spread;         /* the typical size of what x . y must fit: about 1 for stars */
+    rs_csr by_feature;     /* features x items, with values; may be zeroed. The caller's */
+    double feature_weight; /* for ALS: how much more an item may owe to its features than to itself */
 
     rs_side users, items;
     rs_csr by_item;
-    bool is_random; /* no solver has moved the rows yet */
+    float *feature_map; /* once solved, if there are features: for each, its factors and any bias */
+    bool is_random;     /* no solver has moved the rows yet */
 } rs_factorisation;
 
-/* The caller sets the first four fields and zeroes the rest. Gives every rated row small random factors. Whether or
+/* The caller sets the first six fields and zeroes the rest. Gives every rated row small random factors. Whether or
  * not it fails, rs_factorisation_free must follow. */
 recsys_status rs_factorisation_start(rs_factorisation *fit, const rs_csr *ratings, int32_t n_factors);
 

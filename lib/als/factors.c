@@ -17,11 +17,27 @@ recsys_status rs_factors_alloc(const rs_loss *loss, int32_t n_rows, int32_t n_fa
     return status;
 }
 
+recsys_status rs_factors_alloc_like(const rs_factors *shape, int32_t n_rows, rs_factors *out)
+{
+    *out = (rs_factors){n_rows, shape->n_factors, shape->stride};
+    return RS_CALLOC(out->values, n_rows * out->stride);
+}
+
+void rs_factors_copy_rows(const rs_factors *rows, const rs_factors *to)
+{
+    memcpy(to->values, rows->values, (size_t)(rows->n_rows * rows->stride) * sizeof(float));
+    for (int32_t row = 0; rows->biases && row < rows->n_rows; row++)
+        rs_factors_row(to, row)[rows->n_factors] = rows->biases[row];
+}
+
 void rs_factors_free(rs_factors *factors)
 {
     rs_free(factors->values);
     rs_free(factors->biases);
     rs_free(factors->gram);
+    rs_free(factors->weights);
+    rs_free(factors->learned.implicit);
+    rs_free(factors->learned.covariance);
     *factors = (rs_factors){0};
 }
 
@@ -35,6 +51,16 @@ static void copy_extended(const float *from, int64_t n_from, float *to, int64_t 
         memset(to + n_copied, 0, (size_t)(n_to - n_copied) * sizeof *to);
 }
 
+recsys_status rs_factors_take_prior(const rs_factors *from, rs_factors *to)
+{
+    const rs_learned_prior *learned = &from->learned;
+    to->learned = (rs_learned_prior){learned->penalty, learned->bias_penalty};
+    if (!learned->covariance)
+        return RECSYS_OK;
+    to->learned.covariance = rs_copy(learned->covariance, (int64_t)from->n_factors * from->n_factors, sizeof(float));
+    return to->learned.covariance ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+}
+
 recsys_status rs_factors_extend(const rs_loss *loss, const rs_factors *factors, int32_t n_rows, rs_factors *out)
 {
     const int64_t k = factors->n_factors;
@@ -42,6 +68,14 @@ recsys_status rs_factors_extend(const rs_loss *loss, const rs_factors *factors, 
     copy_extended(factors->values, factors->n_rows * k, out->values, n_rows * k);
     copy_extended(factors->biases, factors->n_rows, out->biases, n_rows);
     copy_extended(factors->gram, k * k, out->gram, k * k);
+    if (factors->weights)
+        RS_TRY(RS_ALLOC(out->weights, n_rows));
+    for (int32_t row = 0; factors->weights && row < n_rows; row++)
+        out->weights[row] = row < factors->n_rows ? factors->weights[row] : rs_item_weight(loss, 0);
+    RS_TRY(rs_factors_take_prior(factors, out));
+    if (factors->learned.implicit)
+        RS_TRY(RS_ALLOC(out->learned.implicit, n_rows * (k + 1)));
+    copy_extended(factors->learned.implicit, factors->n_rows * (k + 1), out->learned.implicit, n_rows * (k + 1));
     return RECSYS_OK;
 }
 

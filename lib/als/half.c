@@ -29,8 +29,9 @@ static recsys_status allocate_scratch(const rs_half *half, int64_t n_entries, rs
     row->width = rs_round_up(half->fixed->n_factors, rs_dense_kernels_for(half->run->simd)->lanes);
     row->base = rs_base_confidence(half->loss);
     RS_TRY(RS_ALLOC(row->vectors, room + RS_ENTRIES_AHEAD));
-    RS_TRY(RS_ALLOC(scratch->block, (RS_BLOCK_ROWS + 5) * stride + 4 * room));
-    row->vector_scratch = scratch->block + RS_BLOCK_ROWS * stride;
+    const int64_t block_rows = rs_max(RS_BLOCK_ROWS, half->needs_system ? stride : 0);
+    RS_TRY(RS_ALLOC(scratch->block, (block_rows + 5) * stride + 4 * room));
+    row->vector_scratch = scratch->block + block_rows * stride;
     row->diagonal = row->vector_scratch + 4 * stride;
     row->entry_scratch = row->diagonal + stride;
     row->weights = row->entry_scratch + 2 * room;

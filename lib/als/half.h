@@ -13,13 +13,13 @@ typedef struct {
     rs_side *side;
     const rs_factors *fixed;
     const float *spectrum, *mean_squares; /* see kernels/row.h */
-    bool needs_exact_solver;
+    bool needs_exact_solver, needs_system;
 } rs_half;
 
 /* One thread's scratch memory. */
 typedef struct {
     rs_row_problem row;
-    float *block;           /* RS_BLOCK_ROWS x stride */
+    float *block;           /* RS_BLOCK_ROWS x stride, and at least stride x stride if the half needs a system */
     rs_exact_solver *exact; /* if the half needs it */
 } rs_half_scratch;
 

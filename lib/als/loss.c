@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+float rs_item_weight(const rs_loss *loss, double n_entries)
+{
+    return (float)(loss->item_scale * pow(fmax(n_entries, 1), -loss->item_exponent));
+}
+
 bool rs_has_goal(const rs_loss *loss, rs_entries entries)
 {
     for (int32_t i = 0; i < entries.count; i++)
@@ -16,7 +21,7 @@ double rs_total_confidence(const rs_loss *loss, rs_entries entries, int32_t n_ce
     const bool varies = sizes || entries.weights || entries.fades;
     double total = varies ? 0 : entries.count;
     for (int32_t i = 0; varies && i < entries.count; i++)
-        total += (sizes ? fabsf(sizes[i]) : 1) * (entries.weights ? entries.weights[i] : 1) *
+        total += (sizes ? fabsf(sizes[i]) : 1) * (entries.weights ? entries.weights[entries.indices[i]] : 1) *
                  (entries.fades ? entries.fades[i] : 1);
     return loss->is_implicit ? n_cells + loss->alpha * total : total;
 }
@@ -53,7 +58,7 @@ void rs_entry_terms(const rs_loss *loss, rs_entries entries, const float *other_
         }
     }
     for (int32_t i = 0; entries.weights && i < entries.count; i++)
-        weights[i] *= entries.weights[i];
+        weights[i] *= entries.weights[entries.indices[i]];
     if (other_biases)
         subtract_biases(entries, other_biases, goals);
 

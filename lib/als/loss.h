@@ -12,7 +12,8 @@ typedef struct {
     bool has_biases; /* never with implicit feedback */
     float mean;      /* 0 without biases */
     double alpha, l2, l2_exponent;
-    double bias_l2; /* 0: a bias has the penalty of its row's factors */
+    double bias_l2;                   /* 0: a bias has the penalty of its row's factors */
+    double item_exponent, item_scale; /* see rs_item_weight */
 } rs_loss;
 
 /* One user's or one item's ratings. */
@@ -20,7 +21,7 @@ typedef struct {
     int32_t count;
     const int32_t *indices; /* rows of the other side, all valid and distinct */
     const float *values;    /* NULL: all 1 */
-    const float *weights;   /* multiply each one's confidence beyond the base; NULL: all 1 */
+    const float *weights;   /* for every row of the other side, what multiplies an entry's alpha; NULL: all 1 */
     const float *fades;     /* NULL: all 1. As one falls to 0, its cell turns into one that is not rated */
 } rs_entries;
 
@@ -41,6 +42,9 @@ static inline float rs_bias_penalty(const rs_loss *loss, float factor_penalty)
 {
     return loss->bias_l2 > 0 ? (float)loss->bias_l2 : factor_penalty;
 }
+
+/* What multiplies alpha for an item with this many entries, where item_exponent is not 0. */
+float rs_item_weight(const rs_loss *loss, double n_entries);
 
 /* False where the best row is 0 whatever the other side is: it has no entries, or no positive implicit one. */
 bool rs_has_goal(const rs_loss *loss, rs_entries entries);

@@ -40,6 +40,9 @@ typedef struct {
     /* Overwrites the padded b with a solution of U'U x = b, which is 0 at the dependent rows. */
     void (*cholesky_solve)(int32_t n, const float *factor, int64_t stride, float *b);
 
+    /* The same, plus U^-1 noise for n numbers: where they are standard normal, the covariance is the inverse of U'U. */
+    void (*cholesky_draw)(int32_t n, const float *factor, int64_t stride, const float *noise, float *b);
+
     /* On n floats, not padded: x . y;  y += a x;  out = x * y by elements;  sums += a x * x by elements. */
     float (*dot)(int32_t n, const float *x, const float *y);
     void (*add_scaled)(int32_t n, float a, const float *x, float *y);

@@ -24,10 +24,17 @@ typedef struct {
     float *weights, *goals;
     float base;
     float *diagonal;
+    const float *pull;         /* NULL, or p: the objective also has the term -p . x */
     const float *mean_squares; /* of each column of Y, for the preconditioner */
     float *entry_scratch;      /* 2 n_entries */
     float *vector_scratch;     /* 4 stride */
 } rs_row_problem;
+
+/* Some whole vectors' width of the columns of a matrix. */
+typedef struct {
+    float *values;
+    int64_t stride, width;
+} rs_strip;
 
 typedef struct {
     /* The objective at x. */
@@ -39,6 +46,17 @@ typedef struct {
     /* Takes n_steps of preconditioned conjugate gradient from x, and moves x `relaxation` times as far as they lead,
      * which lowers the objective for any relaxation between 0 and 2. Returns the new objective. */
     double (*conjugate_gradient)(const rs_row_problem *row, int32_t n_steps, float relaxation, float *x);
+
+    /* The upper triangle of sum_i w_i y_i y_i', in a matrix of `stride` rows. It reads each y_i whole. */
+    void (*hessian)(const rs_row_problem *row, float *matrix);
+
+    /* For n of a strip's rows z_r, each with a value v: sum = sum_r weights[r] v z_r, and returns sum_r weights[r] v^2.
+     * NULL weights are all 1. */
+    float (*sum_rows)(rs_strip strip, int32_t n, const int32_t *rows, const float *values, const float *weights,
+                      float *sum);
+
+    /* z_r -= v x, for the same. */
+    void (*subtract_from_rows)(rs_strip strip, int32_t n, const int32_t *rows, const float *values, const float *x);
 } rs_row_kernels;
 
 RS_DECLARE_KERNELS(row)

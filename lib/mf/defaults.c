@@ -25,25 +25,35 @@ static double explicit_l2(const rs_rating_summary *ratings, double exponent)
     return (1 + 5 / (n + 3)) * noise * pow(n, 0.5 - exponent);
 }
 
-/* The same, with the entries weighted by their confidence. The factors can trade size between the two sides, so what
- * counts is the geometric mean of a user's and an item's penalty. A tiny matrix has no singular value that stands
- * above the noise, and would lose every factor: so the penalty is at most half of what the largest is sure to reach. */
+/* The noise of the longest rows stands highest, so it takes more to remove where a few users and items have most of the
+ * entries. So it does where rows are very short. */
+static double noise_multiple(const rs_rating_summary *ratings)
+{
+    const double for_skew = fmin(pow(ratings->skew / 2.8, 1.3), 4), for_length = fmin(10 / entries_per_row(ratings), 3);
+    return fmax(fmax(for_skew, for_length), 0.8);
+}
+
+/* As for ratings, with the entries weighted by their confidence. The factors can trade size between the two sides, so
+ * what counts is the geometric mean of a user's and an item's penalty. A tiny matrix has no singular value that stands
+ * above the noise, and would lose every factor: so the penalty is at most half of what the largest should reach. */
 static double implicit_l2(const rs_rating_summary *ratings, double alpha, double exponent)
 {
     const double weight = alpha * ratings->mean_size, total = weight * ratings->n_entries;
     const double per_user = ratings->n_items + total / ratings->n_rated_users;
     const double per_item = ratings->n_users + total / ratings->n_rated_items;
-    const double noise = 2.6 * sqrt(entries_per_row(ratings) * (1 + weight));
+    const double noise = 2.6 * noise_multiple(ratings) * sqrt(entries_per_row(ratings) * (1 + weight));
     const double largest = (1 + weight) * ratings->n_entries / sqrt(ratings->n_rated_users * ratings->n_rated_items);
-    return fmin(noise, largest / 2) / pow(per_user * per_item, exponent / 2);
+    return fmin(noise, sqrt(ratings->skew) * largest / 2) / pow(per_user * per_item, exponent / 2);
 }
 
-void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss)
+void rs_mf_default_loss(const rs_rating_summary *ratings, bool is_textbook, rs_loss *loss)
 {
-    static const rs_rating_summary typical = {1e4, 1e4, 1e6, 1e4, 1e4, .variance = 1, .mean_size = 1};
+    static const rs_rating_summary typical = {1e4, 1e4, 1e6, 1e4, 1e4, .skew = 2.8, .variance = 1, .mean_size = 1};
     const rs_rating_summary *known = ratings->n_entries > 0 ? ratings : &typical;
     if (isnan(loss->bias_l2))
-        loss->bias_l2 = loss->has_biases && isnan(loss->l2) ? 3 : 0;
+        loss->bias_l2 = loss->has_biases && !is_textbook ? 3 : 0;
+    if (isnan(loss->item_exponent))
+        loss->item_exponent = loss->is_implicit && !is_textbook ? 0.3 : 0;
     if (isnan(loss->alpha))
         loss->alpha = loss->is_implicit ? default_alpha(known) : 0;
     if (isnan(loss->l2_exponent))
@@ -61,6 +71,12 @@ int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *l
     while (width < 128 && 2 * width <= useful)
         width *= 2;
     return width - loss->has_biases;
+}
+
+/* A sample costs the square of the factors for each entry, and short rows gain nothing from many. */
+int32_t rs_mf_most_sampled_factors(const rs_rating_summary *ratings)
+{
+    return entries_per_row(ratings) >= 32 ? 31 : 15;
 }
 
 /* Rows are ill-conditioned where confidences are large, or where the factors must carry the mean rating. */

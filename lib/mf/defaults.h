@@ -5,10 +5,11 @@
 #include "als/loss.h"
 #include "mf/summary.h"
 
-/* Settles whichever of alpha, l2 and l2_exponent are NaN. Without ratings, those of a typical data set are assumed. */
-void rs_mf_default_loss(const rs_rating_summary *ratings, rs_loss *loss);
+/* Settles whichever of the loss's numbers are NaN. Without ratings, those of a typical data set are assumed. */
+void rs_mf_default_loss(const rs_rating_summary *ratings, bool is_textbook, rs_loss *loss);
 
 int32_t rs_mf_default_factors(const rs_rating_summary *ratings, const rs_loss *loss);
+int32_t rs_mf_most_sampled_factors(const rs_rating_summary *ratings);
 
 /* How many steps of conjugate gradient a row needs in each iteration, and how many cost about as much as solving it. */
 int32_t rs_mf_default_cg_steps(const rs_rating_summary *ratings, const rs_loss *loss);

@@ -2,17 +2,27 @@
 #include "mf/mf.h"
 
 typedef struct {
-    const char *values, *biases, *gram;
+    const char *values, *biases, *gram, *implicit, *penalty, *covariance, *bias_penalty;
 } side_names;
 
-static const side_names user_names = {"user_factors", "user_biases", "user_gram"};
-static const side_names item_names = {"item_factors", "item_biases", "item_gram"};
+/* A side's learned prior is for the rows of the other. */
+static const side_names user_names = {"user_factors", "user_biases",     "user_gram",        "user_implicit_factors",
+                                      "item_penalty", "user_covariance", "item_bias_penalty"};
+static const side_names item_names = {"item_factors", "item_biases",     "item_gram",        "item_implicit_factors",
+                                      "user_penalty", "item_covariance", "user_bias_penalty"};
 
 static void put_side(rs_contents *contents, const side_names *names, const rs_factors *side)
 {
     rs_put_matrix(contents, names->values, side->n_rows, side->n_factors, side->values);
     rs_put_array(contents, names->biases, RS_F32, side->n_rows, side->biases);
     rs_put_matrix(contents, names->gram, side->n_factors, side->n_factors, side->gram);
+    if (side->learned.penalty == 0)
+        return;
+    rs_put_matrix(contents, names->implicit, side->n_rows, side->n_factors + 1, side->learned.implicit);
+    rs_put_real(contents, names->penalty, side->learned.penalty);
+    rs_put_matrix(contents, names->covariance, side->n_factors, side->n_factors, side->learned.covariance);
+    rs_put_real(contents, names->bias_penalty, side->learned.bias_penalty);
+    contents->is_format_2 = true;
 }
 
 static void put_loss(rs_contents *contents, const rs_loss *loss)
@@ -23,6 +33,11 @@ static void put_loss(rs_contents *contents, const rs_loss *loss)
     rs_put_real(contents, "alpha", loss->alpha);
     rs_put_real(contents, "l2", loss->l2);
     rs_put_real(contents, "l2_exponent", loss->l2_exponent);
+    if (loss->item_exponent > 0) {
+        rs_put_real(contents, "item_exponent", loss->item_exponent);
+        rs_put_real(contents, "item_scale", loss->item_scale);
+        contents->is_format_2 = true;
+    }
     if (loss->bias_l2 > 0) {
         rs_put_real(contents, "bias_l2", loss->bias_l2);
         contents->is_format_2 = true;
@@ -38,6 +53,7 @@ static void pack(const recsys_model *base, rs_contents *contents)
     put_loss(contents, &model->loss);
     put_side(contents, &user_names, &model->users);
     put_side(contents, &item_names, &model->items);
+    rs_put_array(contents, "item_weights", RS_F32, model->items.n_rows, model->items.weights);
     rs_put_rating_range(contents, base);
     rs_put_integer(contents, "n_iterations", base->report.n_iterations);
     rs_put_integer(contents, "converged", base->report.converged);
@@ -52,9 +68,32 @@ static recsys_status get_loss(const rs_contents *contents, rs_loss *loss)
         return rs_fail(RECSYS_ERROR_FORMAT, "is_implicit, has_biases and mean are at odds");
     RS_TRY(rs_get_real_within(contents, "alpha", 0, DBL_MAX, &loss->alpha));
     RS_TRY(rs_get_real_within(contents, "l2", 0, DBL_MAX, &loss->l2));
+    if (loss->is_implicit && rs_find_tensor(contents, "item_exponent")) {
+        RS_TRY(rs_get_real_within(contents, "item_exponent", 0, 1, &loss->item_exponent));
+        RS_TRY(rs_get_real_within(contents, "item_scale", 0, FLT_MAX, &loss->item_scale));
+    }
     if (loss->has_biases && rs_find_tensor(contents, "bias_l2"))
         RS_TRY(rs_get_real_within(contents, "bias_l2", 0, DBL_MAX, &loss->bias_l2));
     return rs_get_real_within(contents, "l2_exponent", 0, DBL_MAX, &loss->l2_exponent);
+}
+
+static recsys_status get_learned_prior(const rs_contents *contents, const side_names *names, rs_factors *side)
+{
+    rs_learned_prior *learned = &side->learned;
+    if (rs_find_tensor(contents, names->implicit))
+        RS_TRY(rs_get_matrix(contents, names->implicit, side->n_rows, side->n_factors + 1, &learned->implicit));
+    RS_TRY(rs_get_real_within(contents, names->penalty, DBL_MIN, DBL_MAX, &learned->penalty));
+    RS_TRY(rs_get_matrix(contents, names->covariance, side->n_factors, side->n_factors, &learned->covariance));
+    return rs_get_real_within(contents, names->bias_penalty, 0, DBL_MAX, &learned->bias_penalty);
+}
+
+static recsys_status get_item_weights(const rs_contents *contents, rs_factors *items)
+{
+    RS_TRY(rs_get_array(contents, "item_weights", RS_F32, items->n_rows, &items->weights));
+    for (int32_t item = 0; item < items->n_rows; item++)
+        if (items->weights[item] < 0)
+            return rs_fail(RECSYS_ERROR_FORMAT, "item %d has a weight of %g", item, items->weights[item]);
+    return RECSYS_OK;
 }
 
 /* `side` already has its shape. */
@@ -66,7 +105,8 @@ static recsys_status get_side(const rs_contents *contents, const side_names *nam
         RS_TRY(rs_get_array(contents, names->biases, RS_F32, side->n_rows, &side->biases));
     if (loss->is_implicit)
         RS_TRY(rs_get_matrix(contents, names->gram, side->n_factors, side->n_factors, &side->gram));
-    return RECSYS_OK;
+    return loss->has_biases && rs_find_tensor(contents, names->penalty) ? get_learned_prior(contents, names, side)
+                                                                        : RECSYS_OK;
 }
 
 static recsys_status get_factors(const rs_contents *contents, recsys_mf *model)
@@ -78,6 +118,8 @@ static recsys_status get_factors(const rs_contents *contents, recsys_mf *model)
     model->users = (rs_factors){.n_rows = n_users, .n_factors = (int32_t)n_factors, .stride = n_factors};
     model->items = (rs_factors){.n_rows = model->base.n_items, .n_factors = (int32_t)n_factors, .stride = n_factors};
     RS_TRY(get_side(contents, &user_names, &model->loss, &model->users));
+    if (model->loss.item_exponent > 0)
+        RS_TRY(get_item_weights(contents, &model->items));
     return get_side(contents, &item_names, &model->loss, &model->items);
 }
 

@@ -4,8 +4,8 @@
 
 #include "mf/settings.h"
 
-/* Claims what a fit on this many users and items needs, as rs_claim_memory does. `for_ratings` is the bytes of its own
+/* Claims what a fit on ratings of this size needs, as rs_claim_memory does. `for_ratings` is the bytes of its own
  * copies of the ratings. */
-recsys_status rs_mf_claim_memory(int32_t n_users, int32_t n_items, double for_ratings, rs_mf_settings *settings);
+recsys_status rs_mf_claim_memory(rs_csr_size ratings, double for_ratings, rs_mf_settings *settings);
 
 #endif

@@ -18,7 +18,7 @@
      "A row's penalty grows as its total confidence to this power; auto is 0.65 for explicit and 1 for implicit",      \
      .maximum = 2},                                                                                                    \
     {"bias_l2", RS_REAL, FIELD(loss.bias_l2), "auto",                                                                  \
-     "Penalty on a bias, as a number of ratings; 0 is that of its row's factors; auto is 0 where l2 is given",         \
+     "Penalty on a bias, as a number of ratings; 0 is that of its row's factors; auto is 3, or 0 where l2 is given",   \
      .maximum = 1e20},                                                                                                 \
     {"alpha", RS_REAL, FIELD(loss.alpha), "auto",                                                                      \
      "Implicit feedback: a value r has confidence 1 + alpha |r|; auto follows the data", .maximum = 1e20},             \
@@ -29,19 +29,31 @@
 static const rs_option fit_rows[] = {
     {"model", RS_CHOICE, FIELD(model), "mf", "Where this is given, feedback=auto is implicit whatever the values",
      .choices = "mf"},
+    {"textbook", RS_CHOICE, FIELD(textbook), "auto",
+     "true makes the other defaults add nothing to the objective: raw values, bias_l2=0 and item_exponent=0. auto is "
+     "true if "
+     "l2 or alpha is given",
+     .choices = "auto|true|false", .is_transient = true},
     LOSS_OPTIONS,
+    {"item_exponent", RS_REAL, FIELD(loss.item_exponent), "auto",
+     "Implicit feedback: an item's alpha falls as its number of entries to this power; auto is 0.3, or 0 where alpha "
+     "or l2 "
+     "is given",
+     .maximum = 1},
     {"factors", RS_INT32, FIELD(factors), "auto",
-     "Length of each user's and item's vector; auto is 128, or 127 with biases, or fewer for a small matrix",
+     "Length of each user's and item's vector; auto is 128, 127 with biases or 31 for gibbs, or fewer for a small "
+     "matrix",
      .minimum = 1, .maximum = RS_MAX_FACTORS},
-    {"solver", RS_CHOICE, FIELD(solver), "als", "als solves for items and users in turn; the others move all at once",
-     .choices = "als|gd|nonlinear_cg|lbfgs"},
+    {"solver", RS_CHOICE, FIELD(solver), "als",
+     "als solves for items and users in turn, gibbs samples them and learns its penalties; the others move all at once",
+     .choices = "als|gibbs|gd|nonlinear_cg|lbfgs"},
     {"row_solver", RS_CHOICE, FIELD(row_solver), "auto",
      "How als solves for a row: by a few steps of conjugate gradient, or exactly", .choices = "auto|cg|cholesky"},
     {"cg_steps", RS_INT32, FIELD(cg_steps), "auto",
      "Steps for each row and iteration with row_solver=cg; auto is 2, or more for ill-conditioned rows", .minimum = 1,
      .maximum = RS_MAX_FACTORS},
     {"max_iterations", RS_INT32, FIELD(max_iterations), "auto",
-     "Most iterations; auto is 100 for als and 2000 for the others", .minimum = 1, .maximum = INT32_MAX},
+     "Most iterations; auto is 100 for als and gibbs, and 2000 for the others", .minimum = 1, .maximum = INT32_MAX},
     {"tolerance", RS_REAL, FIELD(tolerance), "auto",
      "Stop when the objective's relative fall is under this, or with 0 never; auto is 1e-4 for als and 1e-5 for the "
      "others",
@@ -93,14 +105,14 @@ static recsys_status settle_loss(const recsys_options *options, const rs_rating_
     rs_loss *loss = &settings->loss;
     loss->is_implicit = settings->feedback == RS_FEEDBACK_IMPLICIT;
     if (!loss->is_implicit)
-        RS_TRY(rs_options_refuse(options, "alpha", "feedback=explicit"));
+        RS_TRY(rs_options_refuse(options, "alpha|item_exponent", "feedback=explicit"));
     else if (loss->has_biases)
         RS_TRY(rs_options_refuse(options, "biases", "feedback=implicit, which has none"));
     loss->has_biases &= !loss->is_implicit;
     if (!loss->has_biases && loss->bias_l2 > 0)
         RS_TRY(rs_options_refuse(options, "bias_l2", "a model without biases"));
     loss->mean = loss->has_biases ? (float)ratings->mean : 0;
-    rs_mf_default_loss(ratings, loss);
+    rs_mf_default_loss(ratings, rs_is_textbook(options), loss);
     return RECSYS_OK;
 }
 
@@ -152,6 +164,8 @@ recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_op
 {
     *out = (rs_mf_settings){.algorithm = (const rs_mf_algorithm *)algorithm};
     RS_TRY(rs_options_read(options, &fit_table, out));
+    if (out->feedback == RS_FEEDBACK_AUTO && out->algorithm->fits_only_ratings)
+        out->feedback = RS_FEEDBACK_EXPLICIT;
     out->may_choose_simd = out->run.simd == RS_SIMD_AUTO;
     RS_TRY(rs_run_prepare(&out->run, options));
     if (out->feedback == RS_FEEDBACK_AUTO && ratings->ratings.values) { /* before the treatment makes them all alike */
@@ -166,11 +180,12 @@ recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summar
 {
     RS_TRY(settle_feedback(options, ratings, settings));
     RS_TRY(settle_loss(options, ratings, settings));
+    RS_TRY(settle_solver(options, ratings, settings));
     if (settings->factors == RS_AUTO)
         settings->factors = rs_mf_default_factors(ratings, &settings->loss);
     if (settings->may_choose_simd)
         narrow_simd(settings);
-    return settle_solver(options, ratings, settings);
+    return RECSYS_OK;
 }
 
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,
@@ -181,6 +196,7 @@ void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ra
                                     settings->algorithm->patience,
                                     {&settings->run, settings->max_iterations, .may_stop = true}};
     *fit = (rs_factorisation){settings->loss, &settings->run, convergence, rs_rating_spread(ratings, &settings->loss)};
+    fit->loss.item_exponent = 0;
 }
 
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,
@@ -218,7 +234,9 @@ recsys_status rs_mf_record_settings(const rs_mf_settings *settings, const rs_rat
         model->base.min_rating = summary->min;
         model->base.max_rating = summary->max;
     }
-    const char *unused = model->loss.is_implicit ? "bias_l2" : model->loss.has_biases ? "alpha" : "alpha|bias_l2";
+    const char *unused = model->loss.is_implicit  ? "bias_l2"
+                         : model->loss.has_biases ? "alpha|item_exponent"
+                                                  : "alpha|item_exponent|bias_l2";
     return settings->algorithm ? rs_algorithm_describe(&settings->algorithm->base, settings, unused, text)
                                : rs_options_describe(&from_factors_table, settings, unused, text);
 }

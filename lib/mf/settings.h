@@ -16,6 +16,7 @@ typedef struct rs_mf_algorithm rs_mf_algorithm;
 typedef struct {
     int32_t model, solver;            /* only checked: they chose `algorithm` */
     const rs_mf_algorithm *algorithm; /* NULL for factors that are given */
+    int32_t textbook;                 /* only checked: see rs_is_textbook */
     int32_t feedback, factors;
     rs_loss loss;
     int32_t row_solver, cg_steps, max_iterations;
@@ -35,12 +36,15 @@ struct rs_mf_algorithm {
     int32_t max_iterations, patience;                                     /* the defaults of rs_convergence */
     double tolerance;
     double doubles; /* that it keeps for every parameter */
-    bool has_workers;
+    double (*bytes)(double n_rows, double n_entries, double n_features, double stride); /* any more; may be NULL */
+    bool has_workers, fits_only_ratings;
 };
 
 /* What the descriptors share. */
 #define RS_MF_OPTION_NAMES                                                                                             \
-    "feedback|l2|l2_exponent|bias_l2|alpha|biases|factors|max_iterations|tolerance|memory_limit|warm_start"
+    "textbook|feedback|l2|l2_exponent|bias_l2|alpha|item_exponent|biases|factors|max_iterations|tolerance|memory_"     \
+    "limit|warm_"                                                                                                      \
+    "start"
 extern const rs_tuning_range rs_mf_ranges[];
 recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
                         recsys_model *base);

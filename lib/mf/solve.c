@@ -3,14 +3,16 @@
 
 #include "als/exact.h"
 #include "als/moments.h"
+#include "mf/item_weights.h"
 #include "urm/fingerprint.h"
 
 /* `ratings` has a row for each row to solve for. */
-static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings, const rs_run *run,
-                                rs_factors *kept, rs_factors *solved)
+static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, const rs_factors *replaced,
+                                const rs_csr *ratings, const rs_run *run, rs_factors *kept, rs_factors *solved)
 {
     RS_TRY(rs_factors_extend(loss, fixed, fixed->n_rows, kept));
     RS_TRY(rs_factors_alloc(loss, ratings->n_rows, fixed->n_factors, 1, solved));
+    RS_TRY(rs_factors_take_prior(replaced, solved));
     RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, ratings->n_rows, NULL, run, solved));
     return rs_find_gram(solved, run);
 }
@@ -24,7 +26,7 @@ static recsys_status solve_users(const recsys_mf *model, const recsys_urm *align
     else
         RS_TRY(rs_model_describe(&made->base, aligned, &model->base.settings, model->base.options));
     made->base.fingerprint = (int64_t)rs_fingerprint_csr(0, &aligned->ratings);
-    return solve_side(&model->loss, &model->items, treated, run, &made->items, &made->users);
+    return solve_side(&model->loss, &model->items, &model->users, treated, run, &made->items, &made->users);
 }
 
 static recsys_status solve_items(const recsys_mf *model, const recsys_urm *aligned, const rs_csr *treated,
@@ -35,9 +37,10 @@ static recsys_status solve_items(const recsys_mf *model, const recsys_urm *align
         made->user_ids = rs_ids_retain(model->user_ids);
     RS_TRY(rs_model_describe(&made->base, aligned, &model->base.settings, model->base.options));
     RS_TRY(rs_csr_transpose(treated, run->threads, &by_item));
-    const recsys_status status = solve_side(&model->loss, &model->users, &by_item, run, &made->users, &made->items);
+    const recsys_status status =
+        solve_side(&model->loss, &model->users, &model->items, &by_item, run, &made->users, &made->items);
     rs_csr_free(&by_item);
-    return status;
+    return status == RECSYS_OK ? rs_weigh_items(&made->loss, treated, &made->items.weights) : status;
 }
 
 static recsys_status solve(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,

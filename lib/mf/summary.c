@@ -108,17 +108,68 @@ void rs_summarise_tally(const rs_rating_tally *tally, rs_rating_summary *summary
     summary->mean_size = mean_size(tally);
 }
 
+void rs_tally_degree(rs_degree_tally *tally, double degree)
+{
+    if (degree < 1)
+        return;
+    const int bin = (int)rs_min(ilogb(degree), RS_N_DEGREE_BINS - 1);
+    tally->rows[bin]++;
+    tally->entries[bin] += degree;
+    tally->squares[bin] += degree * degree;
+}
+
+void rs_add_degrees(rs_degree_tally *total, const rs_degree_tally *more)
+{
+    for (int bin = 0; bin < RS_N_DEGREE_BINS; bin++) {
+        total->rows[bin] += more->rows[bin];
+        total->entries[bin] += more->entries[bin];
+        total->squares[bin] += more->squares[bin];
+    }
+}
+
+/* Without the few longest rows, so that a bot does not decide it. */
+static double find_skew(const rs_degree_tally *tally, double *n_rated)
+{
+    const double few = 8;
+    double rows = 0, entries = 0, squares = 0;
+    *n_rated = 0;
+    for (int bin = RS_N_DEGREE_BINS - 1; bin >= 0; bin--) {
+        *n_rated += tally->rows[bin];
+        if (*n_rated <= few)
+            continue;
+        rows += tally->rows[bin];
+        entries += tally->entries[bin];
+        squares += tally->squares[bin];
+    }
+    return rows > 0 ? squares * rows / (entries * entries) : 1;
+}
+
+void rs_summarise_degrees(const rs_degree_tally *users, const rs_degree_tally *items, rs_rating_summary *summary)
+{
+    summary->skew = sqrt(find_skew(users, &summary->n_rated_users) * find_skew(items, &summary->n_rated_items));
+}
+
+recsys_status rs_count_columns(const rs_csr *ratings, double **out)
+{
+    double *counts = NULL;
+    RS_TRY(RS_CALLOC(counts, ratings->n_columns));
+    for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
+        counts[ratings->columns[k]]++;
+    *out = counts;
+    return RECSYS_OK;
+}
+
 static recsys_status count_rated(const rs_csr *ratings, rs_rating_summary *summary)
 {
-    bool *is_rated = NULL;
-    RS_TRY(RS_CALLOC(is_rated, ratings->n_columns));
-    for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
-        is_rated[ratings->columns[k]] = true;
+    rs_degree_tally users = {0}, items = {0};
+    double *counts = NULL;
+    RS_TRY(rs_count_columns(ratings, &counts));
     for (int32_t item = 0; item < ratings->n_columns; item++)
-        summary->n_rated_items += is_rated[item];
+        rs_tally_degree(&items, counts[item]);
     for (int32_t user = 0; user < ratings->n_rows; user++)
-        summary->n_rated_users += rs_csr_row_length(ratings, user) > 0;
-    rs_free(is_rated);
+        rs_tally_degree(&users, rs_csr_row_length(ratings, user));
+    rs_free(counts);
+    rs_summarise_degrees(&users, &items, summary);
     return RECSYS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "als/exact.h"
 #include "als/moments.h"
 #include "kernels/dense.h"
+#include "mf/item_weights.h"
 
 #include <string.h>
 
@@ -84,6 +85,7 @@ static recsys_status update(const recsys_mf *model, const recsys_urm *after, con
 {
     RS_TRY(rs_factors_extend(&model->loss, &model->users, after->ratings.n_rows, &made->users));
     RS_TRY(rs_factors_extend(&model->loss, &model->items, after->ratings.n_columns, &made->items));
+    RS_TRY(rs_weigh_items(&made->loss, &after->ratings, &made->items.weights));
     rs_csr by_item;
     RS_TRY(transpose_some(&after->ratings, changes->items, run->threads, &by_item));
     const recsys_status status = solve_changed(&after->ratings, &by_item, changes, run, made);

@@ -80,6 +80,8 @@ static recsys_status copy_ratings(recsys_als_worker *worker, const rs_csr *matri
     const rs_csr_size rows = size_of_own_rows(worker, matrix), columns = size_of_own_columns(worker, matrix);
     const int32_t threads = worker->settings.run.threads;
     worker->ratings_bytes = rs_csr_transpose_bytes(columns, threads) + fmax(rs_csr_bytes(rows), rs_csr_bytes(columns));
+    if (!matrix->values && worker->settings.loss.item_exponent != 0) /* it may yet need values */
+        worker->ratings_bytes += sizeof(float) * (double)(rows.n_entries + columns.n_entries);
     rs_run trial = worker->settings.run; /* the claim itself waits for the number of factors */
     RS_TRY(rs_claim_memory(&trial, (rs_memory_need){worker->ratings_bytes, 0,
                                                     "before any factors, this worker's share of the ratings",
@@ -102,7 +104,7 @@ static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, 
     RS_TRY(rs_algorithm_choose(&rs_mf_kind, options, &algorithm));
     RS_TRY(rs_options_refuse(options, "warm_start|trend", "a fit on many workers"));
     if (!((const rs_mf_algorithm *)algorithm)->has_workers)
-        return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s moves all rows at once: many workers need als",
+        return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s runs on one machine: many workers need als",
                        algorithm->solver);
     RS_TRY(recsys_options_copy(options, &worker->options));
     recsys_urm *treated = NULL;
@@ -144,6 +146,7 @@ void recsys_als_worker_free(recsys_als_worker *worker)
     rs_free(worker->fit.users.weights);
     rs_free(worker->fit.items.weights);
     rs_als_free(&worker->als);
+    rs_free(worker->item_weights);
     rs_free(worker->sums);
     recsys_mf_free(worker->model);
     recsys_options_free(worker->options);

@@ -27,6 +27,7 @@ struct recsys_als_worker {
     rs_worker_side sides[2]; /* by RS_USERS and RS_ITEMS */
     double ratings_bytes;    /* the most that copying and holding those takes */
     recsys_mf *model;        /* all but its factors and report */
+    float *item_weights;     /* for the model; may be NULL */
     double *sums;            /* lent to the caller: at first the summary, then each partial Gram matrix */
 
     rs_mf_settings settings;
@@ -48,5 +49,8 @@ int64_t rs_worker_summary_size(const recsys_als_worker *worker);
 
 /* From the total in `sums`: checks that the workers agree, settles the settings, and describes the model. */
 recsys_status rs_worker_settle(recsys_als_worker *worker, rs_rating_summary *summary);
+
+/* Then, under an item_exponent, finds the items' weights and multiplies this worker's values by them. */
+recsys_status rs_worker_weigh_items(recsys_als_worker *worker);
 
 #endif

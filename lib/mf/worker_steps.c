@@ -51,8 +51,9 @@ recsys_status recsys_als_start(recsys_als_worker *worker)
     RS_TRY(begin(worker, RS_START));
     rs_rating_summary summary;
     RS_TRY(rs_worker_settle(worker, &summary));
-    RS_TRY(rs_mf_claim_memory(worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count, worker->ratings_bytes,
-                              &worker->settings));
+    RS_TRY(rs_mf_claim_memory((rs_csr_size){worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count},
+                              worker->ratings_bytes, &worker->settings));
+    RS_TRY(rs_worker_weigh_items(worker));
     rs_mf_begin_fit(&worker->settings, &summary, &worker->convergence, &worker->fit);
     RS_TRY(start_side(worker, &worker->sides[RS_USERS], &worker->fit.users));
     RS_TRY(start_side(worker, &worker->sides[RS_ITEMS], &worker->fit.items));
@@ -194,6 +195,8 @@ recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
     RS_TRY(begin(worker, RS_FINISH));
     recsys_mf *model = worker->model;
     RS_TRY(take_factors(worker, &worker->sides[RS_ITEMS], &model->items));
+    model->items.weights = worker->item_weights;
+    worker->item_weights = NULL;
     RS_TRY(take_factors(worker, &worker->sides[RS_USERS], &model->users));
     /* So far the users' Gram matrix is only that of this worker's block. */
     for (int64_t k = 0; model->users.gram && k < (int64_t)model->users.n_factors * model->users.n_factors; k++)

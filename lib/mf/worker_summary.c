@@ -1,8 +1,9 @@
 /* What the workers tell each other before they start. The sums are a report for each worker, which all the others leave
- * at 0, and then each item's popularity, which all but its owner leave at 0. */
+ * at 0, and then each item's popularity and its number of entries, which all but its owner leave at 0. */
 #include "mf/worker.h"
 
 #include "core/random.h"
+#include "mf/item_weights.h"
 #include "urm/fingerprint.h"
 #include "urm/times.h"
 
@@ -13,9 +14,10 @@
 typedef struct {
     double is_present;
     double options_hash, layout_hash;
-    double entry_hashes[2], n_rated[2]; /* by RS_USERS and RS_ITEMS */
-    double latest;                      /* the time at which an entry counts as 1 in the popularity */
-    rs_rating_tally tally;              /* of the worker's rows */
+    double entry_hashes[2]; /* by RS_USERS and RS_ITEMS */
+    double latest;          /* the time at which an entry counts as 1 in the popularity */
+    rs_rating_tally tally;  /* of the worker's rows */
+    rs_degree_tally degrees[2];
 } report;
 
 enum { REPORT_SIZE = sizeof(report) / sizeof(double) };
@@ -25,9 +27,14 @@ static double *popularity_sums(const recsys_als_worker *worker)
     return worker->sums + (int64_t)worker->n_workers * REPORT_SIZE;
 }
 
+static double *item_counts(const recsys_als_worker *worker)
+{
+    return popularity_sums(worker) + worker->sides[RS_ITEMS].count;
+}
+
 int64_t rs_worker_summary_size(const recsys_als_worker *worker)
 {
-    return (int64_t)worker->n_workers * REPORT_SIZE + worker->sides[RS_ITEMS].count;
+    return (int64_t)worker->n_workers * REPORT_SIZE + 2 * (int64_t)worker->sides[RS_ITEMS].count;
 }
 
 /* A sum over the entries, so that all the workers' rows give the same total as all their columns. */
@@ -55,8 +62,11 @@ static void report_ratings(const recsys_als_worker *worker, const recsys_urm *ra
         const rs_worker_side *block = &worker->sides[side];
         own->entry_hashes[side] = hash_entries(&block->ratings, worker->index * block->block_size, side);
         for (int32_t row = 0; row < block->ratings.n_rows; row++)
-            own->n_rated[side] += rs_csr_row_length(&block->ratings, row) > 0;
+            rs_tally_degree(&own->degrees[side], rs_csr_row_length(&block->ratings, row));
     }
+    const rs_csr *items = &worker->sides[RS_ITEMS].ratings;
+    for (int32_t row = 0; row < items->n_rows; row++)
+        item_counts(worker)[row * worker->n_workers + worker->index] = rs_csr_row_length(items, row);
     rs_tally_ratings(&worker->sides[RS_USERS].ratings, &own->tally);
 }
 
@@ -122,12 +132,14 @@ static rs_rating_summary add_reports(const recsys_als_worker *worker, const repo
 {
     rs_rating_summary summary = {worker->sides[RS_USERS].count, worker->sides[RS_ITEMS].count};
     rs_rating_tally tally = {0};
+    rs_degree_tally users = {0}, items = {0};
     for (const report *each = reports; each < reports + worker->n_workers; each++) {
-        summary.n_rated_users += each->n_rated[RS_USERS];
-        summary.n_rated_items += each->n_rated[RS_ITEMS];
+        rs_add_degrees(&users, &each->degrees[RS_USERS]);
+        rs_add_degrees(&items, &each->degrees[RS_ITEMS]);
         rs_add_tally(&tally, &each->tally);
     }
     rs_summarise_tally(&tally, &summary);
+    rs_summarise_degrees(&users, &items, &summary);
     return summary;
 }
 
@@ -157,4 +169,33 @@ recsys_status rs_worker_settle(recsys_als_worker *worker, rs_rating_summary *sum
     rs_free(model->base.options);
     model->base.options = NULL;
     return rs_mf_record_settings(&worker->settings, summary, model, &model->base.options);
+}
+
+static recsys_status spell_out_values(rs_csr *matrix)
+{
+    if (matrix->values)
+        return RECSYS_OK;
+    RS_TRY(RS_ALLOC(matrix->values, rs_csr_n_entries(matrix)));
+    for (int64_t k = 0; k < rs_csr_n_entries(matrix); k++)
+        matrix->values[k] = 1;
+    return RECSYS_OK;
+}
+
+recsys_status rs_worker_weigh_items(recsys_als_worker *worker)
+{
+    rs_loss *loss = &worker->model->loss;
+    if (loss->item_exponent == 0)
+        return RECSYS_OK;
+    const int32_t n_workers = worker->n_workers, block_size = worker->sides[RS_ITEMS].block_size;
+    rs_csr *users = &worker->sides[RS_USERS].ratings, *items = &worker->sides[RS_ITEMS].ratings;
+    RS_TRY(rs_weigh_counts(loss, worker->sides[RS_ITEMS].count, item_counts(worker), &worker->item_weights));
+    RS_TRY(spell_out_values(users));
+    RS_TRY(spell_out_values(items));
+    for (int64_t k = 0; k < rs_csr_n_entries(users); k++)
+        users->values[k] *=
+            worker->item_weights[users->columns[k] % block_size * n_workers + users->columns[k] / block_size];
+    for (int32_t row = 0; row < items->n_rows; row++)
+        for (int64_t k = items->offsets[row]; k < items->offsets[row + 1]; k++)
+            items->values[k] *= worker->item_weights[row * n_workers + worker->index];
+    return RECSYS_OK;
 }

@@ -10,6 +10,7 @@
     X(rs_ease_sparse) \
     X(rs_item_knn) \
     X(rs_mf_als) \
+    X(rs_mf_gibbs) \
     X(rs_mf_gd) \
     X(rs_mf_nonlinear_cg) \
     X(rs_mf_lbfgs) \

@@ -24,6 +24,7 @@ static const char *const mf_variants[] = {
     "feedback=explicit row_solver=cg",
     "feedback=implicit row_solver=cholesky",
     "feedback=explicit biases=false",
+    "solver=gibbs",
     "feedback=explicit solver=gd",
     "feedback=explicit solver=nonlinear_cg",
     "feedback=explicit solver=lbfgs",

@@ -19,11 +19,22 @@ typedef struct {
     double confidence, target;
 } cell;
 
-static cell cell_at(const rs_loss *loss, const rs_csr *ratings, int32_t row, int32_t column)
+static double item_weight(const rs_loss *loss, const rs_csr *ratings, bool rows_are_items, int32_t item)
+{
+    if (loss->item_exponent == 0)
+        return 1;
+    double count = rows_are_items ? rs_csr_row_length(ratings, item) : 0;
+    for (int32_t user = 0; !rows_are_items && user < ratings->n_rows; user++)
+        count += rs_csr_find(ratings, user, item) >= 0;
+    return loss->item_scale * pow(count, -loss->item_exponent);
+}
+
+static cell cell_at(const rs_loss *loss, const rs_csr *ratings, bool rows_are_items, int32_t row, int32_t column)
 {
     const int64_t entry = rs_csr_find(ratings, row, column);
     const double value = entry < 0 ? 0 : rs_csr_value(ratings, entry);
-    return loss->is_implicit ? (cell){1 + loss->alpha * fabs(value), value > 0} : (cell){entry >= 0, value};
+    const double weight = entry < 0 ? 0 : item_weight(loss, ratings, rows_are_items, rows_are_items ? row : column);
+    return loss->is_implicit ? (cell){1 + loss->alpha * weight * fabs(value), value > 0} : (cell){entry >= 0, value};
 }
 
 /* Element j of a row, whose bias follows its factors. */
@@ -54,7 +65,7 @@ double dense_objective(const rs_loss *loss, const rs_factors *users, const rs_fa
     for (int32_t user = 0; user < users->n_rows; user++) {
         double user_confidence = 0;
         for (int32_t item = 0; item < items->n_rows; item++) {
-            const cell c = cell_at(loss, ratings, user, item);
+            const cell c = cell_at(loss, ratings, false, user, item);
             double score = loss->mean + element(users, user, k) + element(items, item, k);
             for (int32_t j = 0; j < k; j++)
                 score += element(users, user, j) * element(items, item, j);
@@ -77,7 +88,7 @@ static void solve_densely(const rs_loss *loss, const rs_factors *fixed, const rs
     const int32_t k = fixed->n_factors;
     double confidence = 0, *system = rs_calloc(n * n, sizeof(double));
     for (int32_t other = 0; other < fixed->n_rows; other++) {
-        const cell c = cell_at(loss, ratings, row, other);
+        const cell c = cell_at(loss, ratings, !fixed->weights, row, other);
         confidence += c.confidence;
         for (int32_t i = 0; c.confidence > 0 && i < n; i++) {
             const double weighted = c.confidence * (i < k ? element(fixed, other, i) : 1);

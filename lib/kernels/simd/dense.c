@@ -79,7 +79,7 @@ static int32_t cholesky(int32_t n, float *matrix, int64_t stride)
     return n_dependent;
 }
 
-static void cholesky_solve(int32_t n, const float *factor, int64_t stride, float *b)
+static void cholesky_draw(int32_t n, const float *factor, int64_t stride, const float *noise, float *b)
 {
     for (int64_t j = 0; j < n; j++) { /* U'z = b */
         const float *row = factor + j * stride;
@@ -89,6 +89,8 @@ static void cholesky_solve(int32_t n, const float *factor, int64_t stride, float
             rs_store(b + c, rs_select(lanes_from(c, j) & ~lanes_from(c, j + 1), rs_splat(z), rest));
         }
     }
+    for (int64_t j = 0; noise && j < n; j++)
+        b[j] += noise[j];
     for (int64_t j = n - 1; j >= 0; j--) { /* U x = z */
         const float *row = factor + j * stride;
         const int64_t start = vector_start(j);
@@ -101,6 +103,11 @@ static void cholesky_solve(int32_t n, const float *factor, int64_t stride, float
         const float x = (b[j] - rs_sum(known)) * (row[j] == 0 ? 0 : 1 / row[j]);
         rs_store(b + start, rs_select(lanes_from(start, j) & ~after, rs_splat(x), own));
     }
+}
+
+static void cholesky_solve(int32_t n, const float *factor, int64_t stride, float *b)
+{
+    cholesky_draw(n, factor, stride, NULL, b);
 }
 
 static float dot(int32_t n, const float *x, const float *y)
@@ -137,5 +144,5 @@ static void add_squares(int32_t n, float a, const float *restrict x, float *rest
 }
 
 const rs_dense_kernels RS_KERNEL_TABLE(dense) = {
-    RS_LANES, multiply, cholesky, cholesky_solve, dot, add_scaled, multiply_elements, add_squares,
+    RS_LANES, multiply, cholesky, cholesky_solve, cholesky_draw, dot, add_scaled, multiply_elements, add_squares,
 };

@@ -144,6 +144,8 @@ static float find_errors(rs_row_problem row, const float *x, float *errors, floa
 {
     for (int64_t j = 0; residual && j < row.stride; j += RS_LANES)
         rs_store(residual + j, -rs_load(row.diagonal + j) * rs_load(x + j));
+    for (int64_t j = 0; residual && row.pull && j < row.stride; j += RS_LANES)
+        rs_store(residual + j, rs_load(residual + j) + rs_load(row.pull + j));
     const float shift = unread_part(row, x);
     quad total_weight = {0}, total_amount = {0};
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
@@ -205,6 +207,8 @@ static double objective_from_errors(rs_row_problem row, const float *x, const fl
     rs_vector diagonal_part = rs_splat(0);
     for (int64_t j = 0; j < row.stride; j += RS_LANES)
         diagonal_part += rs_load(row.diagonal + j) * rs_load(x + j) * rs_load(x + j);
+    for (int64_t j = 0; row.pull && j < row.stride; j += RS_LANES)
+        diagonal_part -= 2 * rs_load(row.pull + j) * rs_load(x + j);
     double sum = rs_sum(diagonal_part);
     for (int64_t first = 0; first < row.n_entries; first += CHUNK) {
         quad part = {0};
@@ -285,4 +289,61 @@ static double conjugate_gradient(const rs_row_problem *problem, int32_t n_steps,
     return objective_from_errors(row, x, errors);
 }
 
-const rs_row_kernels RS_KERNEL_TABLE(row) = {objective, downhill, conjugate_gradient};
+enum { TILE_ROWS = RS_LANES < 8 ? RS_LANES : 8, HESSIAN_CHUNK = 4 * CHUNK };
+
+/* Adds the entries from `first` to `end` - 1 to TILE_ROWS rows of the Hessian, one vector wide. */
+RS_INLINE void add_tile(rs_row_problem row, int64_t first, int64_t end, int64_t top, int64_t column, float *matrix)
+{
+    float *out = matrix + top * row.stride + column;
+    rs_vector sums[TILE_ROWS] = {0};
+    for (int64_t i = first; i < end; i++) {
+        const float *y = row.vectors[i];
+        const rs_vector weighted = row.weights[i] * rs_load(y + column);
+        RS_UNROLL
+        for (int64_t r = 0; r < TILE_ROWS; r++)
+            sums[r] += y[top + r] * weighted;
+    }
+    RS_UNROLL
+    for (int64_t r = 0; r < TILE_ROWS; r++)
+        rs_store(out + r * row.stride, first > 0 ? rs_load(out + r * row.stride) + sums[r] : sums[r]);
+}
+
+static void hessian(const rs_row_problem *problem, float *matrix)
+{
+    const rs_row_problem row = *problem;
+    for (int64_t first = 0; first < rs_max(row.n_entries, 1); first += HESSIAN_CHUNK)
+        for (int64_t top = 0; top < row.stride; top += TILE_ROWS)
+            for (int64_t column = top / RS_LANES * RS_LANES; column < row.stride; column += RS_LANES)
+                add_tile(row, first, rs_min(first + HESSIAN_CHUNK, row.n_entries), top, column, matrix);
+}
+
+static float sum_rows(rs_strip strip, int32_t n, const int32_t *rows, const float *values, const float *weights,
+                      float *sum)
+{
+    float square = 0;
+    for (int64_t j = 0; j < strip.width; j += RS_LANES) {
+        rs_vector total = rs_splat(0);
+        square = 0;
+        for (int32_t i = 0; i < n; i++) {
+            const float amount = weights ? weights[rows[i]] * values[i] : values[i];
+            total += amount * rs_load(strip.values + rows[i] * strip.stride + j);
+            square += amount * values[i];
+        }
+        rs_store(sum + j, total);
+    }
+    return square;
+}
+
+static void subtract_from_rows(rs_strip strip, int32_t n, const int32_t *rows, const float *values, const float *x)
+{
+    for (int64_t j = 0; j < strip.width; j += RS_LANES) {
+        const rs_vector part = rs_load(x + j);
+        for (int32_t i = 0; i < n; i++) {
+            float *z = strip.values + rows[i] * strip.stride + j;
+            rs_store(z, rs_load(z) - values[i] * part);
+        }
+    }
+}
+
+const rs_row_kernels RS_KERNEL_TABLE(row) = {objective, downhill, conjugate_gradient,
+                                             hessian,   sum_rows, subtract_from_rows};
