@@ -45,6 +45,8 @@ struct rs_algorithm {
     bool is_convex;                /* a warm start changes only the time, so each trial starts from the best */
     int32_t early_stopping_unit;   /* the iterations that do as much as one of ALS; 0 if it gains nothing by it */
     bool resumes;                  /* from a warm start, it goes on as if it had never stopped */
+
+    bool keeps_nearest; /* its weights to an item are the similarities of that item's nearest */
 };
 
 /* The first algorithm of `kind` (NULL: any) that the options `model` and `solver` allow. It fails if there is none, or

@@ -1,6 +1,5 @@
 #include "predict/filter.h"
 
-#include "core/memory.h"
 #include "predict/bits.h"
 #include "predict/lookup.h"
 #include "urm/fingerprint.h"
@@ -31,7 +30,7 @@ static recsys_status check_match(const recsys_filter *filter, int32_t count, uin
     if (filter->n_items != count)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "the filter was made for %d %s, but there are %d", filter->n_items, what,
                        count);
-    const uint64_t own = filter->numbering;
+    const uint64_t own = filter->tags[0]->numbering;
     if (own != 0 && numbering != 0 && own != numbering)
         return rs_fail(RECSYS_ERROR_ARGUMENT,
                        "the filter belongs to a predictor with other %s, or the same in another order: make it afresh "
@@ -42,9 +41,20 @@ static recsys_status check_match(const recsys_filter *filter, int32_t count, uin
 
 recsys_status rs_check_filter(const recsys_filter *filter, int32_t count, uint64_t numbering, const char *what)
 {
-    if (filter && filter->n_items == count && filter->is_narrowed && filter->numbering == 0 && numbering != 0)
-        atomic_compare_exchange_strong(&((recsys_filter *)filter)->numbering, &(uint64_t){0}, numbering);
-    return filter ? check_match(filter, count, numbering, what) : RECSYS_OK;
+    if (!filter)
+        return RECSYS_OK;
+    RS_TRY(check_match(filter, count, numbering, what));
+    for (int32_t k = 0; k < filter->n_tags && filter->is_narrowed && numbering != 0; k++)
+        if (filter->tags[k]->numbering == 0)
+            atomic_compare_exchange_strong(&filter->tags[k]->numbering, &(uint64_t){0}, numbering);
+    return RECSYS_OK;
+}
+
+static void release_tags(recsys_filter *filter, int32_t n_kept)
+{
+    for (; filter->n_tags > n_kept; filter->n_tags--)
+        if (rs_release(&filter->tags[filter->n_tags - 1]->references))
+            rs_free(filter->tags[filter->n_tags - 1]);
 }
 
 recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out)
@@ -56,10 +66,11 @@ recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out)
     recsys_filter *filter = NULL;
     RS_TRY(RS_CALLOC(filter, 1));
     const int64_t n_words = rs_bits_room(n_items);
-    if (RS_CALLOC(filter->allowed, 2 * n_words) != RECSYS_OK) {
-        rs_free(filter);
+    if (RS_CALLOC(filter->allowed, 2 * n_words) != RECSYS_OK || RS_CALLOC(filter->tags[0], 1) != RECSYS_OK) {
+        recsys_filter_free(filter);
         return RECSYS_ERROR_MEMORY;
     }
+    filter->n_tags = 1;
     filter->n_items = n_items;
     filter->spare = filter->allowed + n_words;
     *out = filter;
@@ -73,7 +84,7 @@ recsys_status recsys_filter_for_items(const recsys_predictor *predictor, recsys_
     RS_TRY(recsys_filter_create(items.count, out));
     (*out)->knows_items = true;
     (*out)->ids = rs_ids_retain(items.ids);
-    (*out)->numbering = rs_numbering(items);
+    (*out)->tags[0]->numbering = rs_numbering(items);
     return RECSYS_OK;
 }
 
@@ -95,8 +106,9 @@ recsys_status recsys_filter_reset(recsys_filter *filter)
     if (filter->n_items % 64 != 0)
         filter->allowed[n_full_words] = (UINT64_C(1) << filter->n_items % 64) - 1;
     filter->includes_seen = filter->is_narrowed = false;
+    release_tags(filter, 1);
     if (!filter->ids)
-        filter->numbering = 0;
+        filter->tags[0]->numbering = 0;
     return RECSYS_OK;
 }
 
@@ -136,11 +148,15 @@ static recsys_status join(recsys_filter *filter, const recsys_filter *other)
 {
     RS_REQUIRE(filter);
     RS_REQUIRE(other);
-    RS_TRY(check_match(other, filter->n_items, filter->numbering, "items"));
-    if (filter->numbering == 0)
-        filter->numbering = other->numbering;
-    else
-        RS_TRY(rs_check_filter(other, filter->n_items, filter->numbering, "items"));
+    RS_TRY(rs_check_filter(other, filter->n_items, filter->tags[0]->numbering, "items"));
+    const uint64_t numbering = other->tags[0]->numbering;
+    if (numbering != 0)
+        filter->tags[0]->numbering = numbering;
+    for (int32_t k = 0; k < other->n_tags && numbering == 0 && other->is_narrowed && other != filter; k++)
+        if (filter->n_tags < RS_MAX_FILTER_TAGS) {
+            rs_retain(&other->tags[k]->references);
+            filter->tags[filter->n_tags++] = other->tags[k];
+        }
     return RECSYS_OK;
 }
 
@@ -172,6 +188,7 @@ void recsys_filter_free(recsys_filter *filter)
     if (!filter)
         return;
     rs_free(filter->allowed);
+    release_tags(filter, 0);
     rs_ids_release(filter->ids);
     recsys_catalogue_free(filter->catalogue);
     rs_free(filter->rows);

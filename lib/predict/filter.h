@@ -4,10 +4,17 @@
 
 #include <recsys/predict.h>
 
+#include "core/memory.h"
 #include "urm/ids.h"
 
-#include <stdatomic.h>
-#include <stdbool.h>
+/* The rs_numbering that a filter's indices refer to, or 0 while that is not known. A filter without ids learns it from
+ * the first predictor that uses it once it is narrowed, or uses a filter that it was joined into. */
+typedef struct {
+    rs_references references;
+    _Atomic uint64_t numbering;
+} rs_filter_tag;
+
+enum { RS_MAX_FILTER_TAGS = 8 };
 
 struct recsys_filter {
     int32_t n_items;
@@ -19,9 +26,8 @@ struct recsys_filter {
     recsys_catalogue *catalogue; /* NULL, or the last that narrowed it... */
     int32_t *rows;               /* ...and each item's row there */
     bool is_narrowed;
-    /* The rs_numbering that its indices refer to, or 0 while that is not known. Without ids, it is that of the first
-     * predictor to use it once it is narrowed. */
-    _Atomic uint64_t numbering;
+    int32_t n_tags;
+    rs_filter_tag *tags[RS_MAX_FILTER_TAGS]; /* its own, and then those of joined filters that have yet to learn */
 };
 
 /* A fingerprint of which id has which index; 0 if there are no ids. O(their length). */

@@ -1,6 +1,8 @@
 /* Scores by an item-item model: the sum, over the history, of rating times that item's row of weights. */
 #include "core/memory.h"
 #include "kernels/scores.h"
+#include "model/algorithm.h"
+#include "predict/nearest.h"
 #include "predict/popular.h"
 #include "predict/scorer.h"
 #include "slim/slim.h"
@@ -19,6 +21,7 @@ typedef struct {
     rs_scorer base;
     recsys_slim *model;
     const rs_scores_kernels *kernels;
+    rs_nearest nearest; /* only for kNN */
 } slim_scorer;
 
 typedef struct {
@@ -231,7 +234,12 @@ static recsys_status list_contributions(void *state, const rs_subject *subject, 
 
 static void similar_items(void *state, int32_t item, rs_selection *selection)
 {
-    const rs_csr *weights = ((const slim_scratch *)state)->weights;
+    const slim_scratch *scratch = state;
+    const rs_csr *weights = scratch->weights;
+    if (scratch->scorer->nearest.columns.offsets) {
+        rs_nearest_select((rs_nearest *)&scratch->scorer->nearest, weights, item, selection);
+        return;
+    }
     for (int64_t k = weights->offsets[item]; k < weights->offsets[item + 1]; k++)
         rs_selection_offer(selection, weights->columns[k], weights->values[k]);
 }
@@ -265,6 +273,7 @@ static void free_scorer(rs_scorer *base)
 {
     slim_scorer *scorer = (slim_scorer *)base;
     recsys_slim_free(scorer->model);
+    rs_csr_free(&scorer->nearest.columns);
     rs_free(scorer);
 }
 
@@ -278,6 +287,22 @@ static const rs_scorer_methods methods = {
     .contributions = list_contributions,
     .similar_items = similar_items,
 };
+
+/* A model whose options name no algorithm of this version is served by its rows. */
+static recsys_status reserve_nearest(slim_scorer *scorer)
+{
+    const recsys_model *model = &scorer->model->base;
+    const rs_algorithm *algorithm = NULL;
+    recsys_options *options = NULL;
+    recsys_status status = recsys_options_parse(model->options, &options);
+    if (status == RECSYS_OK)
+        status = rs_algorithm_choose(model->kind, options, &algorithm);
+    recsys_options_free(options);
+    if (status != RECSYS_OK || !algorithm->keeps_nearest)
+        return status == RECSYS_ERROR_MEMORY ? status : RECSYS_OK;
+    return rs_csr_alloc(model->n_items, model->n_items, rs_csr_n_entries(&scorer->model->weights), true,
+                        &scorer->nearest.columns);
+}
 
 recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out)
 {
@@ -295,5 +320,5 @@ recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_sco
     };
     scorer->model = rs_model_retain(model);
     scorer->kernels = rs_scores_kernels_for(simd);
-    return RECSYS_OK;
+    return reserve_nearest(scorer);
 }
