@@ -8,6 +8,7 @@
 #include <recsys/catalogue.h>
 #include <recsys/core.h>
 #include <recsys/evaluate.h>
+#include <recsys/lists.h>
 #include <recsys/mf.h>
 #include <recsys/model.h>
 #include <recsys/options.h>

@@ -2,7 +2,7 @@
 set(CPACK_PACKAGE_NAME librecsys)
 set(CPACK_PACKAGE_VENDOR "The librecsys project")
 set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
-set(CPACK_PACKAGE_DESCRIPTION "The library, its headers, and its files for CMake and pkg-config.")
+set(CPACK_PACKAGE_DESCRIPTION "The library, the recsys command, the headers, and its files for CMake and pkg-config.")
 set(CPACK_PACKAGE_FILE_NAME librecsys-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_GENERATOR TGZ)

@@ -38,7 +38,7 @@ char *rs_put_id(char *at, const rs_ids *ids, int32_t index, bool escapes_formula
     const bool is_negative = id.bytes[0] == '-' && rs_read_count((rs_span){id.bytes + 1, id.length - 1}, &ignored);
     /* Quotes also keep an id from being read as a comment, a byte-order mark, the header or a missing id. */
     const bool is_quoted = strpbrk(id.bytes, ",;\"\t") || strchr(" #%\xEF", id.bytes[0]) ||
-                           id.bytes[id.length - 1] == ' ' || strcmp(id.bytes, "user") == 0 || rs_is_na(id, NULL);
+                           rs_has_suffix(id.bytes, " ") || strcmp(id.bytes, "user") == 0 || rs_is_na(id, NULL);
     /* In quotes, an apostrophe of the id's own would be taken for the guard. */
     const bool is_guarded =
         rs_is_formula(id) && !is_negative && (escapes_formulas || (is_quoted && id.bytes[0] == '\''));
