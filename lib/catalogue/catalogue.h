@@ -16,7 +16,7 @@ typedef struct {
     rs_column_kind kind;
     rs_ids *labels;
     rs_csr members;  /* the catalogue's items x labels, without values */
-    double *numbers; /* of each label, or NaN; a date is seconds since 1970. NULL unless nearly all are numbers */
+    double *numbers; /* of each label, or NaN; a date is seconds since 1970. NULL unless most are numbers */
 } rs_catalogue_column;
 
 void rs_column_free(rs_catalogue_column *column);

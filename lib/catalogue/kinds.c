@@ -143,7 +143,7 @@ static recsys_status find_numbers(rs_catalogue_column *column, const rs_catalogu
 
     if (column->kind == RS_NUMBERS && found.unread >= 0)
         return rs_refuse(RS_SPAN " is not a number or a date", RS_SHOW(rs_label_text(column, found.unread)));
-    const bool is_numeric = 10 * (int64_t)found.n_read >= 9 * (int64_t)n_labels;
+    const bool is_numeric = found.n_read > n_labels / 2;
     if (is_numeric && found.ambiguous >= 0 && (column->kind == RS_NUMBERS || !column->kind))
         return rs_refuse(RS_SPAN " can be read in two ways; set %s", RS_SHOW(rs_label_text(column, found.ambiguous)),
                          found.styles[RS_NUMBER_AMBIGUOUS] ? "decimal=point or decimal=comma"

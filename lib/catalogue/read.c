@@ -56,8 +56,19 @@ static recsys_status take_columns(rs_reader *reader, rs_sample *sample, int32_t 
     return RECSYS_OK;
 }
 
+/* A note or a sum under the table would become an item. Editors drop blanks at a line's end, but no other separator. */
 static recsys_status add_row(catalogue_file *file, rs_span id)
 {
+    const bool is_note = file->record.n_fields == 1 && !rs_is_blank(file->layout.separator.bytes[0]);
+    if (is_note || rs_find_span("total|totals|total:|grand total", id) >= 0) {
+        file->builder.catalogue->n_skipped++;
+        return file->reader.settings.skip_bad_rows
+                   ? RECSYS_OK
+                   : rs_at_line(file->reader.input.line,
+                                rs_refuse(RS_SPAN
+                                          " is a note or a total, not an item; skip_bad_rows=true leaves such rows out",
+                                          RS_SHOW(id)));
+    }
     const char quote = file->reader.input.quote;
     char buffer[RS_MAX_ID_LENGTH + 1];
     int32_t item = 0;

@@ -323,7 +323,9 @@ recsys_status rs_find_columns(rs_reader *reader, rs_sample *sample, int32_t top,
     for (rs_role role = 0; role < RS_N_ROLES; role++)
         RS_TRY(assign_given(&table, role));
     const bool are_ids_given = layout->columns[RS_USER] >= 0 && layout->columns[RS_ITEM] >= 0;
-    if (!are_ids_given && is_ragged(sample, layout->header != NULL))
+    const bool has_headings =
+        sample->records[top].n_filled == 1 && table.top_line.bytes[table.top_line.length - 1] == ':';
+    if (!are_ids_given && !has_headings && is_ragged(sample, layout->header != NULL))
         return rs_refuse("the lines from " RS_SPAN
                          " on have different numbers of fields, so this is no table of users and items. If a line "
                          "lists items, set format=baskets; if a user and then items, format=adjacency; if items and "

@@ -109,6 +109,7 @@ TEST(files_as_people_save_them_read_alike)
     }
     assert_features("1::Toy Story (1995)::Comedy|Drama\n2::Big Heat::Drama\n", "",
                     "1[2~1995 2~story 2~toy 3=Comedy 3=Drama] 2[2~big 2~heat 3=Drama]");
+    assert_features("item,price\na,4\nb,ask\nc,5\n", "", "a[price>=4] b[price=ask] c[price>=4]");
     assert_features("item,added\na,02/01/1970\nb,13/01/1970\n", "", "a[added>=86400] b[added>=86400]");
 }
 
@@ -120,6 +121,8 @@ TEST(bad_catalogues_name_their_fault)
     assert_refused("item,brand\ntea,Acme\n,Bolt\n", "", RECSYS_ERROR_FORMAT, "line 3: the item id, in column 1");
     assert_refused("item,brand\ntea,Acme, Inc\n", "", RECSYS_ERROR_FORMAT, "line 2: there are 3 fields");
     assert_refused("item,brand\ntea,\"Acme\njam,Bolt\n", "", RECSYS_ERROR_FORMAT, "line 2: a quote");
+    assert_refused("item,price\ntea,4\nTOTAL,4\n", "", RECSYS_ERROR_FORMAT, "line 3: \"TOTAL\" is a note or a total");
+    assert_refused("item,price\ntea,4\njam,2\n(2 rows)\n", "", RECSYS_ERROR_FORMAT, "line 4");
     assert_refused("id,product_id,tag\n1,7,hot\n", "", RECSYS_ERROR_FORMAT, "set item_column");
     assert_refused("tea,Acme\njam,Bolt\n", "", RECSYS_ERROR_FORMAT, "header=true");
     assert_refused("item;price\ntea;1,250\n", "", RECSYS_ERROR_FORMAT, "column \"price\": \"1,250\"");

@@ -54,7 +54,7 @@ TEST(without_a_header_only_plain_layouts_are_taken)
 TEST(what_is_no_table_of_entries_is_refused)
 {
     assert_always_refused("1:\n501,4,2004-03-01\n502,2,2004-03-05\n503,5,2004-04-11\n2:\n501,3,2004-06-01\n",
-                          "different numbers of fields");
+                          "heads a block");
     assert_bad("1:\n501,4,2004-03-01\n502,2,2004-03-05\n", "skip_bad_rows=true", "heads a block");
     assert_always_refused("user,tea,jam,milk\n1,1,0,1\n2,0,1,1\n", "a column for each item");
     assert_always_refused("user,book,tea,jam\n1,1,,5\n2,,3,1\n", "a column for each item");
