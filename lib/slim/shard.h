@@ -9,8 +9,4 @@
 recsys_status rs_slim_check_same_fit(const recsys_slim *model, const char *name, int32_t n_shards,
                                      const rs_slim_part *part, const char *options, const char *other);
 
-/* A whole model has none of these tensors. The getter needs the model's weights. */
-void rs_slim_put_part(rs_contents *contents, const recsys_slim *model);
-recsys_status rs_slim_get_part(const rs_contents *contents, recsys_slim *model);
-
 #endif

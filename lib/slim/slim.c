@@ -1,5 +1,7 @@
 /* The handle: its tensors, and what it tells. */
-#include "slim/shard.h"
+#include "slim/slim.h"
+
+#include <math.h>
 
 static void free_parts(recsys_model *base)
 {
@@ -10,11 +12,47 @@ static void free_parts(recsys_model *base)
     rs_free(model->part.objectives);
 }
 
+/* A whole model has none of a shard's tensors. */
+static void put_part(rs_contents *contents, const recsys_slim *model)
+{
+    const rs_slim_part *part = &model->part;
+    if (model->base.shard.count == 0)
+        return;
+    rs_put_integer(contents, "n_shards", model->base.shard.count);
+    rs_put_integer(contents, "shard_index", model->base.shard.index);
+    rs_put_integer(contents, "ratings_hash", part->ratings_hash);
+    rs_put_integer(contents, "start_hash", part->start_hash);
+    rs_put_array(contents, "target_objectives", RS_F64, model->base.n_items, part->objectives);
+}
+
+/* The merge counts on it that no two shards have a weight for the same target. */
+static recsys_status check_targets(const rs_csr *weights, const double *objectives)
+{
+    for (int64_t k = 0; k < rs_csr_n_entries(weights); k++)
+        if (isnan(objectives[weights->columns[k]]))
+            return rs_fail(RECSYS_ERROR_FORMAT, "the shard has a weight for item %d, which is not one of its targets",
+                           weights->columns[k]);
+    return RECSYS_OK;
+}
+
+static recsys_status get_part(const rs_contents *contents, recsys_slim *model)
+{
+    rs_slim_part *part = &model->part;
+    if (!rs_find_tensor(contents, "n_shards"))
+        return RECSYS_OK;
+    RS_TRY(rs_get_count(contents, "n_shards", INT32_MAX, &model->base.shard.count));
+    RS_TRY(rs_get_count(contents, "shard_index", model->base.shard.count - 1, &model->base.shard.index));
+    RS_TRY(rs_get_integer(contents, "ratings_hash", INT64_MIN, INT64_MAX, &part->ratings_hash));
+    RS_TRY(rs_get_integer(contents, "start_hash", INT64_MIN, INT64_MAX, &part->start_hash));
+    RS_TRY(rs_get_array(contents, "target_objectives", RS_F64, model->base.n_items, &part->objectives));
+    return check_targets(&model->weights, part->objectives);
+}
+
 static void pack(const recsys_model *base, rs_contents *contents)
 {
     const recsys_slim *model = (const recsys_slim *)base;
     rs_put_csr(contents, &model->weights);
-    rs_slim_put_part(contents, model);
+    put_part(contents, model);
     rs_put_integer(contents, "n_sweeps", base->report.n_iterations);
     rs_put_integer(contents, "n_unconverged", model->n_unconverged);
     rs_put_integer(contents, "predicts_ratings", base->predicts_ratings);
@@ -28,7 +66,7 @@ static recsys_status unpack(const rs_loaded *file, recsys_model *base)
     const rs_contents *contents = file->contents;
     model->weights.n_rows = model->weights.n_columns = base->n_items;
     RS_TRY(rs_get_csr(file, RS_WEIGHTS, &model->weights));
-    RS_TRY(rs_slim_get_part(contents, model));
+    RS_TRY(get_part(contents, model));
     RS_TRY(rs_get_count(contents, "n_sweeps", INT32_MAX, &base->report.n_iterations));
     RS_TRY(rs_get_count(contents, "n_unconverged", INT32_MAX, &model->n_unconverged));
     base->report.converged = model->n_unconverged == 0;
