@@ -4,9 +4,9 @@
 
 import contextlib
 
+import api
 import data
 import numpy as np
-import recsys
 from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
 from harness import REPEATS, THREADS, Entrant, Report, measure, native_irspack
 from implicit.cpu.als import AlternatingLeastSquares
@@ -53,7 +53,7 @@ def compare(
     target: float,
     repeats: int = REPEATS,
 ) -> None:
-    urm, settings = recsys.urm(ratings), {"factors": k, "alpha": alpha, "l2": l2, "l2_exponent": 0}
+    urm, settings = api.urm(ratings), {"factors": k, "alpha": alpha, "l2": l2, "l2_exponent": 0}
 
     def objective(model: Model) -> float:
         return model.implicit_objective(ratings, alpha, l2)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import api
 import numpy as np
-import recsys
 import scipy.sparse
+from api import Handle
 from native import compiled
-from recsys import Handle
 
 N = 5  # the length of a list
 MOST_DENSE_ITEMS = 10_000  # of dense EASE
@@ -61,8 +61,8 @@ def draw_cells(shape: Shape, random: np.random.Generator) -> np.ndarray:
 
 def options(text: str) -> Handle:
     """With a progress callback, by which call_times.c finds a call's longest silence."""
-    handle = recsys.make("options", "options_parse", text)
-    recsys.call("options_set_progress", handle, compiled("call_times.c").hear_progress, None)
+    handle = api.make("options", "options_parse", text)
+    api.call("options_set_progress", handle, compiled("call_times.c").hear_progress, None)
     return handle
 
 
@@ -85,11 +85,11 @@ class Inputs:
         self.offsets = self.matrix.indptr.astype(np.int64)
         self.ids = {"user": Texts(np.arange(shape.users)), "item": Texts(np.arange(shape.items))}
         self.triplets = *self.shape, self.n, self.users, self.items, self.stars, self.times, None
-        unnamed = recsys.make("urm", "urm_from_triplets", *self.triplets)
-        self.ratings = recsys.make("urm", "urm_with_ids", unnamed, *self.ids.values())
-        self.ones = recsys.make("urm", "urm_binarize", self.ratings, ctypes.c_float(0))
+        unnamed = api.make("urm", "urm_from_triplets", *self.triplets)
+        self.ratings = api.make("urm", "urm_with_ids", unnamed, *self.ids.values())
+        self.ones = api.make("urm", "urm_binarize", self.ratings, ctypes.c_float(0))
         train = ctypes.c_void_p()
-        self.test = recsys.make("urm", "urm_split", self.ones, None, ctypes.byref(train))
+        self.test = api.make("urm", "urm_split", self.ones, None, ctypes.byref(train))
         self.train = Handle("urm", train)
 
         room = max(self.n, 100 * shape.items, 32 * shape.users)
@@ -116,11 +116,11 @@ class Inputs:
 
     @functools.cached_property
     def slim(self) -> Handle:
-        return recsys.make("slim", "slim_fit", self.train, options(self.top_k))
+        return api.make("slim", "slim_fit", self.train, options(self.top_k))
 
     @functools.cached_property
     def mf(self) -> Handle:
-        return recsys.make("mf", "mf_fit", self.train, options(self.few_iterations))
+        return api.make("mf", "mf_fit", self.train, options(self.few_iterations))
 
 
 def building_calls(data: Inputs) -> Iterator[Call]:
@@ -139,7 +139,7 @@ def building_calls(data: Inputs) -> Iterator[Call]:
     yield Call("urm_from_ids", data.n, Texts(data.users), Texts(data.items), data.stars, data.times, None, makes="urm")
     yield Call("urm_with_ids", data.ratings, *data.ids.values(), makes="urm")
     for suffix in ("csv", "mtx"):
-        recsys.call("urm_write", data.ratings, file := data.path(f"ratings.{suffix}"), None)
+        api.call("urm_write", data.ratings, file := data.path(f"ratings.{suffix}"), None)
         yield Call("urm_write", data.ratings, file, None, case=suffix)
         yield Call("urm_read", file, None, makes="urm", case=suffix)
 
@@ -158,12 +158,12 @@ def preparing_calls(data: Inputs) -> Iterator[Call]:
 
 
 def lookup_calls(data: Inputs) -> Iterator[Call]:
-    for handle in (data.ratings, recsys.make("predictor", "predictor_from_popularity", data.train, data.train, None)):
+    for handle in (data.ratings, api.make("predictor", "predictor_from_popularity", data.train, data.train, None)):
         for side, indices in (("user", data.users), ("item", data.items)):
             yield Call(f"{handle.kind}_{side}_ids", handle, data.n, indices, data.longs)
             yield Call(f"{handle.kind}_{side}_indices", handle, data.n, Texts(indices), data.indices)
     yield Call("filter_create", data.shape[1], makes="filter")
-    first, second = (recsys.make("filter", "filter_create", data.shape[1]) for _ in range(2))
+    first, second = (api.make("filter", "filter_create", data.shape[1]) for _ in range(2))
     yield Call("filter_allow", first, data.n, data.items)
     yield Call("filter_deny", second, data.n, data.items)
     yield Call("filter_intersect", first, second)
@@ -184,7 +184,7 @@ def slim_fitting_calls(data: Inputs) -> Iterator[Call]:
 def shard_calls(data: Inputs) -> Iterator[Call]:
     settings, files = options(data.top_k), [data.path(f"{index}.shard") for index in range(2)]
     yield Call("slim_fit_shard", data.ones, 0, 2, settings, makes="slim")
-    shards = [recsys.make("slim", "slim_load_or_fit_shard", data.ones, k, 2, settings, files[k]) for k in range(2)]
+    shards = [api.make("slim", "slim_load_or_fit_shard", data.ones, k, 2, settings, files[k]) for k in range(2)]
     yield Call("slim_load_or_fit_shard", data.ones, 0, 2, settings, files[0], makes="slim", case="saved")
     yield Call("slim_merge", 2, (ctypes.c_void_p * 2)(*(shard._as_parameter_ for shard in shards)), makes="slim")
 
@@ -200,11 +200,11 @@ def mf_fitting_calls(data: Inputs) -> Iterator[Call]:
 
 def slim_model_calls(data: Inputs) -> Iterator[Call]:
     yield Call("slim_update", data.slim, data.train, data.ones, options(""), makes="slim")
-    weights = recsys.weights(data.slim)
+    weights = api.weights(data.slim)
     arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32), weights.data
     yield Call("slim_copy_weights", data.slim, *arrays)
     yield Call("slim_from_weights", data.shape[1], *arrays, None, makes="slim")
-    recsys.call("slim_export_karypis", data.slim, *(files := (data.path("karypis"), data.path("map"))))
+    api.call("slim_export_karypis", data.slim, *(files := (data.path("karypis"), data.path("map"))))
     yield Call("slim_export_karypis", data.slim, *files)
     yield Call("slim_import_karypis", *files, makes="slim")
 
@@ -214,7 +214,7 @@ def mf_model_calls(data: Inputs) -> Iterator[Call]:
     for side, matrix in (("user", data.matrix), ("item", data.matrix.T.tocsr())):
         yield Call(f"mf_solve_{side}s", data.mf, data.ones, options(""), makes="mf")
         yield Call(f"mf_fold_in_{side}", data.mf, *data.longest_row(matrix)[1], data.reals, None)
-    users, items = recsys.factors(data.mf)
+    users, items = api.factors(data.mf)
     yield Call("mf_copy_factors", data.mf, users, items)
     yield Call("mf_copy_biases", data.mf, data.reals, data.reals, data.reals)
     arrays = users, items, None, None, None, None
@@ -223,7 +223,7 @@ def mf_model_calls(data: Inputs) -> Iterator[Call]:
 
 def storing_calls(kind: str, data: Inputs) -> Iterator[Call]:
     handle, file, size = data.ratings if kind == "urm" else getattr(data, kind), data.path(kind), np.empty(1, np.int64)
-    recsys.call(f"{kind}_save", handle, file)
+    api.call(f"{kind}_save", handle, file)
     buffer = np.fromfile(file, np.uint8)
     yield Call(f"{kind}_save", handle, file)
     yield Call(f"{kind}_save_with_notes", handle, b"notes", file)
@@ -239,7 +239,7 @@ def storing_calls(kind: str, data: Inputs) -> Iterator[Call]:
 def serving_calls(case: str, data: Inputs) -> Iterator[Call]:
     """Single queries are for the user with the longest history."""
     source = f"predictor_from_{case}", data.train if case == "popularity" else getattr(data, case), data.train, None
-    predictor, (user, history) = recsys.make("predictor", *source), data.longest_row(data.matrix)
+    predictor, (user, history) = api.make("predictor", *source), data.longest_row(data.matrix)
     everyone, item = (data.shape[0], np.arange(data.shape[0], dtype=np.int32)), int(data.items[0])
     yield Call(*source, makes="predictor")
     yield Call("predictor_clone", predictor, makes="predictor", case=case)
@@ -258,12 +258,12 @@ def serving_calls(case: str, data: Inputs) -> Iterator[Call]:
 
 
 def judging_calls(data: Inputs) -> Iterator[Call]:
-    popular = recsys.make("predictor", "predictor_from_popularity", data.train, data.train, None)
-    lists = recsys.recommend(popular, range(data.shape[0]), 10)[0]
+    popular = api.make("predictor", "predictor_from_popularity", data.train, data.train, None)
+    lists = api.recommend(popular, range(data.shape[0]), 10)[0]
     yield Call("evaluate_lists", data.train, data.test, 10, lists, None, makes="evaluation")
-    rater = recsys.make("mf", "mf_fit", data.ratings, options(f"feedback=explicit {data.few_iterations}"))
-    yield Call("evaluate_ratings", recsys.predictor(rater, data.ratings), data.ratings, None, makes="evaluation")
-    first, second = (recsys.evaluate(each, data.test) for each in (popular, recsys.predictor(data.mf, data.train)))
+    rater = api.make("mf", "mf_fit", data.ratings, options(f"feedback=explicit {data.few_iterations}"))
+    yield Call("evaluate_ratings", api.predictor(rater, data.ratings), data.ratings, None, makes="evaluation")
+    first, second = (api.evaluate(each, data.test) for each in (popular, api.predictor(data.mf, data.train)))
     yield Call("evaluation_metric", first, b"ndcg@10", data.doubles)
     yield Call("evaluation_per_user", first, b"ndcg@10", data.doubles)
     yield Call("evaluation_compare", first, second, b"ndcg@10", 0.95, *(data.doubles[k:] for k in range(3)))

@@ -1,4 +1,4 @@
-"""Every public call that does real work: its median time from C, and through examples/recsys.py.
+"""Every public call that does real work: its median time from C, and through the Python binding.
 
 A case is "CALL" on 100 ratings, and "SHAPE: CALL" on the larger matrices. There a slow call is timed once, and a long
 fit also gives its longest time without a progress report, which is the longest that a cancel can wait.
@@ -7,17 +7,16 @@ fit also gives its longest time without a progress report, which is the longest 
 # peers:
 
 import ctypes
-import functools
 import re
 import statistics
 import sys
 import tempfile
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
+import api
 import numpy as np
-import recsys
 from calls import GROUPS, Call, Inputs, Shape
 from harness import Report
 from native import compiled
@@ -48,14 +47,14 @@ def median(seconds_of_one_turn: Callable[[], float]) -> float:
 
 def is_public(call: Call) -> bool:
     """The others are call_times.c's own."""
-    return hasattr(recsys.library, f"recsys_{call.name}")
+    return hasattr(api.lib, f"recsys_{call.name}")
 
 
 def seconds_in_python(call: Call) -> float:
     def run() -> None:
-        recsys.call(call.name, *call.arguments)
+        api.call(call.name, *call.arguments)
         for handle in call.made.tolist():
-            recsys.get(call.free, handle, returns=None)
+            api.get(call.free, handle)
 
     return median(lambda: timeit.timeit(run, number=1))
 
@@ -66,6 +65,10 @@ def slot(argument: object) -> int:
     return argument if isinstance(argument, int) else ctypes.cast(argument, ctypes.c_void_p).value or 0
 
 
+def address(name: str) -> ctypes.c_void_p:
+    return ctypes.c_void_p(int(api.ffi.cast("uintptr_t", api.ffi.addressof(api.lib, f"recsys_{name}"))))
+
+
 def seconds_in_c(call: Call) -> float:
     slots, reals, seconds = np.zeros(11, np.int64), np.zeros(2), ctypes.c_double()
     for place, real in enumerate(each for each in call.arguments if isinstance(each, float | ctypes.c_float)):
@@ -74,24 +77,16 @@ def seconds_in_c(call: Call) -> float:
     others = [each for each in call.arguments if not isinstance(each, float | ctypes.c_float)]
     slots[: len(others)] = [slot(each) for each in others]
     timer = compiled("call_times.c")
-    function = recsys.library[f"recsys_{call.name}"] if is_public(call) else timer[call.name]
-    free = call.free and recsys.library[f"recsys_{call.free}"]
+    function = address(call.name) if is_public(call) else timer[call.name]
+    free = call.free and address(call.free)
     arguments = function, slots.ctypes, reals.ctypes, len(call.made), call.made.ctypes, free, ctypes.byref(seconds)
 
     def run() -> float:
         if timer.time_call(*arguments) != 0:
-            raise recsys.Error(recsys.get("last_error", returns=ctypes.c_char_p))
+            raise ValueError(api.get("last_error"))
         return seconds.value
 
     return median(run)
-
-
-def wrappers(data: Inputs) -> Iterator[tuple[str, Callable]]:
-    """The binding's own functions that convert or allocate arrays."""
-    yield "recsys.urm", lambda: recsys.urm(data.matrix)
-    yield "recsys.weights", functools.partial(recsys.weights, data.slim)
-    yield "recsys.factors", functools.partial(recsys.factors, data.mf)
-    yield "recsys.recommend", functools.partial(recsys.recommend, recsys.predictor(data.mf, data.train), range(20), 5)
 
 
 def time_tiny(report: Report, call: Call) -> None:
@@ -129,8 +124,6 @@ def time_shape(report: Report, name: str, labels: dict[Callable, list[str]]) -> 
         for call in (call for group in groups for call in group(data)):
             if report.wants(f"{name}: {call.label}"):
                 time_large(report, name, call)
-        for label, run in wrappers(data) if groups == GROUPS else ():
-            report.figure(f"{name}: {label}: Python", 1e3 * median(lambda run=run: timeit.timeit(run, number=1)), "ms")
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ import logging
 from importlib.util import find_spec
 from typing import Any
 
+import api
 import data
 import numpy as np
-import recsys
 from harness import THREADS, Entrant, Report, measure
 from item_models import fit, ndcg, ndcg_of_lists
 from scipy.sparse import csr_matrix
@@ -29,14 +29,14 @@ def fit_numpy(ratings: csr_matrix, l2: float) -> np.ndarray:
 
 def compare_dense(report: Report, name: str, l2: float) -> None:
     ratings = data.train(name)
-    urm = recsys.urm(ratings)
+    urm = api.urm(ratings)
 
     def objective(weights: np.ndarray) -> float:
         dense, weights = ratings.toarray().astype(np.float64), weights.astype(np.float64)
         return (np.sum((dense - dense @ weights) ** 2) + l2 * np.sum(weights**2)) / 2
 
     ours = Entrant(
-        "librecsys", lambda: fit(urm, solver="cholesky", l2=l2), lambda slim: objective(recsys.weights(slim).toarray())
+        "librecsys", lambda: fit(urm, solver="cholesky", l2=l2), lambda slim: objective(api.weights(slim).toarray())
     )
     report.compare(f"dense, {name}", ours, [Entrant("NumPy", lambda: fit_numpy(ratings, l2), objective)], 4, 1e-5)
 
@@ -65,7 +65,7 @@ def sansa_lists(model: Any, ratings: csr_matrix) -> np.ndarray:
 
 def compare_sparse(report: Report, name: str) -> None:
     case, ratings = f"sparse, {name}", data.train(name)
-    urm = recsys.urm(ratings)
+    urm = api.urm(ratings)
     ours = Entrant("librecsys", lambda: fit(urm, solver="sparse_cholesky", l2=80), lambda slim: -ndcg(slim, urm, name))
     if find_spec("sansa"):
         fit_sansa(csr_matrix(np.random.default_rng(0).random((300, 200)) < 0.05))  # Numba compiles on first use

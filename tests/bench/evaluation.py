@@ -3,11 +3,11 @@
 # peers: irspack pytrec-eval-terrier
 from collections.abc import Callable
 
+import api
 import data
 import irspack
 import numpy as np
 import pytrec_eval
-import recsys
 from harness import THREADS, Entrant, Report, measure, native_irspack
 from irspack.recommenders.base import BaseSimilarityRecommender
 from scipy.sparse import csr_matrix
@@ -33,9 +33,9 @@ class GivenWeights(BaseSimilarityRecommender):
         pass
 
 
-def evaluate(predictor: recsys.Handle, test: recsys.Handle) -> float:
-    evaluation = recsys.evaluate(predictor, test, cutoff=N)
-    return {name: recsys.metric(evaluation, name) for name in [*TREC_NAMES, "coverage"]}["ndcg"]
+def evaluate(predictor: api.Handle, test: api.Handle) -> float:
+    evaluation = api.evaluate(predictor, test, cutoff=N)
+    return {name: api.metric(evaluation, name) for name in [*TREC_NAMES, "coverage"]}["ndcg"]
 
 
 def irspack_entrants(model: GivenWeights, test: csr_matrix) -> list[Entrant]:
@@ -59,18 +59,18 @@ def irspack_entrants(model: GivenWeights, test: csr_matrix) -> list[Entrant]:
     ]
 
 
-def report_overhead(report: Report, case: str, run: Callable, predictor: recsys.Handle) -> None:
-    users = np.arange(recsys.get("predictor_n_users", predictor))
-    top_n = Entrant("top-N", lambda: recsys.recommend(predictor, users, N))
+def report_overhead(report: Report, case: str, run: Callable, predictor: api.Handle) -> None:
+    users = np.arange(api.get("predictor_n_users", predictor))
+    top_n = Entrant("top-N", lambda: api.recommend(predictor, users, N))
     ours, lists = measure(Entrant("evaluation", run), top_n, repeats=15)  # short runs are noisy
     report.figure(case, ours.seconds / lists.seconds, "x", at_most=1.2)
 
 
-def largest_difference(predictor: recsys.Handle, test: csr_matrix) -> float:
+def largest_difference(predictor: api.Handle, test: csr_matrix) -> float:
     """From trec_eval, over every user, metric and three cut-offs."""
     users = range(test.shape[0])
-    lists, _ = recsys.recommend(predictor, users, N)
-    evaluation = recsys.evaluate(predictor, recsys.urm(test), cutoff=N)
+    lists, _ = api.recommend(predictor, users, N)
+    evaluation = api.evaluate(predictor, api.urm(test), cutoff=N)
     rows = np.split(test.indices, test.indptr[1:-1])
     relevant = {str(user): dict.fromkeys(map(str, rows[user]), 1) for user in users}
     ours, differences = np.empty(len(users)), []
@@ -79,28 +79,28 @@ def largest_difference(predictor: recsys.Handle, test: csr_matrix) -> float:
         measures = {name: pattern.format(k=k) for name, pattern in TREC_NAMES.items()}
         theirs = pytrec_eval.RelevanceEvaluator(relevant, set(measures.values())).evaluate(run)
         for name, trec_name in measures.items():
-            recsys.call("evaluation_per_user", evaluation, f"{name}@{k}", ours)
+            api.call("evaluation_per_user", evaluation, f"{name}@{k}", ours)
             differences.append(ours - [theirs[str(user)][trec_name.replace(".", "_")] for user in users])
     return np.abs(differences).max()
 
 
 def main(report: Report) -> None:
     train, test = data.split("gowalla")
-    histories, targets = recsys.urm(train), recsys.urm(test)
-    model = recsys.fit("slim", histories, l1=1, l2=50, top_k=100, threads=THREADS)
-    slim = recsys.predictor(model, histories, threads=THREADS)
+    histories, targets = api.urm(train), api.urm(test)
+    model = api.fit("slim", histories, l1=1, l2=50, top_k=100, threads=THREADS)
+    slim = api.predictor(model, histories, threads=THREADS)
     if report.wants(case := "SLIM: evaluation over top-N"):
         report_overhead(report, case, lambda: evaluate(slim, targets), slim)
     if report.wants(case := "factors: evaluation over top-N"):
-        factors = recsys.fit("mf", histories, factors=64, max_iterations=5, threads=THREADS)
-        mf = recsys.predictor(factors, histories, threads=THREADS)
+        factors = api.fit("mf", histories, factors=64, max_iterations=5, threads=THREADS)
+        mf = api.predictor(factors, histories, threads=THREADS)
         report_overhead(report, case, lambda: evaluate(mf, targets), mf)
     if report.wants(case := "SLIM beside irspack's evaluator"):
-        peers = irspack_entrants(GivenWeights(train, csr_matrix(recsys.weights(model))), test)
+        peers = irspack_entrants(GivenWeights(train, csr_matrix(api.weights(model))), test)
         # The loss is NDCG itself, to show that they agree. irspack pads a short list with items that score 0.
         report.compare(case, Entrant("librecsys", lambda: evaluate(slim, targets), float), peers, target=5, slack=1e-3)
     if report.wants(case := "SLIM with AUC"):
-        (ours,) = measure(Entrant("librecsys", lambda: recsys.evaluate(slim, targets, auc=True)))
+        (ours,) = measure(Entrant("librecsys", lambda: api.evaluate(slim, targets, auc=True)))
         report.figure(case, ours.seconds, "s")
     if report.wants(case := "largest difference from trec_eval"):
         report.figure(case, largest_difference(slim, test), at_most=1e-6)

@@ -9,9 +9,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import api
 import data
 import numpy as np
-import recsys
 from cmfrec import CMF
 from factor_models import SLACK, Model, as_model, fitter, iterations_to_reach
 from harness import THREADS, Entrant, Report, measure
@@ -19,7 +19,7 @@ from scipy.sparse import coo_matrix
 from threadpoolctl import threadpool_limits
 
 TRAIN, TEST = data.split("ml-1m")
-TRIPLETS, URM = TRAIN.tocoo(), recsys.urm(TRAIN)
+TRIPLETS, URM = TRAIN.tocoo(), api.urm(TRAIN)
 MEAN = float(TRAIN.data.mean(dtype=np.float64))
 CENTRED = coo_matrix((TRIPLETS.data - np.float32(MEAN), (TRIPLETS.row, TRIPLETS.col)), TRAIN.shape)
 RMSE_GOAL = 0.8520

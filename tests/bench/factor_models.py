@@ -4,8 +4,8 @@ import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import api
 import numpy as np
-import recsys
 from harness import THREADS
 from scipy.sparse import csr_matrix
 
@@ -47,24 +47,24 @@ class Model:
         return total / 2
 
 
-def as_model(mf: recsys.Handle) -> Model:
-    users, items = recsys.factors(mf)
+def as_model(mf: api.Handle) -> Model:
+    users, items = api.factors(mf)
     mean, user_biases, item_biases = (np.empty(n, np.float32) for n in (1, len(users), len(items)))
-    recsys.call("mf_copy_biases", mf, mean, user_biases, item_biases)
+    api.call("mf_copy_biases", mf, mean, user_biases, item_biases)
     return Model(users, items, float(mean[0]), user_biases, item_biases)
 
 
-def fitter(ratings: recsys.Handle, iterations: int, **settings: object) -> Callable[[], recsys.Handle]:
-    return lambda: recsys.fit("mf", ratings, max_iterations=iterations, tolerance=0, threads=THREADS, **settings)
+def fitter(ratings: api.Handle, iterations: int, **settings: object) -> Callable[[], api.Handle]:
+    return lambda: api.fit("mf", ratings, max_iterations=iterations, tolerance=0, threads=THREADS, **settings)
 
 
-def iterations_to_reach(goal: float, ratings: recsys.Handle, **settings: object) -> int:
+def iterations_to_reach(goal: float, ratings: api.Handle, **settings: object) -> int:
     """How many iterations bring our objective within the slack of `goal`."""
 
     @ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
     def stop_at_goal(_context: int, _done: int, _total: int, objective: float) -> int:
         return objective <= goal * (1 + SLACK)
 
-    options = recsys.options(tolerance=0, threads=THREADS, **settings)
-    recsys.call("options_set_progress", options, stop_at_goal, None)
-    return recsys.get("mf_n_iterations", recsys.make("mf", "mf_fit", ratings, options))
+    options = api.options(tolerance=0, threads=THREADS, **settings)
+    api.call("options_set_progress", options, stop_at_goal, None)
+    return api.get("mf_n_iterations", api.make("mf", "mf_fit", ratings, options))

@@ -1,29 +1,27 @@
 """What the topics on item-item models share."""
 
-import ctypes
-
+import api
 import data
 import numpy as np
-import recsys
 from harness import THREADS
 
 
-def fit(urm: recsys.Handle, **settings: object) -> recsys.Handle:
-    return recsys.fit("slim", urm, threads=THREADS, **settings)
+def fit(urm: api.Handle, **settings: object) -> api.Handle:
+    return api.fit("slim", urm, threads=THREADS, **settings)
 
 
-def objective(model: recsys.Handle) -> float:
-    return recsys.get("slim_objective", model, returns=ctypes.c_double)
+def objective(model: api.Handle) -> float:
+    return api.get("slim_objective", model)
 
 
-def ndcg(model: recsys.Handle, train: recsys.Handle, name: str) -> float:
+def ndcg(model: api.Handle, train: api.Handle, name: str) -> float:
     """NDCG@20 on the test part of a data set, with the histories in `train`."""
-    predictor = recsys.predictor(model, train, threads=THREADS)
-    return recsys.metric(recsys.evaluate(predictor, recsys.urm(data.split(name)[1])), "ndcg@20")
+    predictor = api.predictor(model, train, threads=THREADS)
+    return api.metric(api.evaluate(predictor, api.urm(data.split(name)[1])), "ndcg@20")
 
 
 def ndcg_of_lists(lists: np.ndarray, name: str) -> float:
     """The same for top-20 lists made elsewhere."""
-    train, test = map(recsys.urm, data.split(name))
-    evaluation = recsys.make("evaluation", "evaluate_lists", train, test, 20, lists.astype(np.int32), None)
-    return recsys.metric(evaluation, "ndcg@20")
+    train, test = map(api.urm, data.split(name))
+    evaluation = api.make("evaluation", "evaluate_lists", train, test, 20, lists.astype(np.int32), None)
+    return api.metric(evaluation, "ndcg@20")

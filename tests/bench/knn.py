@@ -2,9 +2,9 @@
 
 # peers: irspack similaripy
 
+import api
 import data
 import numpy as np
-import recsys
 import similaripy
 from harness import THREADS, Entrant, Report, native_irspack
 from irspack import CosineKNNRecommender
@@ -22,7 +22,7 @@ def loss(similarities: csr_matrix) -> float:
 
 def compare(report: Report, name: str) -> None:
     ratings, k = data.train(name), NEIGHBOURS + 1  # the peers count the item itself
-    urm, by_item = recsys.urm(ratings), ratings.T.astype(np.float64).tocsr()
+    urm, by_item = api.urm(ratings), ratings.T.astype(np.float64).tocsr()
     peers = {
         "similaripy": lambda: similaripy.cosine(ratings.T, k=k, verbose=False, num_threads=THREADS),
         "irspack (native)": lambda: KNN.CosineSimilarityComputer(by_item, 0, True, THREADS).compute_similarity(
@@ -30,7 +30,7 @@ def compare(report: Report, name: str) -> None:
         ),
         "irspack (wheel)": lambda: CosineKNNRecommender(ratings, normalize=True, top_k=k, n_threads=THREADS).learn().W,
     }
-    ours = Entrant("librecsys", lambda: fit(urm, solver="knn", top_k=NEIGHBOURS), lambda m: loss(recsys.weights(m)))
+    ours = Entrant("librecsys", lambda: fit(urm, solver="knn", top_k=NEIGHBOURS), lambda m: loss(api.weights(m)))
     report.compare(name, ours, [Entrant(peer, run, loss) for peer, run in peers.items()], target=3, slack=1e-5)
 
 

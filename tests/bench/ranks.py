@@ -14,9 +14,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import api
 import data
 import numpy as np
-import recsys
 from harness import REPEATS, Report
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,16 +57,16 @@ def time_round(folder: Path, job: tuple[str, str]) -> list[list[float]]:
     return [one, two, seconds_side_by_side(folder, job)]
 
 
-def some_scores(model: recsys.Handle) -> np.ndarray:
-    users, items = recsys.factors(model)
+def some_scores(model: api.Handle) -> np.ndarray:
+    users, items = api.factors(model)
     return users[:: len(users) // 200] @ items.T
 
 
 def compare_factors(report: Report, case: str, folder: Path, options: str) -> None:
     """Rounding alone is what separates two instruction sets in one process, so that is the yardstick."""
-    one, two = (some_scores(recsys.make("mf", "mf_load", folder / name, None)) for name in ("model1", "model2"))
-    ratings = recsys.make("urm", "urm_load", folder / "ratings", None)
-    portable = recsys.make("mf", "mf_fit", ratings, recsys.make("options", "options_parse", f"{options} simd=baseline"))
+    one, two = (some_scores(api.make("mf", "mf_load", folder / name, None)) for name in ("model1", "model2"))
+    ratings = api.make("urm", "urm_load", folder / "ratings", None)
+    portable = api.make("mf", "mf_fit", ratings, api.make("options", "options_parse", f"{options} simd=baseline"))
     rounding, difference = (np.linalg.norm(other - one) / np.linalg.norm(one) for other in (some_scores(portable), two))
     report.figure(f"{case}: relative change in x . y from simd=baseline", rounding)
     report.figure(f"{case}: and from two ranks", difference, at_most=2 * float(rounding))
@@ -79,7 +79,7 @@ with Report("ranks") as report, tempfile.TemporaryDirectory() as name:
         case = f"{kind}, {data_set}"
         if not report.wants(case):
             continue
-        recsys.call("urm_save", recsys.urm(data.train(data_set)), folder / "ratings")
+        api.call("urm_save", api.urm(data.train(data_set)), folder / "ratings")
         rounds = [time_round(folder, (kind, options)) for _ in range(ROUNDS)]
         (one, two, both), fastest = np.median(rounds, axis=0), np.min(rounds, axis=0)
         report.figure(f"{case}: one rank", one[0], "s")

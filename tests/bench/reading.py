@@ -2,14 +2,13 @@
 
 # peers: pandas pyarrow
 
-import ctypes
 import tempfile
 from pathlib import Path
 
+import api
 import data
 import numpy as np
 import pandas as pd
-import recsys
 import scipy.sparse
 from harness import THREADS, Entrant, Report
 
@@ -58,9 +57,9 @@ def with_pandas(path: Path, engine: str, **layout: object) -> tuple[int, int, in
 
 
 def with_librecsys(path: Path) -> tuple[int, int, int]:
-    urm = recsys.read(path, threads=THREADS)
-    n_entries = recsys.get("urm_n_entries", urm, returns=ctypes.c_int64)
-    return recsys.get("urm_n_users", urm), recsys.get("urm_n_items", urm), n_entries
+    urm = api.read(path, threads=THREADS)
+    n_entries = api.get("urm_n_entries", urm)
+    return api.get("urm_n_users", urm), api.get("urm_n_items", urm), n_entries
 
 
 def compare(report: Report, case: str, path: Path, **layout: object) -> None:

@@ -14,9 +14,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import api
 import generate
 import numpy as np
-import recsys
 from harness import THREADS, Entrant, Report, measure_once
 
 SLIM_PENALTIES = {"10m": (2, 400), "ml-20m": (10, 400), "1m-items": (3, 50), "100m": (100, 1000)}  # l1, l2
@@ -35,11 +35,11 @@ MOST_SCORES = 2e10  # top-20 takes evenly spaced users, as many as keep users x 
 Progress = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
 
 
-def megabytes_asked(urm: recsys.Handle, settings: dict) -> float:
+def megabytes_asked(urm: api.Handle, settings: dict) -> float:
     """What a fit of factors says that it needs when it is allowed nothing."""
     try:
-        recsys.fit("mf", urm, memory_limit=0, threads=THREADS, **settings)
-    except recsys.Error as refusal:
+        api.fit("mf", urm, memory_limit=0, threads=THREADS, **settings)
+    except api.Error as refusal:
         return 1000 * float(re.search(r"needs (\S+) GB", str(refusal))[1])
     raise AssertionError("the fit ignores memory_limit")
 
@@ -53,12 +53,12 @@ class Shape:
         self.seconds, self.models = {}, {}
 
     @functools.cached_property
-    def ones(self) -> recsys.Handle:
-        return recsys.urm(generate.ones(self.name))
+    def ones(self) -> api.Handle:
+        return api.urm(generate.ones(self.name))
 
     @functools.cached_property
-    def ratings(self) -> recsys.Handle:
-        return recsys.urm(generate.ratings(self.name))
+    def ratings(self) -> api.Handle:
+        return api.urm(generate.ratings(self.name))
 
     def wants(self, step: str) -> bool:
         return self.report.wants(f"{self.name}: {step}")
@@ -73,12 +73,12 @@ class Shape:
 
     def read(self) -> None:
         ratings, file = self.ratings, self.folder / "ratings.csv"
-        self.time("write csv", lambda: recsys.call("urm_write", ratings, file, None))
-        urm = self.time("read csv", lambda: recsys.read(file, threads=THREADS))
-        assert recsys.get("urm_n_entries", urm) == recsys.get("urm_n_entries", ratings)
+        self.time("write csv", lambda: api.call("urm_write", ratings, file, None))
+        urm = self.time("read csv", lambda: api.read(file, threads=THREADS))
+        assert api.get("urm_n_entries", urm) == api.get("urm_n_entries", ratings)
         file.unlink()
 
-    def fit(self, method: str) -> recsys.Handle:
+    def fit(self, method: str) -> api.Handle:
         """Also reports the longest time without a progress report, which is the longest that a cancel can wait."""
         if method in self.models:
             return self.models[method]
@@ -87,32 +87,32 @@ class Shape:
             settings = settings | dict(zip(("l1", "l2"), SLIM_PENALTIES[self.name], strict=True))
         urm = self.ratings if method == "explicit als" else self.ones
         bound = MOST_MEGABYTES if kind == "slim" else min(MOST_MEGABYTES, megabytes_asked(urm, settings))
-        options, moments = recsys.options(threads=THREADS, **settings), []
+        options, moments = api.options(threads=THREADS, **settings), []
         note = Progress(lambda *_: moments.append(time.perf_counter()) or 0)
-        recsys.call("options_set_progress", options, note, None)
+        api.call("options_set_progress", options, note, None)
 
-        def run() -> recsys.Handle:
+        def run() -> api.Handle:
             moments.append(time.perf_counter())
             if "shards" in method:
-                return recsys.make(kind, "slim_fit_shard", urm, *SHARD, options)
-            return recsys.make(kind, f"{kind}_fit", urm, options)
+                return api.make(kind, "slim_fit_shard", urm, *SHARD, options)
+            return api.make(kind, f"{kind}_fit", urm, options)
 
         self.models[method] = self.time(f"fit {method}", run, bound)
         silences = np.diff([*moments, moments[0] + self.seconds[f"fit {method}"]])
         self.report.figure(f"{self.name}: fit {method}, longest silence", silences.max(), "s", at_most=1)
         return self.models[method]
 
-    def save(self, what: str, handle: recsys.Handle) -> None:
+    def save(self, what: str, handle: api.Handle) -> None:
         file = self.folder / "saved"
-        self.time(f"save {what}", lambda: recsys.call(f"{handle.kind}_save", handle, file))
-        self.time(f"load {what}", lambda: recsys.make(handle.kind, f"{handle.kind}_load", file, None))
+        self.time(f"save {what}", lambda: api.call(f"{handle.kind}_save", handle, file))
+        self.time(f"load {what}", lambda: api.make(handle.kind, f"{handle.kind}_load", file, None))
         file.unlink()
 
     def recommend(self, method: str) -> None:
         """Making the predictor is part of the time."""
         model, histories = self.fit(method), self.ones
         users = np.arange(0, self.size.users, np.ceil(self.size.users * self.size.items / MOST_SCORES), np.int32)
-        run = Entrant("", lambda: recsys.recommend(recsys.predictor(model, histories, threads=THREADS), users, 20))
+        run = Entrant("", lambda: api.recommend(api.predictor(model, histories, threads=THREADS), users, 20))
         self.report.figure(
             f"{self.name}: top-20 {method}, each user", 1e6 * measure_once(run).seconds / len(users), "us"
         )

@@ -8,9 +8,9 @@ import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+import api
 import data
 import numpy as np
-import recsys
 from harness import THREADS, Entrant, Report
 from implicit.cpu.als import AlternatingLeastSquares
 from native import compiled
@@ -34,7 +34,7 @@ def sample_users(ratings: csr_matrix) -> np.ndarray:
 
 
 def microseconds(
-    predictor: recsys.Handle, users: np.ndarray, histories: csr_matrix | None = None, filters: Sequence = (None,)
+    predictor: api.Handle, users: np.ndarray, histories: csr_matrix | None = None, filters: Sequence = (None,)
 ) -> np.ndarray:
     """How long each user's query takes in C. The queries take the filters in turn."""
     rows = (None, None) if histories is None else (histories.indptr.ctypes, histories.indices.ctypes)
@@ -42,22 +42,22 @@ def microseconds(
     seconds = np.empty(len(users))
     time_queries = compiled("query_times.c").time_queries
     if time_queries(predictor, len(users), users.ctypes, *rows, len(filters), pointers, seconds.ctypes) != 0:
-        raise recsys.Error(recsys.get("last_error", returns=ctypes.c_char_p))
+        raise ValueError(api.get("last_error"))
     return 1e6 * seconds
 
 
-def random_filter(n_items: int, share: float, seed: int) -> recsys.Handle:
+def random_filter(n_items: int, share: float, seed: int) -> api.Handle:
     items = np.flatnonzero(np.random.default_rng(seed).random(n_items) < share).astype(np.int32)
-    allowed = recsys.make("filter", "filter_create", n_items)
-    recsys.call("filter_allow", allowed, len(items), items)
+    allowed = api.make("filter", "filter_create", n_items)
+    api.call("filter_allow", allowed, len(items), items)
     return allowed
 
 
-def filter_costs(predictor: recsys.Handle, users: np.ndarray, filters: list[recsys.Handle]) -> list[float]:
+def filter_costs(predictor: api.Handle, users: np.ndarray, filters: list[api.Handle]) -> list[float]:
     """Time with a filter over time without, in the order of FILTER_USES."""
 
-    def batch_seconds(allowed: recsys.Handle | None) -> float:
-        return timeit.timeit(lambda: recsys.recommend(predictor, users, N, allowed), number=1)
+    def batch_seconds(allowed: api.Handle | None) -> float:
+        return timeit.timeit(lambda: api.recommend(predictor, users, N, allowed), number=1)
 
     plain, same, changing = (
         microseconds(predictor, users, filters=each).mean() for each in ([None], filters[:1], filters)
@@ -65,9 +65,9 @@ def filter_costs(predictor: recsys.Handle, users: np.ndarray, filters: list[recs
     return [same / plain, changing / plain, batch_seconds(filters[0]) / batch_seconds(None)]
 
 
-def report_queries(report: Report, case: str, model: recsys.Handle, ratings: csr_matrix) -> None:
+def report_queries(report: Report, case: str, model: api.Handle, ratings: csr_matrix) -> None:
     """Single queries, and the worst that a filter does to them and to a batch."""
-    predictor, users = recsys.predictor(model, recsys.urm(ratings)), sample_users(ratings)
+    predictor, users = api.predictor(model, api.urm(ratings)), sample_users(ratings)
     for kind, histories in (("stored user", None), ("history", ratings)):
         times = np.median([microseconds(predictor, users, histories) for _ in range(3)], axis=0)
         report.figure(f"{case}: {kind}, median", np.median(times), "us")
@@ -87,12 +87,12 @@ def negative_total(scores: np.ndarray) -> float:
     return -np.nansum(scores, dtype=np.float64)
 
 
-def our_batch(model: recsys.Handle, ratings: csr_matrix) -> Entrant:
+def our_batch(model: api.Handle, ratings: csr_matrix) -> Entrant:
     """Making the predictor is part of the time."""
-    histories, users = recsys.urm(ratings), np.arange(ratings.shape[0])
+    histories, users = api.urm(ratings), np.arange(ratings.shape[0])
     return Entrant(
         "librecsys",
-        lambda: recsys.recommend(recsys.predictor(model, histories, threads=THREADS), users, N)[1],
+        lambda: api.recommend(api.predictor(model, histories, threads=THREADS), users, N)[1],
         negative_total,
     )
 
@@ -127,8 +127,8 @@ def scipy_batch(name: str, best_of: Callable, ratings: csr_matrix, weights: csr_
 
 def bench_slim(report: Report, case: str, name: str, options: dict, target: float | None) -> None:
     ratings = data.train(name)
-    model = recsys.fit("slim", recsys.urm(ratings), **options)
-    weights = recsys.weights(model)
+    model = api.fit("slim", api.urm(ratings), **options)
+    weights = api.weights(model)
     weights.indptr, weights.indices = weights.indptr.astype(np.int32), weights.indices.astype(np.int32)
     peers = [scipy_batch("SciPy, sparse rows", best_of_sparse_rows, ratings, weights)]
     if weights.nnz > 0.1 * ratings.shape[1] ** 2:  # on rows that are mostly zeros, argpartition is far slower
@@ -142,20 +142,20 @@ def one_by_one(name: str, query: Callable, users: np.ndarray) -> Entrant:
 
 
 def compare_single_queries(
-    report: Report, case: str, model: recsys.Handle, peer: AlternatingLeastSquares, ratings: csr_matrix
+    report: Report, case: str, model: api.Handle, peer: AlternatingLeastSquares, ratings: csr_matrix
 ) -> None:
     """Both from Python. The peer's rows are cut beforehand, and hold its confidences: 1 + alpha."""
-    predictor, users = recsys.predictor(model, recsys.urm(ratings)), sample_users(ratings)[:500]
+    predictor, users = api.predictor(model, api.urm(ratings)), sample_users(ratings)[:500]
     rows = {user: ratings[user] * np.float32(1 + ALPHA) for user in users}
 
     def our_fold_in(user: int) -> np.ndarray:
         items, scores, count = np.empty(N, np.int32), np.empty(N, np.float32), np.empty(1, np.int32)
         history = rows[user].indices
-        recsys.call("recommend_for_history", predictor, len(history), history, None, N, None, items, scores, count)
+        api.call("recommend_for_history", predictor, len(history), history, None, N, None, items, scores, count)
         return scores
 
     for kind, ours, folds_in in (
-        ("stored user", lambda user: recsys.recommend(predictor, [user], N)[1], False),
+        ("stored user", lambda user: api.recommend(predictor, [user], N)[1], False),
         ("fold-in", our_fold_in, True),
     ):
         theirs = functools.partial(
@@ -173,10 +173,10 @@ def compare_single_queries(
 def bench_factors(report: Report, case: str, n_factors: int) -> None:
     ratings = data.train("gowalla")
     options = {"factors": n_factors, "alpha": ALPHA, "l2": L2, "l2_exponent": 0, "max_iterations": 15}
-    model = recsys.fit("mf", recsys.urm(ratings), **options)
+    model = api.fit("mf", api.urm(ratings), **options)
     with threadpool_limits(1, "blas"):
         peer = AlternatingLeastSquares(n_factors, regularization=L2, num_threads=THREADS)
-    peer.user_factors, peer.item_factors = recsys.factors(model)
+    peer.user_factors, peer.item_factors = api.factors(model)
     users = np.arange(ratings.shape[0])
 
     def peer_batch(blas_threads: int) -> np.ndarray:

@@ -5,9 +5,9 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import api
 import data
 import numpy as np
-import recsys
 from harness import REPEATS, THREADS, Entrant, Report, measure, native_irspack
 from scipy.sparse import csr_matrix, spmatrix
 
@@ -38,8 +38,8 @@ def objective(ratings: csr_matrix, weights: spmatrix, l1: float, l2: float) -> f
     return error / 2 + l2 / 2 * (weights.data @ weights.data) + l1 * np.abs(weights.data).sum()
 
 
-def fit(matrix: csr_matrix, threads: int = THREADS, **settings: object) -> recsys.Handle:
-    return recsys.fit("slim", recsys.urm(matrix), threads=threads, **settings)
+def fit(matrix: csr_matrix, threads: int = THREADS, **settings: object) -> api.Handle:
+    return api.fit("slim", api.urm(matrix), threads=threads, **settings)
 
 
 def compare_with_irspack(
@@ -58,7 +58,7 @@ def compare_with_irspack(
     ours = Entrant(
         "librecsys",
         lambda: fit(matrix, l1=l1, l2=l2, nonnegative=nonnegative),
-        lambda model: objective(matrix, recsys.weights(model), l1, l2),
+        lambda model: objective(matrix, api.weights(model), l1, l2),
     )
     peer = Entrant(
         "irspack",

@@ -4,9 +4,9 @@
 
 import ctypes
 
+import api
 import data
 import numpy as np
-import recsys
 from harness import THREADS, Entrant, Report
 from item_models import fit, ndcg, objective
 from scipy.sparse import csr_matrix
@@ -20,17 +20,17 @@ PATHS = [  # the ends of (l1, l2), with even ratios between
 ]
 
 
-def fit_path(urm: recsys.Handle, l1: np.ndarray, l2: np.ndarray, **settings: object) -> list[recsys.Handle]:
+def fit_path(urm: api.Handle, l1: np.ndarray, l2: np.ndarray, **settings: object) -> list[api.Handle]:
     models = (ctypes.c_void_p * len(l1))()
-    recsys.call("slim_fit_path", urm, len(l1), l1, l2, recsys.options(threads=THREADS, **settings), models)
-    return [recsys.Handle("slim", ctypes.c_void_p(model)) for model in models]
+    api.call("slim_fit_path", urm, len(l1), l1, l2, api.options(threads=THREADS, **settings), models)
+    return [api.Handle("slim", ctypes.c_void_p(model)) for model in models]
 
 
 def compare_path(report: Report, case: str, name: str, ends: tuple) -> None:
-    urm = recsys.urm(data.train(name))
+    urm = api.urm(data.train(name))
     l1, l2 = np.ascontiguousarray(np.geomspace(*ends, N_POINTS).T)
 
-    def total(models: list[recsys.Handle]) -> float:
+    def total(models: list[api.Handle]) -> float:
         return sum(map(objective, models))
 
     path = Entrant("path", lambda: fit_path(urm, l1, l2, top_k=100), total)
@@ -42,13 +42,13 @@ def compare_update(report: Report, case: str, name: str, **settings: object) -> 
     ratings = data.train(name).tocoo()
     is_old = np.random.default_rng(0).random(ratings.nnz) >= NEW_SHARE
     earlier = csr_matrix((ratings.data[is_old], (ratings.row[is_old], ratings.col[is_old])), ratings.shape)
-    before, after = recsys.urm(earlier), recsys.urm(ratings)
-    model, threads = fit(before, **settings), recsys.options(threads=THREADS)
+    before, after = api.urm(earlier), api.urm(ratings)
+    model, threads = fit(before, **settings), api.options(threads=THREADS)
 
-    def loss(slim: recsys.Handle) -> float:
+    def loss(slim: api.Handle) -> float:
         return -ndcg(slim, after, name)
 
-    update = Entrant("update", lambda: recsys.make("slim", "slim_update", model, before, after, threads), loss)
+    update = Entrant("update", lambda: api.make("slim", "slim_update", model, before, after, threads), loss)
     report.compare(case, update, [Entrant("refit", lambda: fit(after, **settings), loss)], target=10, slack=0.01)
 
 

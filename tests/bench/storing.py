@@ -6,8 +6,8 @@ import os
 import tempfile
 from pathlib import Path
 
+import api
 import numpy as np
-import recsys
 import scipy.sparse
 from harness import THREADS, Entrant, Report
 
@@ -21,21 +21,21 @@ def sparse(n_rows: int, n_columns: int, per_row: int) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array((RANDOM.random(len(rows), np.float32) + 1, (rows, columns)), (n_rows, n_columns))
 
 
-def with_ids(matrix: scipy.sparse.csr_array) -> recsys.Handle:
+def with_ids(matrix: scipy.sparse.csr_array) -> api.Handle:
     users, items = ((ctypes.c_char_p * n)(*(b"id-%d" % k for k in range(n))) for n in matrix.shape)
-    return recsys.make("urm", "urm_with_ids", recsys.urm(matrix), users, items)
+    return api.make("urm", "urm_with_ids", api.urm(matrix), users, items)
 
 
-def slim(n_items: int, per_item: int) -> recsys.Handle:
+def slim(n_items: int, per_item: int) -> api.Handle:
     weights = sparse(n_items, n_items, per_item)
     arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32), weights.data
-    return recsys.make("slim", "slim_from_weights", n_items, *arrays, with_ids(sparse(1, n_items, 1)))
+    return api.make("slim", "slim_from_weights", n_items, *arrays, with_ids(sparse(1, n_items, 1)))
 
 
-def mf(n_users: int, n_items: int, n_factors: int) -> recsys.Handle:
+def mf(n_users: int, n_items: int, n_factors: int) -> api.Handle:
     factors = (RANDOM.random((n, n_factors), np.float32) for n in (n_users, n_items))
-    rest = None, None, None, with_ids(sparse(n_users, n_items, 1)), recsys.options(feedback="implicit")
-    return recsys.make("mf", "mf_from_factors", n_users, n_items, n_factors, *factors, *rest)
+    rest = None, None, None, with_ids(sparse(n_users, n_items, 1)), api.options(feedback="implicit")
+    return api.make("mf", "mf_from_factors", n_users, n_items, n_factors, *factors, *rest)
 
 
 CASES = {
@@ -55,12 +55,12 @@ def write_and_sync(data: bytes, path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def compare(report: Report, case: str, handle: recsys.Handle, path: Path) -> None:
+def compare(report: Report, case: str, handle: api.Handle, path: Path) -> None:
     def load(**settings: object) -> Entrant:
-        options = recsys.options(**settings)
-        return Entrant("librecsys", lambda: recsys.make(handle.kind, f"{handle.kind}_load", path, options))
+        options = api.options(**settings)
+        return Entrant("librecsys", lambda: api.make(handle.kind, f"{handle.kind}_load", path, options))
 
-    save = Entrant("librecsys", lambda: recsys.call(f"{handle.kind}_save", handle, path))
+    save = Entrant("librecsys", lambda: api.call(f"{handle.kind}_save", handle, path))
     save.run()
     data = path.read_bytes()
     # NumPy asks for huge pages, which makes it the faster reader of large files.

@@ -1,11 +1,10 @@
-"""The MPI example, and the jobs of examples/shards.py, give the models that one process does.
+"""The MPI example, and the package's shards, give the models that one process does.
 
 RECSYS_RANKS names the compiled examples/ranks.c.
 """
 
 import os
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import recsys
 import scipy.sparse
+from safetensors.numpy import load_file
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 # On this machine alone, through shared memory.
@@ -33,11 +33,9 @@ def stars(n_users: int, n_items: int) -> scipy.sparse.csr_array:
     )
 
 
-def scores(model: recsys.Handle) -> np.ndarray:
-    users, items = recsys.factors(model)
-    biases = [np.empty(shape, np.float32) for shape in (1, (len(users), 1), len(items))]
-    recsys.call("mf_copy_biases", model, *biases)
-    return users @ items.T + sum(biases)
+def scores(saved: dict[str, np.ndarray]) -> np.ndarray:
+    biases = saved["mean"] + np.reshape(saved.get("user_biases", 0), (-1, 1)) + saved.get("item_biases", 0)
+    return saved["user_factors"] @ saved["item_factors"].T + biases
 
 
 class ManyProcesses(unittest.TestCase):
@@ -46,8 +44,8 @@ class ManyProcesses(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.saved, self.model = self.folder / "ratings", self.folder / "model"
-        self.ratings = recsys.urm(stars(2000, 700))
-        recsys.call("urm_save", self.ratings, self.saved)
+        self.ratings = recsys.Ratings(stars(2000, 700))
+        self.ratings.save(self.saved)
 
     def mpirun(self, n_ranks: int, kind: str, ratings: Path, options: str) -> subprocess.CompletedProcess:
         return run(*MPIRUN, "-n", n_ranks, os.environ["RECSYS_RANKS"], kind, ratings, self.model, options)
@@ -55,8 +53,8 @@ class ManyProcesses(unittest.TestCase):
     def assert_works(self, result: subprocess.CompletedProcess) -> None:
         self.assertEqual(result.returncode, 0, result.stderr)
 
-    def assert_is_one_process_slim(self, ratings: recsys.Handle) -> None:
-        recsys.call("slim_save", recsys.fit("slim", ratings), self.folder / "expected")
+    def assert_is_one_process_slim(self, ratings: recsys.Ratings) -> None:
+        recsys.fit(ratings, model="slim").save(self.folder / "expected")
         self.assertTrue(self.model.read_bytes() == (self.folder / "expected").read_bytes())
         self.model.unlink()
 
@@ -65,17 +63,18 @@ class ManyProcesses(unittest.TestCase):
             self.assert_works(self.mpirun(n_ranks, "slim", self.saved, "threads=1"))
             self.assert_is_one_process_slim(self.ratings)
         self.assert_works(self.mpirun(2, "slim", EXAMPLES / "groceries.csv", ""))
-        self.assert_is_one_process_slim(recsys.read(EXAMPLES / "groceries.csv"))
+        self.assert_is_one_process_slim(recsys.Ratings(EXAMPLES / "groceries.csv"))
         self.assertEqual(list(self.folder.glob("model*")), [])
 
     def test_als_matches_to_rounding(self) -> None:
         for feedback in ("explicit", "implicit"):
-            expected = recsys.fit("mf", self.ratings, feedback=feedback)
+            recsys.fit(self.ratings, model="mf", solver="als", feedback=feedback).save(self.folder / "expected")
+            expected = load_file(self.folder / "expected")
             for n_ranks in (2, 3):
                 with self.subTest(feedback=feedback, n_ranks=n_ranks):
                     self.assert_works(self.mpirun(n_ranks, "als", self.saved, f"feedback={feedback} threads=1"))
-                    model = recsys.make("mf", "mf_load", self.model, None)
-                    self.assertEqual(recsys.get("mf_n_iterations", model), recsys.get("mf_n_iterations", expected))
+                    model = load_file(self.model)
+                    self.assertEqual(model["n_iterations"], expected["n_iterations"])
                     np.testing.assert_allclose(scores(model), scores(expected), rtol=0, atol=1e-4)
 
     def test_an_error_ends_every_rank(self) -> None:
@@ -84,14 +83,14 @@ class ManyProcesses(unittest.TestCase):
         self.assertIn("the option feedback must be given", result.stderr)
 
     def test_a_queue_reruns_only_the_missing_shard(self) -> None:
-        script, shards = [sys.executable, EXAMPLES / "shards.py"], self.folder / "shards"
-        self.assert_works(run(*script, "fit", self.saved, shards, 0, 2))
-        self.assertIn("shard 1 of 2 is missing", run(*script, "merge", shards, self.model).stderr)
-        finished = (shards / "0.shard").stat().st_mtime_ns
-        for index in range(2):
-            self.assert_works(run(*script, "fit", self.saved, shards, index, 2))
-        self.assertEqual((shards / "0.shard").stat().st_mtime_ns, finished)
-        self.assert_works(run(*script, "merge", shards, self.model))
+        shards = [self.folder / f"{index}.shard" for index in range(2)]
+        recsys.fit_shard(self.ratings, 0, 2, shards[0])
+        self.assertRaisesRegex(ValueError, "shard 1 of 2 is missing", recsys.merge_shards, shards[:1], self.model)
+        finished = shards[0].stat().st_mtime_ns
+        for index, shard in enumerate(shards):
+            recsys.fit_shard(self.ratings, index, 2, shard)
+        self.assertEqual(shards[0].stat().st_mtime_ns, finished)
+        recsys.merge_shards(shards, self.model)
         self.assert_is_one_process_slim(self.ratings)
 
 

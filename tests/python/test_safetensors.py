@@ -1,11 +1,11 @@
 """Python's safetensors opens what librecsys saves, and the files are as docs/file-format.md says."""
 
-import ctypes
 import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import recsys
 import scipy.sparse
 import xxhash
@@ -15,52 +15,64 @@ from safetensors.numpy import load_file
 BLOCK = 256 * 1024
 
 
+def as_matrix(tensors: dict[str, np.ndarray]) -> scipy.sparse.csr_array:
+    shape = len(tensors["offsets"]) - 1, int(tensors["n_items"])
+    return scipy.sparse.csr_array((tensors["values"], tensors["items"], tensors["offsets"]), shape)
+
+
 class SavedFiles(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.path = Path(folder.name) / "saved.safetensors"
         self.matrix = scipy.sparse.csr_array(np.random.default_rng(1).integers(-20, 6, (700, 500)).clip(0))
-        ids = (ctypes.c_char_p * 500)(*(f"sku-{item}".encode() for item in range(500)))
-        self.ratings = recsys.make("urm", "urm_with_ids", recsys.urm(self.matrix), None, ids)
+        cells = self.matrix.tocoo()
+        order = np.argsort(cells.col, kind="stable")  # so that the items are numbered as in the matrix
+        table = {
+            "user": cells.row[order],
+            "item": [f"sku-{item}" for item in cells.col[order]],
+            "rating": cells.data[order],
+        }
+        self.ratings = recsys.Ratings(pa.table(table))
+        self.users = list(dict.fromkeys(cells.row[order]))
 
-    def save(self, handle: recsys.Handle) -> dict[str, np.ndarray]:
-        recsys.call(f"{handle.kind}_save_with_notes", handle, "nightly run", self.path)
+    def save(self, handle: recsys.Ratings | recsys.Model, kind: str, version: str = "1") -> dict[str, np.ndarray]:
+        handle.save(self.path)
         with safe_open(self.path, "numpy") as file:
             self.metadata = file.metadata()
-        expected = {"format": "librecsys", "version": "1", "kind": handle.kind}
-        self.assertEqual(self.metadata | expected, self.metadata)
+        self.assertEqual(self.metadata | {"format": "librecsys", "version": version, "kind": kind}, self.metadata)
 
         tensors = load_file(self.path)
-        self.assertEqual(tensors["notes"].tobytes(), b"nightly run")
         self.assertEqual(tensors["item_ids"].tobytes().split(b"\0")[499:], [b"sku-499", b""])
         body = self.path.read_bytes()[:-8]
         hashes = (xxhash.xxh3_64_intdigest(body[at : at + BLOCK], at // BLOCK) for at in range(0, len(body), BLOCK))
         self.assertEqual(sum(hashes) % 2**64, int.from_bytes(tensors["checksum"].tobytes(), "little"))
         return tensors
 
-    def assert_matrix(self, tensors: dict[str, np.ndarray], expected: scipy.sparse.csr_array) -> None:
-        matrix = scipy.sparse.csr_array((tensors["values"], tensors["items"], tensors["offsets"]), expected.shape)
-        self.assertGreater(matrix.nnz, 0)
-        np.testing.assert_array_equal(matrix.toarray(), expected.toarray())
+    def scores(self, model: recsys.Model) -> np.ndarray:
+        """Of the first user, for every item."""
+        return model.serving(clip=False).predict([self.users[0]] * 500, [f"sku-{item}" for item in range(500)])
 
     def test_urm(self) -> None:
-        self.assert_matrix(self.save(self.ratings), self.matrix)
+        matrix = as_matrix(self.save(self.ratings, "urm"))
+        np.testing.assert_array_equal(matrix.toarray(), self.matrix[self.users].toarray())
 
-    def test_slim(self) -> None:
-        model = recsys.fit("slim", self.ratings, l1=5, l2=100)
-        self.assert_matrix(self.save(model), recsys.weights(model))
-        self.assertIn("l2=100", self.metadata["options"].split())
+    def test_weights_give_the_library_s_scores(self) -> None:
+        history = self.matrix.toarray()[self.users[0]]
+        for version, cap in (("1", None), ("2", 3)):
+            model = recsys.fit(self.ratings, model="slim", l1=5, l2=100, value_cap=cap)
+            weights = as_matrix(self.save(model, "slim", version))
+            self.assertGreater(weights.nnz, 0)
+            self.assertIn("l2=100", self.metadata["options"].split())
+            np.testing.assert_allclose(self.scores(model), history.clip(0, cap) @ weights, atol=1e-4)
 
     def test_factors_give_the_library_s_scores(self) -> None:
-        model = recsys.fit("mf", self.ratings, feedback="explicit", factors=5)
-        tensors = self.save(model)
-        users, items = np.arange(100, dtype=np.int32), np.arange(100, 200, dtype=np.int32)
-        scores = np.empty(100, np.float32)
-        recsys.call("predict", recsys.predictor(model, None, clip=False), 100, users, items, scores)
-        products = (tensors["user_factors"][users] * tensors["item_factors"][items]).sum(axis=1)
-        biases = tensors["mean"] + tensors["user_biases"][users] + tensors["item_biases"][items]
-        np.testing.assert_allclose(scores, products + biases, atol=1e-4)
+        model = recsys.fit(self.ratings, model="mf", feedback="explicit", solver="als", factors=5)
+        tensors = self.save(model, "mf", "2")
+        biases = tensors["mean"] + tensors["user_biases"][0] + tensors["item_biases"]
+        np.testing.assert_allclose(
+            self.scores(model), tensors["item_factors"] @ tensors["user_factors"][0] + biases, atol=1e-4
+        )
 
 
 if __name__ == "__main__":
