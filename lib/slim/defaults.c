@@ -1,6 +1,7 @@
-/* Both penalties are in the unit of a squared rating. The noise in a count of co-occurrences grows with the root of the
- * ratings that an item has, and on held-out parts of training sets the best l2 does too. l1 has little effect on the
- * ranking until it is a sizeable part of l2, and below that it only makes the model smaller. */
+/* Both penalties are in the unit of a squared value. The noise in a count of co-occurrences grows with the ratings that
+ * an item has, and on held-out parts of training sets the best l2 does too; it also grows as the matrix gets sparser.
+ * l1 has little effect on the ranking until it is a sizeable part of l2, and below that only makes the model smaller.
+ */
 #include "slim/defaults.h"
 
 #include "core/memory.h"
@@ -33,14 +34,16 @@ static recsys_status count_rated_items(const rs_csr *ratings, int32_t *count)
     return RECSYS_OK;
 }
 
-recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, rs_penalty *out)
+recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, bool is_textbook, rs_penalty *out)
 {
     const rs_csr *ratings = settings->weighted.ratings;
-    int32_t n_rated = 0;
+    int32_t n_rated = 0, n_users = 0;
     RS_TRY(count_rated_items(ratings, &n_rated));
-    const double ratings_per_item = (double)rs_csr_n_entries(ratings) / n_rated;
-    out->l2 = (settings->is_textbook ? 12 : 18) * sqrt(ratings_per_item) * rs_slim_value_scale(settings);
-    out->l1 = (settings->is_textbook ? 0.005 : 0.001) * out->l2;
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        n_users += rs_csr_row_length(ratings, user) > 0;
+    const double per_item = (double)rs_csr_n_entries(ratings) / n_rated;
+    out->l2 = (is_textbook ? 12 * sqrt(per_item) : 10 * pow(per_item * n_users, 0.2)) * rs_slim_value_scale(settings);
+    out->l1 = (is_textbook ? 0.005 : 0.0005) * out->l2;
     return RECSYS_OK;
 }
 

@@ -7,8 +7,7 @@
 #include <math.h>
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. */
-static const rs_weighting weighting = {
-    .user_exponent = 0.3, .l2_exponent = 0.4, .source_exponent = 0.05, .target_exponent = 0.05};
+static const rs_weighting weighting = {.user_exponent = 0.3, .l2_exponent = 0.3, .target_exponent = 0.05};
 
 static recsys_status settle_dense(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {
@@ -20,7 +19,7 @@ static recsys_status settle_dense(rs_slim_settings *settings, const recsys_optio
     settings->nonnegative = false;
     rs_penalty of_slim = {0};
     if (isnan(settings->l2))
-        RS_TRY(rs_slim_default_penalty(settings, &of_slim));
+        RS_TRY(rs_slim_default_penalty(settings, true, &of_slim));
     /* With no L1 penalty or sign to hold the weights back, EASE needs more of the L2 penalty than SLIM does. */
     rs_slim_default_to(settings, (rs_penalty){0, 3 * of_slim.l2}, 0, 0.25, 100);
     return RECSYS_OK;

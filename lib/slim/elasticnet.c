@@ -9,9 +9,8 @@
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. Stronger weighting gains on some data, and
  * loses more on other data. */
-static const rs_weighting weighting = {
-    .user_exponent = 0.3, .l2_exponent = 0.4, .source_exponent = 0.05, .target_exponent = 0.05};
-enum { TOP_K = 600 };
+static const rs_weighting weighting = {.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05};
+enum { TOP_K = 2000 };
 
 static recsys_status settle_neighbours(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {
@@ -40,7 +39,7 @@ static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options 
     }
     rs_penalty penalty = {0};
     if (isnan(settings->l1) || isnan(settings->l2))
-        RS_TRY(rs_slim_default_penalty(settings, &penalty));
+        RS_TRY(rs_slim_default_penalty(settings, settings->is_textbook, &penalty));
     rs_slim_default_to(settings, penalty, settings->is_textbook ? 0 : TOP_K, tolerance, RS_ELASTICNET_MAX_ITERATIONS);
     settings->deals_shards = true;
     return RECSYS_OK;

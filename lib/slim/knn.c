@@ -4,9 +4,9 @@
 #include <math.h>
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. */
-static const rs_weighting weighting = {.user_exponent = 0.3};
-#define SHRINKAGE 20
-#define ASYMMETRY 0.8
+static const rs_weighting weighting = {.user_exponent = 0.7};
+#define SHRINKAGE 10
+#define ASYMMETRY 0.7
 enum { TOP_K = 300, TEXTBOOK_TOP_K = 100 };
 
 static recsys_status settle(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
