@@ -34,7 +34,8 @@ typedef struct recsys_evaluation recsys_evaluation;
  *  @param filter The items that the lists may hold; may be NULL.
  *  @param options See recsys_evaluate_options(). The progress callback counts users.
  *  @param[out] out The result, to be freed with recsys_evaluation_free().
- *  @return ::RECSYS_ERROR_DATA if no user has a relevant test entry. */
+ *  @return ::RECSYS_ERROR_DATA if no user has a relevant test entry, or if all are in the histories and so can be in no
+ *          list. */
 RECSYS_API recsys_status recsys_evaluate(recsys_predictor *predictor, const recsys_urm *test,
                                          const recsys_filter *filter, const recsys_options *options,
                                          recsys_evaluation **out);

@@ -232,10 +232,11 @@ static recsys_status next_batch(list_stream *stream, struct ArrowArray *out)
 /* Arrow's callbacks return an errno. Bindings decode the message as UTF-8, which a quoted id may not be. */
 static int note_failure(list_stream *stream, recsys_status status)
 {
-    rs_format(stream->message, sizeof stream->message, "%s", recsys_last_error());
-    for (char *at = is_utf8(rs_span_of(stream->message)) ? "" : stream->message; *at; at++)
-        if ((uint8_t)*at >= 0x80)
-            *at = '?';
+    const int length = rs_format(stream->message, sizeof stream->message, "%s", recsys_last_error());
+    const bool is_valid = is_utf8(rs_span_of(stream->message));
+    for (int k = 0; k < length && !is_valid; k++)
+        if ((uint8_t)stream->message[k] >= 0x80)
+            stream->message[k] = '?';
     return stream->error = status == RECSYS_ERROR_MEMORY ? ENOMEM : EINVAL;
 }
 

@@ -81,7 +81,7 @@ recsys_status rs_table_next(rs_table *table)
     *batch = table->given;
     batch->offset += batch->length - table->n_ahead;
     batch->length = rs_min(table->n_ahead, MAX_BATCH);
-    for (int32_t k = 0; k < table->n_columns && batch->length > 0; k++)
+    for (int32_t k = 0; batch->release && k < table->n_columns; k++)
         RS_TRY(rs_column_attach(&table->columns[k], batch, batch->children[k]));
     return rs_watch_report(&(rs_watch){table->run, table->n_before + table->n_ahead}, table->n_before, NAN);
 }

@@ -3,6 +3,7 @@
 #include "core/watch.h"
 #include "evaluate/auc.h"
 #include "evaluate/hits.h"
+#include "predict/filter.h"
 #include "predict/stream.h"
 
 #include <math.h>
@@ -75,6 +76,16 @@ static recsys_status rank_users(ranker *job, recsys_evaluation *evaluation)
     return RECSYS_OK;
 }
 
+/* Histories that hold the whole test part would give every model 0. */
+static recsys_status check_listable(const ranker *job, const int64_t *counts)
+{
+    if (counts[RECSYS_COUNT_SEEN_ENTRIES] < counts[RECSYS_COUNT_ENTRIES] || job->settings.seen_entries == RS_EXCLUDE ||
+        (job->filter && job->filter->includes_seen))
+        return RECSYS_OK;
+    return rs_fail(RECSYS_ERROR_DATA, "every test entry is in its user's history, so no list can hold any: give the "
+                                      "predictor only the training part, or pass a filter that includes seen items");
+}
+
 /* `candidates` may be NULL, for the whole catalogue. */
 static recsys_status evaluate(recsys_predictor *predictor, const recsys_urm *test, const recsys_urm *candidates,
                               const recsys_filter *filter, const recsys_options *options, recsys_evaluation **out)
@@ -88,8 +99,8 @@ static recsys_status evaluate(recsys_predictor *predictor, const recsys_urm *tes
     recsys_evaluation *evaluation = NULL;
     RS_TRY(rs_evaluation_new(&known, test, &job.settings, &evaluation));
 
-    recsys_status status = RECSYS_OK;
-    if (candidates)
+    recsys_status status = check_listable(&job, evaluation->held_out.counts);
+    if (status == RECSYS_OK && candidates)
         status = rs_held_out_with_candidates(&evaluation->held_out, &known, test, candidates, &job.candidates);
     if (status == RECSYS_OK)
         status = rank_users(&job, evaluation);

@@ -23,26 +23,27 @@ rs_entry_label rs_urm_label(const recsys_urm *urm, int32_t user, int32_t item)
     return label;
 }
 
-/* The number below `bound` that `id` spells as an index is printed, or -1. */
-static int64_t spelt_index(const char *id, int32_t bound)
+/* The number up to `most` that `id` spells as an index is printed, or -1. */
+static int64_t spelt_index(const char *id, int32_t most)
 {
     int64_t number = 0;
     if (id[0] == '0' && id[1])
         return -1;
-    for (; *id >= '0' && *id <= '9' && number < bound; id++)
+    for (; *id >= '0' && *id <= '9' && number <= most; id++)
         number = 10 * number + (*id - '0');
-    return *id || number >= bound ? -1 : number;
+    return *id || number > most ? -1 : number;
 }
 
-/* Where the ids are the numbers below their count, the first that is not at its own position. Otherwise -1. */
+/* Where the ids count themselves, from 0 or from 1, the first that is not at its own position. Otherwise -1. */
 static int32_t first_shuffled(const rs_ids *ids)
 {
+    const int32_t base = rs_ids_find(ids, "0") < 0, count = rs_ids_count(ids);
     int32_t first = -1;
-    for (int32_t k = rs_ids_count(ids) - 1; k >= 0; k--) {
-        const int64_t number = spelt_index(rs_ids_name(ids, k), rs_ids_count(ids));
+    for (int32_t k = count - 1; k >= 0; k--) {
+        const int64_t number = spelt_index(rs_ids_name(ids, k), count - 1 + base);
         if (number < 0)
             return -1;
-        first = number == k ? first : k;
+        first = number == k + base ? first : k;
     }
     return first;
 }

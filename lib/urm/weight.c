@@ -115,9 +115,30 @@ recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *opt
     return rs_urm_finish(weighted, status, out);
 }
 
-static recsys_status decay_events(recsys_urm *urm, double half_life, double present)
+/* A return is as old as what it takes back, or else it would outweigh it. So where events add up, those against their
+ * entry's sign become 0, and the others share the entry's value. */
+static void net_out(const rs_csr *entries, const rs_csr *events)
+{
+    for (int32_t user = 0; user < entries->n_rows; user++) {
+        int64_t end = events->offsets[user];
+        for (int64_t entry = entries->offsets[user]; entry < entries->offsets[user + 1]; entry++) {
+            const int64_t first = end;
+            const double net = rs_csr_value(entries, entry);
+            double gross = 0;
+            for (; end < events->offsets[user + 1] && events->columns[end] == entries->columns[entry]; end++)
+                gross += events->values[end] * net > 0 ? events->values[end] : 0;
+            for (int64_t k = first; k < end; k++)
+                events->values[k] = events->values[k] * net > 0 ? (float)(events->values[k] * (net / gross)) : 0;
+        }
+    }
+}
+
+/* `urm` has the events of `source`, unmerged. */
+static recsys_status decay_events(const recsys_urm *source, recsys_urm *urm, double half_life, double present)
 {
     RS_TRY(rs_urm_spell_out_values(urm));
+    if (urm->duplicates == RS_DUPLICATES_SUM)
+        net_out(&source->ratings, &urm->ratings);
     float *values = urm->ratings.values;
     for (int64_t k = 0; k < rs_csr_n_entries(&urm->ratings); k++) {
         const float decayed = values[k] * (float)rs_decay(urm->times[k], present, half_life);
@@ -140,7 +161,7 @@ recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, doubl
     RS_TRY(rs_urm_require_times(urm, "recsys_urm_decay"));
     recsys_urm *decayed = NULL;
     RS_TRY(rs_urm_unmerge(urm, NULL, &decayed));
-    return rs_urm_finish(decayed, decay_events(decayed, half_life, present), out);
+    return rs_urm_finish(decayed, decay_events(urm, decayed, half_life, present), out);
 }
 
 recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out)

@@ -65,7 +65,7 @@ TEST(preparing_works_on_events)
     assert_ok(recsys_urm_keep_period(urm, 0, 4, &result));
     assert_entries(result, "bob:mug=2@3 ann:mug=12@1 ann:tray=2@1");
     assert_ok(recsys_urm_decay(urm, 1, &result));
-    assert_entries(result, "bob:mug=6.5@5 ann:mug=0.25@4 ann:tray=0.125@1");
+    assert_entries(result, "bob:mug=6.5@5 ann:mug=0.6875@4 ann:tray=0.125@1");
     assert_ok(recsys_urm_binarize(urm, 7, &result));
     assert_events(result, "bob:mug=1 bob:mug=1 ann:mug=1");
     assert_ok(recsys_urm_keep_core(urm, 2, 1, &result));
@@ -225,12 +225,12 @@ TEST(splitting_by_time_equals_cutting_the_rows_by_hand)
             const int64_t time = rs_random_below(&random, n_times);
             add_row(&all, user, item, value, (double)time);
             add_row(&sides[time >= cutoff], user, item, value, (double)time);
-            add_row(&batches[2 * k >= n_rows], user, item, value, (double)time);
+            add_row(&batches[k >= n_rows / 2], user, item, value, (double)time);
         }
         recsys_urm *old = build(&batches[0], rule), *news = build(&batches[1], rule), *joined = NULL;
         assert_ok(recsys_urm_append(old, news, NULL, &joined));
         recsys_urm *wholes[] = {build(&all, rule), reloaded(build(&all, rule)), joined};
-        for (int32_t k = 0; k < RS_COUNT(wholes); k++) {
+        for (int32_t k = 0; k < 3; k++) {
             recsys_urm *train = NULL, *test = NULL, *period = NULL;
             assert_ok(recsys_urm_split(wholes[k], with("method=time cutoff=%d", (int)cutoff), &train, &test));
             assert_ok(recsys_urm_keep_period(wholes[k], (double)cutoff, INFINITY, &period));

@@ -19,12 +19,14 @@ TEST(ids_that_are_shuffled_positions_are_not_matched_by_position)
         recsys_urm_from_triplets(2, 3, 3, (int32_t[]){0, 1, 1}, (int32_t[]){2, 0, 1}, NULL, NULL, NULL, &nameless));
     recsys_urm *shuffled = urm_from_text("user,item\n0,2\n1,0\n1,1", "");
     recsys_urm *in_order = urm_from_text("user,item\n0,0\n0,1\n1,2", "");
-    recsys_urm *named = urm_from_text("user,item\n0,3\n0,1\n1,2", "");
+    recsys_urm *named = urm_from_text("user,item\n0,4\n0,1\n1,2", "");
+    recsys_urm *from_one = urm_from_text("user,item\n1,3\n1,1\n2,2", "");
     recsys_slim *model = NULL;
     recsys_predictor *predictor = NULL;
     recsys_evaluation *evaluation = NULL;
     assert_ok(recsys_slim_fit(nameless, NULL, &model));
     assert_fails(recsys_predictor_from_slim(model, shuffled, NULL, &predictor), RECSYS_ERROR_ARGUMENT, "either way");
+    assert_fails(recsys_predictor_from_slim(model, from_one, NULL, &predictor), RECSYS_ERROR_ARGUMENT, "either way");
     assert_ok(recsys_predictor_from_slim(model, nameless, NULL, &predictor));
     assert_fails(recsys_evaluate(predictor, shuffled, NULL, NULL, &evaluation), RECSYS_ERROR_ARGUMENT, "either way");
     assert_fails(recsys_urm_append(nameless, shuffled, NULL, &joined), RECSYS_ERROR_ARGUMENT,
@@ -33,11 +35,11 @@ TEST(ids_that_are_shuffled_positions_are_not_matched_by_position)
     assert_ok(recsys_urm_append(nameless, in_order, NULL, &joined));
     assert_entries(joined, "0:0=1 0:1=1 0:2=1 1:0=1 1:1=1 1:2=1");
     assert_ok(recsys_urm_append(named, nameless, NULL, &joined));
-    assert_entries(joined, "0:3=1 0:1=1 0:2=1 1:3=1 1:1=1 1:2=1");
+    assert_entries(joined, "0:4=1 0:1=1 0:2=1 1:4=1 1:1=1 1:2=1");
     recsys_predictor_free(predictor);
     recsys_slim_free(model);
-    recsys_urm *all[] = {nameless, shuffled, in_order, named};
-    for (int k = 0; k < 4; k++)
+    recsys_urm *all[] = {nameless, shuffled, in_order, named, from_one};
+    for (int k = 0; k < 5; k++)
         recsys_urm_free(all[k]);
 }
 
@@ -108,6 +110,7 @@ TEST(a_repeat_counts_unless_it_is_excluded)
     check_recall(result, 1, 1);
     assert_fails(recsys_evaluate(predictor, train, NULL, with("seen_entries=exclude"), &result), RECSYS_ERROR_DATA,
                  "6 are in their users'");
+    assert_fails(recsys_evaluate(predictor, train, NULL, NULL, &result), RECSYS_ERROR_DATA, "no list can hold any");
     assert_fails(recsys_evaluate_lists(train, test, 2, (int32_t[]){2, 2, 0, 1, 0, 1}, NULL, &result),
                  RECSYS_ERROR_ARGUMENT, "user \"1\" holds item \"12\" twice");
     recsys_filter_free(with_seen);
