@@ -21,16 +21,3 @@ recsys_status rs_claim_memory(rs_run *run, rs_memory_need need)
     run->memory_held += need.shared + run->threads * need.per_thread;
     return RECSYS_OK;
 }
-
-double rs_memory_budget(int64_t limit)
-{
-    return limit < 0 ? rs_cgroup_memory("") : (double)limit;
-}
-
-recsys_status rs_require_memory(double needed, double budget, const char *work, const char *advice)
-{
-    if (needed <= budget)
-        return RECSYS_OK;
-    return rs_fail(RECSYS_ERROR_MEMORY, "%s needs %.3g GB of memory, and may use %.3g GB: %s", work, needed / 1e9,
-                   budget / 1e9, advice);
-}

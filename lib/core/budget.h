@@ -18,8 +18,4 @@ double rs_memory_left(const rs_run *run);
 /* Lowers run->threads until the work fits, and counts it as held. Fails, with what one thread needs, if it cannot. */
 recsys_status rs_claim_memory(rs_run *run, rs_memory_need need);
 
-/* Superseded by the above. */
-double rs_memory_budget(int64_t limit);
-recsys_status rs_require_memory(double needed, double budget, const char *work, const char *advice);
-
 #endif

@@ -40,7 +40,4 @@ typedef struct {
 /* Follows rs_options_read, or starts from a zeroed run: settles what is "auto" and takes the callback. */
 recsys_status rs_run_prepare(rs_run *run, const recsys_options *options);
 
-/* Superseded by rs_watch_report. */
-recsys_status rs_run_report(const rs_run *run, int64_t done, int64_t total, double objective, bool *stop);
-
 #endif

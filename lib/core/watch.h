@@ -36,11 +36,4 @@ recsys_status rs_watch_report(rs_watch *watch, int64_t done, double objective);
 /* Reports that all is done. Only a cancel ends the work that follows, such as putting the result together. */
 recsys_status rs_watch_finish(rs_watch *watch, double objective);
 
-/* Superseded by rs_watch. */
-typedef struct {
-    const rs_run *run;
-    int64_t done, total;
-    bool *stop;
-} rs_checkpoint;
-
 #endif

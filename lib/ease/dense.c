@@ -4,8 +4,7 @@
 #include "core/budget.h"
 #include "core/format.h"
 #include "ease/elimination.h"
-#include "kernels/prune.h"
-#include "sparse/collector.h"
+#include "sparse/targets.h"
 
 #include <math.h>
 
@@ -17,7 +16,8 @@ typedef struct {
     float *inverse;
     float *scales;  /* -1 / P_jj */
     int32_t *items; /* n for each worker */
-    rs_collector *collector;
+    double objective;
+    rs_targets targets;
 } closed_form;
 
 static bool keeps_all(const closed_form *fit)
@@ -57,10 +57,10 @@ static recsys_status keep_all(closed_form *fit, rs_csr *out)
         }
         out->offsets[row + 1] = count;
     }
-    return RECSYS_OK;
+    return rs_watch_finish(&fit->watch, fit->objective);
 }
 
-static recsys_status prune_target(void *context, int64_t target, int32_t worker)
+static recsys_status keep_target(void *context, int64_t target, int32_t worker)
 {
     closed_form *fit = context;
     RS_TRY(rs_watch_work(&fit->watch, worker, fit->n));
@@ -69,21 +69,24 @@ static recsys_status prune_target(void *context, int64_t target, int32_t worker)
     for (int32_t item = 0; item < fit->n; item++) {
         items[item] = item;
         weights[item] *= fit->scales[target];
-        weights[item] *= fit->problem->source_scales ? fit->problem->source_scales[item] : 1;
     }
     weights[target] = 0;
-    const int32_t count =
-        rs_prune_kernels_for(fit->run.simd)->keep_largest(items, weights, fit->n, fit->problem->top_k);
-    return rs_collector_put(fit->collector, worker, (int32_t)target, count, items, weights);
+    return rs_keep_weights(&fit->targets, 0, worker, (int32_t)target, fit->n, items, weights);
+}
+
+static recsys_status tell_objective(void *context, double *objective)
+{
+    *objective = ((closed_form *)context)->objective;
+    return RECSYS_OK;
 }
 
 static recsys_status keep_top_k(closed_form *fit, rs_csr *out)
 {
-    const int32_t n_workers = rs_workers(fit->run.threads, fit->n);
-    RS_TRY(RS_ALLOC(fit->items, (int64_t)n_workers * fit->n));
-    RS_TRY(rs_collector_new(fit->n, n_workers, &fit->collector));
-    RS_TRY(rs_parallel_for(n_workers, fit->n, prune_target, fit));
-    return rs_collector_to_csr(fit->collector, &fit->watch, out);
+    fit->targets =
+        (rs_targets){&fit->watch, fit->n,      fit->problem->top_k, 1,   rs_workers(fit->run.threads, fit->n),
+                     fit->n,      keep_target, tell_objective,      fit, .source_scales = fit->problem->source_scales};
+    RS_TRY(RS_ALLOC(fit->items, (int64_t)fit->targets.n_workers * fit->n));
+    return rs_solve_targets(&fit->targets, out);
 }
 
 static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *report)
@@ -91,19 +94,17 @@ static recsys_status run_fit(closed_form *fit, rs_csr *weights, rs_ease_report *
     RS_TRY(claim_memory(fit));
     RS_TRY(RS_ALLOC(fit->inverse, (int64_t)fit->n * fit->n));
     RS_TRY(RS_ALLOC(fit->scales, fit->n));
-    *report = (rs_ease_report){0};
-    RS_TRY(rs_invert_gram(fit->problem, &fit->watch, fit->inverse, &report->objective));
+    RS_TRY(rs_invert_gram(fit->problem, &fit->watch, fit->inverse, &fit->objective));
+    *report = (rs_ease_report){fit->objective};
     for (int64_t item = 0; item < fit->n; item++)
         fit->scales[item] = -1 / fit->inverse[item * fit->n + item];
-    RS_TRY(keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights));
-    return rs_watch_finish(&fit->watch, report->objective);
+    return keeps_all(fit) ? keep_all(fit, weights) : keep_top_k(fit, weights);
 }
 
 recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                 rs_ease_report *report)
 {
     closed_form fit = {.problem = problem, .run = *run, .n = problem->ratings.by_item->n_rows};
-    fit.run.memory_limit = problem->memory_limit; /* Superseded */
     fit.watch = (rs_watch){&fit.run, fit.n};
     *weights = (rs_csr){0};
     const recsys_status status = run_fit(&fit, weights, report);
@@ -112,6 +113,5 @@ recsys_status rs_ease_fit_dense(const rs_ease_problem *problem, const rs_run *ru
     rs_free(fit.inverse);
     rs_free(fit.scales);
     rs_free(fit.items);
-    rs_collector_free(fit.collector);
     return status;
 }

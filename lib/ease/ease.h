@@ -13,9 +13,8 @@
 typedef struct {
     rs_gram ratings; /* with the users' weights w */
     double l2;
-    int32_t top_k;        /* weights kept for each target; 0 keeps all */
-    int64_t memory_limit; /* in bytes; negative for what the machine has */
-    double tolerance;     /* these two are for the sparse solver */
+    int32_t top_k;    /* weights kept for each target; 0 keeps all */
+    double tolerance; /* these two are for the sparse solver */
     int32_t max_iterations;
     const float *l2_scales;     /* l2_i / l2; NULL: all 1 */
     const float *source_scales; /* as in rs_targets */

@@ -14,7 +14,7 @@
 #include <math.h>
 
 /* A band is a few strips of rows: wider ones run faster, but threads need many. */
-enum { BLOCK = 128, STRIP = 96, ENOUGH_BANDS = 16, MOST_STRIPS = 6 };
+enum { BLOCK = 128, STRIP = 96, ENOUGH_BANDS = 16, MOST_STRIPS = 6, TILE = 32 };
 
 typedef struct {
     rs_watch *watch;
@@ -175,6 +175,30 @@ recsys_status rs_eliminate(rs_matrix matrix, int32_t n, rs_watch *watch, int32_t
     rs_free(job.pivots.cells);
     rs_free(job.solved.cells);
     return status;
+}
+
+typedef struct {
+    rs_matrix negated;
+    int64_t n;
+    rs_watch *watch;
+    float *inverse;
+} mirror;
+
+/* Copies a band of the lower triangle to both triangles of the result. */
+static recsys_status mirror_rows(void *context, int64_t tile, int32_t worker)
+{
+    const mirror job = *(mirror *)context;
+    const int64_t end = rs_min(job.n, (tile + 1) * TILE);
+    for (int64_t column = 0; column < end; column++)
+        for (int64_t row = rs_max(column, tile * TILE); row < end; row++)
+            job.inverse[column * job.n + row] = job.inverse[row * job.n + column] =
+                (float)-rs_matrix_get(job.negated, row, column);
+    return rs_watch_work(job.watch, worker, TILE * end);
+}
+
+recsys_status rs_write_inverse(rs_matrix negated, int32_t n, rs_watch *watch, float *inverse)
+{
+    return rs_parallel_for(watch->run->threads, rs_blocks(n, TILE), mirror_rows, &(mirror){negated, n, watch, inverse});
 }
 
 double rs_elimination_bytes(int32_t n)

@@ -31,7 +31,10 @@ static inline void rs_matrix_set(rs_matrix matrix, int64_t row, int64_t column, 
  * first row that follows from those above it. */
 recsys_status rs_eliminate(rs_matrix matrix, int32_t n, rs_watch *watch, int32_t *dependent);
 
-/* The memory that it takes besides the matrix. */
+/* Follows rs_eliminate, and writes the whole inverse to n x n floats, which may be the matrix itself. */
+recsys_status rs_write_inverse(rs_matrix negated, int32_t n, rs_watch *watch, float *inverse);
+
+/* The memory that eliminating takes besides the matrix. */
 double rs_elimination_bytes(int32_t n);
 
 #endif

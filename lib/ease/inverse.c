@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE = 32 };
+enum { ROWS_FOR_A_THREAD = 32 };
 
 /* A_jj P_jj says how far the other items explain item j, and rounding errors grow by about that factor. It is at most
  * A_jj / l2_j. Up to these bounds the weights keep about four digits. */
@@ -48,12 +48,11 @@ static recsys_status fill_row(void *context, int64_t row, int32_t worker)
     return rs_watch_done(job->watch, worker, 0);
 }
 
-static recsys_status singular(const inversion *job, int32_t item)
+static recsys_status singular(const inversion *job)
 {
     return rs_fail(RECSYS_ERROR_NUMERIC,
-                   "the ratings of item %d follow from those of others, so l2=%g has no closed "
-                   "form: raise l2",
-                   item, job->problem->l2);
+                   "one item's ratings follow from those of others, so l2=%g has no closed form: raise l2",
+                   job->problem->l2);
 }
 
 static rs_matrix working_matrix(const inversion *job)
@@ -65,7 +64,7 @@ static recsys_status invert(const inversion *job)
 {
     int32_t dependent = 0;
     const recsys_status status = rs_eliminate(working_matrix(job), job->n, job->watch, &dependent);
-    return status == RECSYS_ERROR_NUMERIC ? singular(job, dependent) : status;
+    return status == RECSYS_ERROR_NUMERIC ? singular(job) : status;
 }
 
 static recsys_status add_minima(const inversion *job, double *objective)
@@ -76,37 +75,23 @@ static recsys_status add_minima(const inversion *job, double *objective)
         const double l2 = rs_ease_penalty(job->problem, item);
         const double inverse = -rs_matrix_get(working_matrix(job), item, item);
         if (square > 0 && !((square + l2) * inverse < max_double_growth && isnormal((float)inverse)))
-            return singular(job, item);
+            return singular(job);
         *objective += fmin(square, fmax(0, 1 / inverse - l2)) / 2;
     }
     return RECSYS_OK;
-}
-
-/* Copies a band of the lower triangle to both triangles of the result. */
-static recsys_status mirror_rows(void *context, int64_t tile, int32_t worker)
-{
-    const inversion *job = context;
-    const rs_matrix negated = working_matrix(job);
-    const int64_t n = job->n;
-    const int64_t end = rs_min(n, (tile + 1) * TILE);
-    for (int64_t column = 0; column < end; column++)
-        for (int64_t row = rs_max(column, tile * TILE); row < end; row++)
-            job->singles[column * n + row] = job->singles[row * n + column] =
-                (float)-rs_matrix_get(negated, row, column);
-    return rs_watch_work(job->watch, worker, TILE * end);
 }
 
 static recsys_status run_inversion(inversion *job, double *objective)
 {
     if (rs_inverse_needs_doubles(job->problem))
         RS_TRY(RS_ALLOC(job->doubles, (int64_t)job->n * job->n));
-    const int32_t n_workers = rs_workers(job->watch->run->threads, rs_blocks(job->n, TILE));
+    const int32_t n_workers = rs_workers(job->watch->run->threads, rs_blocks(job->n, ROWS_FOR_A_THREAD));
     RS_TRY(RS_ALLOC(job->scratch, (int64_t)n_workers * job->n));
     RS_TRY(rs_watched_for(job->watch, n_workers, job->n, fill_row, job));
     RS_TRY(invert(job));
     RS_TRY(add_minima(job, objective));
     RS_TRY(rs_watch_finish(job->watch, *objective));
-    return rs_parallel_for(n_workers, rs_blocks(job->n, TILE), mirror_rows, job);
+    return rs_write_inverse(working_matrix(job), job->n, job->watch, job->singles);
 }
 
 recsys_status rs_invert_gram(const rs_ease_problem *problem, rs_watch *watch, float *inverse, double *objective)

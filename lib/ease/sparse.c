@@ -6,10 +6,9 @@
 #include "core/budget.h"
 #include "core/format.h"
 #include "ease/pruned_gram.h"
-#include "kernels/prune.h"
 #include "kernels/ridge.h"
 #include "sparse/cholesky.h"
-#include "sparse/collector.h"
+#include "sparse/targets.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,8 +18,9 @@ enum { GROUP_SIZE = 16 };
 /* A group's neighbourhood has room for this many items for each weight that a target keeps. */
 enum { DEFAULT_TOP_K = 1000, ITEMS_PER_WEIGHT = 4 };
 
-/* A weight is held twice while the model is put together. A factor's entry is held by CHOLMOD and by us. */
-enum { BYTES_PER_WEIGHT = 16, BYTES_PER_FACTOR_ENTRY = 24, BYTES_PER_ITEM = 512 };
+/* A weight is held twice, with some room to spare, while the model is put together. A factor's entry is held by CHOLMOD
+ * and by us. */
+enum { BYTES_PER_WEIGHT = 17, BYTES_PER_FACTOR_ENTRY = 24, BYTES_PER_ITEM = 512 };
 
 typedef struct {
     _Alignas(RS_CACHE_LINE) rs_neighbourhood near;
@@ -42,7 +42,8 @@ typedef struct {
     rs_grouping *grouping;
     workspace *workspaces;
     double *gains; /* of each panel, under its first target */
-    rs_collector *collector;
+    rs_ease_report report;
+    rs_targets targets;
     rs_watch watch;
 } sparse_fit;
 
@@ -65,8 +66,9 @@ static recsys_status claim_memory(sparse_fit *fit)
     const rs_csr *ratings = fit->problem->ratings.by_user;
     const double top_k = fit->problem->top_k > 0 ? fmin(fit->problem->top_k, fit->n) : fit->n;
     const double factor_entries = (double)rs_pruned_factor_limit(ratings);
-    const double shared = fit->n * (BYTES_PER_WEIGHT * top_k + BYTES_PER_ITEM) +
-                          factor_entries * BYTES_PER_FACTOR_ENTRY + 12.0 * (double)rs_csr_n_entries(ratings);
+    const double shared = rs_collector_bytes(fit->n, fit->run.threads, fit->n * top_k) +
+                          (double)fit->n * BYTES_PER_ITEM + factor_entries * BYTES_PER_FACTOR_ENTRY +
+                          12.0 * (double)rs_csr_n_entries(ratings);
     const double vectors = (double)RS_RIDGE_ARRAYS * neighbourhood_size(fit) + ratings->n_rows;
     const double each = vectors * RS_RIDGE_MAX_LANES * sizeof(float) + 8 * factor_entries + 32.0 * fit->n;
     char work[96];
@@ -77,16 +79,12 @@ static recsys_status claim_memory(sparse_fit *fit)
 static recsys_status keep_column(const sparse_fit *fit, int32_t worker, int32_t target, float *weights)
 {
     const workspace *space = &fit->workspaces[worker];
-    int32_t count = space->near.factor.n_rows;
-    memcpy(space->items, space->near.items, (size_t)count * sizeof *space->items);
-    for (int32_t k = 0; fit->problem->source_scales && k < count; k++)
-        weights[k] *= fit->problem->source_scales[space->items[k]];
-    count = rs_prune_kernels_for(fit->run.simd)->keep_largest(space->items, weights, count, fit->problem->top_k);
+    const int32_t count = space->near.factor.n_rows;
     for (int32_t k = 0; k < count; k++)
         if (!isfinite(weights[k]))
-            return rs_fail(RECSYS_ERROR_NUMERIC, "the weights of item %d overflow: raise l2=%g", target,
-                           fit->problem->l2);
-    return rs_collector_put(fit->collector, worker, target, count, space->items, weights);
+            return rs_fail(RECSYS_ERROR_NUMERIC, "the weights overflow: raise l2=%g", fit->problem->l2);
+    memcpy(space->items, space->near.items, (size_t)count * sizeof *space->items);
+    return rs_keep_weights(&fit->targets, 0, worker, target, count, space->items, weights);
 }
 
 static recsys_status fit_panel(sparse_fit *fit, int32_t worker, const int32_t *targets, int32_t count)
@@ -162,11 +160,12 @@ static recsys_status prepare(sparse_fit *fit)
         RS_TRY(RS_ALLOC(space->work, lanes * RS_RIDGE_ARRAYS * fit->pool.max_items));
         RS_TRY(RS_ALLOC(space->items, fit->pool.max_items));
     }
-    return rs_collector_new(fit->n, fit->run.threads, &fit->collector);
+    return RECSYS_OK;
 }
 
-static rs_ease_report add_up(const sparse_fit *fit)
+static recsys_status add_up(void *context, double *objective)
 {
+    sparse_fit *fit = context;
     rs_ease_report report = {0};
     for (int32_t target = 0; target < fit->n; target++)
         report.objective += rs_gram_weighted_diagonal(&fit->problem->ratings, target) / 2 - fit->gains[target];
@@ -175,29 +174,38 @@ static rs_ease_report add_up(const sparse_fit *fit)
         report.steps = (int32_t)rs_max(report.steps, space->steps);
         report.n_unconverged += space->n_unconverged;
     }
-    return report;
+    fit->report = report;
+    *objective = report.objective;
+    return RECSYS_OK;
 }
 
-static recsys_status run_fit(sparse_fit *fit, rs_csr *weights, rs_ease_report *report)
+static recsys_status run_fit(sparse_fit *fit, rs_csr *weights)
 {
     const int64_t n_groups = rs_blocks(fit->n, GROUP_SIZE);
     fit->run.threads = rs_workers(fit->run.threads, n_groups);
-    fit->run.memory_limit = fit->problem->memory_limit; /* Superseded */
     RS_TRY(claim_memory(fit));
     RS_TRY(rs_require_cholmod());
     RS_TRY(prepare(fit));
     fit->watch = (rs_watch){&fit->run, fit->n};
-    RS_TRY(rs_watched_for(&fit->watch, fit->run.threads, n_groups, fit_next_group, fit));
-    *report = add_up(fit);
-    RS_TRY(rs_watch_finish(&fit->watch, report->objective));
-    return rs_collector_to_csr(fit->collector, &fit->watch, weights);
+    fit->targets = (rs_targets){&fit->watch,
+                                fit->n,
+                                fit->problem->top_k,
+                                1,
+                                fit->run.threads,
+                                n_groups,
+                                fit_next_group,
+                                add_up,
+                                fit,
+                                .source_scales = fit->problem->source_scales};
+    return rs_solve_targets(&fit->targets, weights);
 }
 
 recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *run, rs_csr *weights,
                                  rs_ease_report *report)
 {
     sparse_fit fit = {problem, *run, rs_ridge_kernels_for(run->simd), .n = problem->ratings.by_item->n_rows};
-    const recsys_status status = run_fit(&fit, weights, report);
+    const recsys_status status = run_fit(&fit, weights);
+    *report = fit.report;
     for (int32_t worker = 0; fit.workspaces && worker < fit.run.threads; worker++) {
         rs_neighbourhood_free(&fit.workspaces[worker].near);
         rs_free(fit.workspaces[worker].scores);
@@ -212,6 +220,5 @@ recsys_status rs_ease_fit_sparse(const rs_ease_problem *problem, const rs_run *r
     rs_free(problem->ratings.user_weights ? fit.weighted.values : NULL);
     rs_csr_free(&fit.factor);
     rs_grouping_free(fit.grouping);
-    rs_collector_free(fit.collector);
     return status;
 }

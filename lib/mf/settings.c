@@ -173,7 +173,8 @@ recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_op
         RS_TRY(rs_summarise_ratings(&ratings->ratings, &given));
         RS_TRY(refuse_to_guess(options, &given));
     }
-    return rs_treat_for_fit(ratings, options, out->feedback == RS_FEEDBACK_EXPLICIT, &out->common.treatment, treated);
+    return rs_treat_for_fit(ratings, options, out->feedback == RS_FEEDBACK_EXPLICIT, &out->common.treatment, &out->run,
+                            treated);
 }
 
 recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings)

@@ -64,7 +64,7 @@ bool rs_is_textbook(const recsys_options *options);
 /* Settles the treatment that was read from `options`, and gives the ratings to fit, for the caller to free. A model of
  * ratings takes them raw, but refuses one that is far off their scale. O(entries). */
 recsys_status rs_treat_for_fit(const recsys_urm *ratings, const recsys_options *options, bool predicts_ratings,
-                               rs_treatment *treatment, recsys_urm **out);
+                               rs_treatment *treatment, rs_run *run, recsys_urm **out);
 
 /* For a search, before it adds penalties of its own to the caller's options: keeps the fit from turning textbook. */
 recsys_status rs_keep_treatment(const rs_algorithm *algorithm, recsys_options *options);

@@ -38,8 +38,16 @@ static recsys_status refuse_outliers(const recsys_urm *urm)
     return RECSYS_OK;
 }
 
+static double bytes_of(rs_events events)
+{
+    const double each = (events.times ? sizeof *events.times : 0) + (events.places ? sizeof *events.places : 0);
+    return events.rows.offsets
+               ? rs_csr_bytes(rs_csr_size_of(&events.rows)) + each * (double)rs_csr_n_entries(&events.rows)
+               : 0;
+}
+
 recsys_status rs_treat_for_fit(const recsys_urm *ratings, const recsys_options *options, bool predicts_ratings,
-                               rs_treatment *treatment, recsys_urm **out)
+                               rs_treatment *treatment, rs_run *run, recsys_urm **out)
 {
     if (stays_raw(options))
         treatment->values = RS_VALUES_RAW;
@@ -50,7 +58,11 @@ recsys_status rs_treat_for_fit(const recsys_urm *ratings, const recsys_options *
     if (predicts_ratings && treatment->values != RS_VALUES_RAW)
         return rs_options_refuse(options, "values", "a model of ratings, unless it is raw");
     RS_TRY(rs_treatment_settle(treatment, ratings));
-    return rs_urm_treat(ratings, treatment, out);
+    RS_TRY(rs_urm_treat(ratings, treatment, out));
+    if (*out != ratings)
+        run->memory_held +=
+            bytes_of((rs_events){(*out)->ratings, (*out)->times, (*out)->events.places}) + bytes_of((*out)->events);
+    return RECSYS_OK;
 }
 
 recsys_status rs_keep_treatment(const rs_algorithm *algorithm, recsys_options *options)

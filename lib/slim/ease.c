@@ -2,6 +2,7 @@
 #include "slim/defaults.h"
 #include "slim/settings.h"
 
+#include "core/budget.h"
 #include "ease/ease.h"
 
 #include <math.h>
@@ -36,18 +37,19 @@ static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settin
                            rs_elasticnet_report *out)
 {
     rs_csr by_item = {0};
-    RS_TRY(rs_watched_transpose(&(rs_watch){&settings->run, ratings->n_columns}, ratings, &by_item));
+    rs_run run = settings->run;
+    RS_TRY(rs_claim_memory(&run,
+                           (rs_memory_need){rs_csr_transpose_bytes(rs_csr_size_of(ratings), run.threads), 0, "EASE"}));
+    RS_TRY(rs_watched_transpose(&(rs_watch){&run, ratings->n_columns}, ratings, &by_item));
     const rs_ease_problem problem = {.ratings = {ratings, &by_item, settings->weighted.user_weights},
                                      .l2 = settings->l2,
                                      .top_k = settings->top_k,
-                                     .memory_limit = settings->run.memory_limit,
                                      .tolerance = settings->tolerance,
                                      .max_iterations = settings->max_iterations,
                                      .l2_scales = settings->weighted.l2_scales,
                                      .source_scales = settings->weighted.source_scales};
     rs_ease_report report = {0};
-    const recsys_status status =
-        (is_dense ? rs_ease_fit_dense : rs_ease_fit_sparse)(&problem, &settings->run, weights, &report);
+    const recsys_status status = (is_dense ? rs_ease_fit_dense : rs_ease_fit_sparse)(&problem, &run, weights, &report);
     *out = (rs_elasticnet_report){report.objective, report.steps, report.n_unconverged};
     rs_csr_free(&by_item);
     return status;

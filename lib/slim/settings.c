@@ -168,7 +168,7 @@ recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_
     if (out->similarity.kind == RS_PEARSON && out->common.treatment.values == RS_VALUES_AUTO)
         out->common.treatment.values = RS_VALUES_CAPPED; /* binary values have no correlation */
     const bool predicts_ratings = out->loss == RS_LOSS_OBSERVED || out->algorithm->fits_only_ratings;
-    RS_TRY(rs_treat_for_fit(ratings, options, predicts_ratings, &out->common.treatment, &out->treated));
+    RS_TRY(rs_treat_for_fit(ratings, options, predicts_ratings, &out->common.treatment, &out->run, &out->treated));
     RS_TRY(check_ratings(out, &out->treated->ratings));
     if (predicts_ratings)
         RS_TRY(rs_options_refuse(options, RS_WEIGHTING_NAMES, "loss=observed"));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, MAX_SHARES = 8, ENTRIES_PER_SHARE = 1 << 16 };
+enum { FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20, GROWTH = 8, MAX_SHARES = 8, ENTRIES_PER_SHARE = 1 << 16 };
 
 typedef struct {
     int32_t row;
@@ -87,7 +87,9 @@ void rs_collector_limit(rs_collector *collector, double bytes)
 
 static recsys_status add_block(rs_collector *collector, arena *own, int64_t at_least)
 {
-    const int64_t room = rs_max(at_least, rs_min(rs_max(own->count, FIRST_BLOCK), LARGEST_BLOCK));
+    /* A whole number of such columns, so that little is left over. */
+    const int64_t wanted = rs_min(rs_max(own->count / GROWTH, FIRST_BLOCK), LARGEST_BLOCK);
+    const int64_t room = rs_max(1, wanted / at_least) * at_least;
     const int64_t capacity = atomic_fetch_add(&collector->capacity, room) + room;
     if (2 * sizeof(entry) * (double)capacity > collector->most_bytes)
         return rs_fail(
@@ -193,7 +195,7 @@ recsys_status rs_collector_to_csr(rs_collector *collector, rs_watch *watch, rs_c
 
 double rs_collector_bytes(int32_t size, int32_t n_workers, double n_entries)
 {
-    const double unfilled = n_workers * fmax(FIRST_BLOCK, fmin(n_entries / n_workers, LARGEST_BLOCK));
+    const double unfilled = n_workers * fmax(FIRST_BLOCK, fmin(n_entries / n_workers / GROWTH, LARGEST_BLOCK));
     const double per_column = sizeof(place) + sizeof(int64_t) * (1 + fmin(n_workers, MAX_SHARES));
     return sizeof(entry) * (2 * n_entries + unfilled) + size * per_column;
 }

@@ -19,14 +19,6 @@ recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t 
 /* Frees the columns: until then the entries are held twice. Nothing more may be put afterwards. */
 recsys_status rs_collector_to_csr(rs_collector *collector, rs_watch *watch, rs_csr *out);
 
-/* Superseded by the above. */
-static inline recsys_status rs_collector_finish(rs_collector *collector, const rs_checkpoint *at, rs_csr *out)
-{
-    const rs_checkpoint given = at ? *at : (rs_checkpoint){&(rs_run){1}};
-    return rs_collector_to_csr(collector, &(rs_watch){given.run, given.total, given.stop != NULL, .done = given.done},
-                               out);
-}
-
 /* The most memory that collecting so many entries takes, the result included. */
 double rs_collector_bytes(int32_t size, int32_t n_workers, double n_entries);
 

@@ -69,16 +69,6 @@ recsys_status rs_csr_transpose(const rs_csr *matrix, int32_t threads, rs_csr *ou
 /* The same on the threads of the watch's run, for a fit that may be cancelled meanwhile. */
 recsys_status rs_watched_transpose(rs_watch *watch, const rs_csr *matrix, rs_csr *out);
 
-/* Superseded by the above. */
-static inline recsys_status rs_csr_transpose_watched(const rs_csr *matrix, const rs_checkpoint *at, rs_csr *out)
-{
-    rs_watch watch = {at->run, at->total, at->stop != NULL, .done = at->done};
-    const recsys_status status = rs_watched_transpose(&watch, matrix, out);
-    if (at->stop)
-        *at->stop |= watch.is_stopped;
-    return status;
-}
-
 /* All that a matrix's memory depends on. */
 typedef struct {
     int32_t n_rows, n_columns;

@@ -1,10 +1,11 @@
-/* Stands in for the whole process's malloc, in order to fail chosen allocations and to count blocks. Only one source
+/* Stands in for the whole process's malloc, in order to fail chosen allocations and to count memory. Only one source
  * of a program may include it. */
 #ifndef TEST_HARDENING_ALLOCATOR_H
 #define TEST_HARDENING_ALLOCATOR_H
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,6 +23,7 @@ static struct {
     _Atomic failure_mode mode;
     atomic_long until_failure; /* negative once one has failed */
     atomic_long n_blocks;
+    atomic_long bytes, peak_bytes; /* where BLOCKS_ARE_COUNTED */
 } allocator;
 
 /* glibc's allocator, and AddressSanitizer's where it is linked in. */
@@ -59,8 +61,19 @@ EARLY static bool must_fail(const char *caller)
 }
 #define MUST_FAIL must_fail(__builtin_return_address(0))
 
+EARLY static void weigh(void *block, long sign)
+{
+    if (!BLOCKS_ARE_COUNTED)
+        return;
+    const long bytes = allocator.bytes += sign * (long)malloc_usable_size(block);
+    for (long peak = allocator.peak_bytes;
+         bytes > peak && !atomic_compare_exchange_weak(&allocator.peak_bytes, &peak, bytes);)
+        continue;
+}
+
 EARLY static void *counted(void *block)
 {
+    weigh(block, 1);
     allocator.n_blocks += block != NULL;
     return block;
 }
@@ -78,7 +91,10 @@ EARLY void *calloc(size_t count, size_t size)
 
 EARLY void *realloc(void *block, size_t size)
 {
+    weigh(block, -1);
     void *resized = MUST_FAIL ? NULL : REAL(realloc)(block, size);
+    if (block)
+        weigh(resized || size == 0 ? resized : block, 1);
     return block ? resized : counted(resized);
 }
 
@@ -90,6 +106,7 @@ EARLY int posix_memalign(void **out, size_t alignment, size_t size)
 
 EARLY void free(void *block)
 {
+    weigh(block, -1);
     allocator.n_blocks -= block != NULL;
     REAL(free)(block);
 }

@@ -101,7 +101,6 @@ TEST(users_may_have_weights_and_items_penalties_of_their_own)
         assert_ok(rs_csr_transpose(&by_user, 1, &by_item));
         const rs_ease_problem problem = {{&by_user, &by_item, user_weights},
                                          variant & 2 ? 10 : 0.001,
-                                         .memory_limit = -1,
                                          .tolerance = 1e-6,
                                          .max_iterations = 500,
                                          .l2_scales = l2_scales};

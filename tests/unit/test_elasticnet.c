@@ -99,7 +99,7 @@ TEST(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one)
         rs_elasticnet_report no_gram;
         rs_csr first = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), &free_choice);
         rs_run limited = run_with(2, RS_SIMD_AUTO);
-        limited.memory_limit = 26000000;
+        limited.memory_limit = 21000000;
         rs_csr second = fit_elasticnet(problem, limited, &no_gram);
         assert_int_equal(free_choice.objective != no_gram.objective, is_sparse);
         rs_csr_free(&first);
@@ -113,13 +113,13 @@ TEST(a_memory_limit_gives_up_threads_before_the_fit)
     rs_csr ratings = random_csr(3000, 600, 0.1, VALUES_ONES, 9);
     const rs_elasticnet_problem problem = {&ratings, 30, 100, true, .tolerance = 0.01, .max_iterations = 100};
     rs_run run = run_with(8, RS_SIMD_AUTO);
-    run.memory_limit = 27000000; /* enough for one or two threads */
+    run.memory_limit = 22000000; /* enough for one or two threads */
     rs_csr weights = fit_elasticnet(problem, run, NULL);
     assert_near(optimality_of(&problem, &weights).worst_violation, 0, 1.05 * problem.tolerance);
     rs_csr_free(&weights);
     run.memory_limit = 1000000;
     assert_fails(rs_elasticnet_fit(&problem, &run, &weights, &(rs_elasticnet_report){0}), RECSYS_ERROR_MEMORY,
-                 "needs 0.02");
+                 "needs 0.019");
     rs_csr_free(&ratings);
 }
 
