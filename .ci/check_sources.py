@@ -15,7 +15,7 @@ ROWS = [
     "sparse",
     "elasticnet als descent minimise similarity ease store",
     "urm fslim",
-    "formats",
+    "formats sequence",
     "catalogue",
     "model",
     "slim mf",

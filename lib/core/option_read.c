@@ -24,7 +24,7 @@ static recsys_status bad_number(const rs_option *row, const char *text)
 
 static bool is_auto(const rs_option *row, const char *text)
 {
-    return row->initial && strcmp(row->initial, "auto") == 0 && rs_find_word("auto", text) == 0;
+    return (row->takes_auto || (row->initial && strcmp(row->initial, "auto") == 0)) && rs_find_word("auto", text) == 0;
 }
 
 static recsys_status read_real(const rs_option *row, const char *text, double *out)

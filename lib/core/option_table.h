@@ -36,6 +36,7 @@ typedef struct {
     double minimum, maximum; /* both allowed */
     const char *choices;     /* "a|b|c" */
     bool is_transient;       /* says how to run, not what to compute, so rs_options_describe leaves it out */
+    bool takes_auto;         /* though that is not its default */
 } rs_option;
 
 static inline bool rs_option_is_number(const rs_option *row)

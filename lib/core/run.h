@@ -22,7 +22,7 @@ typedef struct {
 #define RS_THREADS_OPTION(type, member, default_text)                                                                  \
     {"threads", RS_INT32, offsetof(type, member) + offsetof(rs_run, threads), default_text,                            \
      "Threads to use; auto or 0 is one for each CPU that the process may use", .maximum = RS_MAX_THREADS,              \
-     .is_transient = true}
+     .is_transient = true, .takes_auto = true}
 #define RS_SIMD_OPTION(type, member)                                                                                   \
     {"simd", RS_CHOICE, offsetof(type, member) + offsetof(rs_run, simd), "auto",                                       \
      "Instruction set; auto is the best that the CPU has", .choices = RS_SIMD_CHOICES, .is_transient = true}

@@ -9,6 +9,8 @@
     X(rs_ease_dense) \
     X(rs_ease_sparse) \
     X(rs_item_knn) \
+    X(rs_next_item_cd) \
+    X(rs_next_item_cholesky) \
     X(rs_mf_als) \
     X(rs_mf_gibbs) \
     X(rs_mf_gd) \

@@ -12,7 +12,7 @@ const recsys_option_table *recsys_fit_options(void)
     static const rs_option rows[] = {
         {"model", RS_CHOICE, offsetof(popular_settings, model), "slim",
          "What to fit. slim, ease and knn also take the options of recsys_slim_fit, and mf those of recsys_mf_fit",
-         .choices = "slim|ease|knn|mf|popular"},
+         .choices = "slim|ease|knn|next_item|mf|popular"},
         RS_POPULARITY_OPTION(popular_settings, common),
         RS_TIMING_OPTIONS(popular_settings, common.timing, "the model's choice"),
         RS_RUN_OPTIONS(popular_settings, run),

@@ -6,7 +6,7 @@
 
 static const rs_option rows[] = {
     {"model", RS_CHOICE, FIELD(model), "slim", "The model, whose first solver is the default",
-     .choices = "slim|ease|knn"},
+     .choices = "slim|ease|knn|next_item"},
     {"solver", RS_CHOICE, FIELD(solver), "cd",
      "SLIM by coordinate descent or stochastic gradients, EASE exactly or approximately, or item-kNN",
      .choices = "cd|sgd|cholesky|sparse_cholesky|knn"},
@@ -42,6 +42,10 @@ static const rs_option rows[] = {
      .maximum = 100},
     {"tversky_beta", RS_REAL, FIELD(similarity.beta), "0.5", "Weight of the users who have only the target",
      .maximum = 100},
+    {"context", RS_REAL, FIELD(context), "5", "next_item: how many later events halve an event's weight in the fit",
+     0.1, 100},
+    {"backward", RS_REAL, FIELD(backward), "0.25",
+     "next_item: the weight of also predicting each event from those after it; 1 is plain co-occurrence", .maximum = 1},
     {"user_exponent", RS_REAL, FIELD(weighting.user_exponent), "auto",
      "A user with d times the mean number of entries counts for d^-user_exponent", .maximum = 1.5},
     {"l2_exponent", RS_REAL, FIELD(weighting.l2_exponent), "auto",

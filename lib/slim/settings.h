@@ -29,6 +29,7 @@ typedef struct {
     double learning_rate;
     int32_t neighbours;
     rs_similarity similarity;
+    double context, backward;
     rs_weighting weighting; /* what stays auto is 0, and is left out of options_used */
     const recsys_slim *warm_start;
     rs_model_settings common;

@@ -34,7 +34,7 @@ static void check_fit(const recsys_urm *ratings, const char *options)
     while ((peak = peak_of_fit(ratings, options, limit, &needed)) == 0)
         limit = needed > limit ? 1.01 * needed : 1.1 * limit;
     /* Descent cannot know how many weights it will keep, and sets room aside for two million. */
-    const double set_aside = strstr(options, "model=slim") || strstr(options, "solver=cd") ? 36e6 : 1e6;
+    const double set_aside = strstr(options, "model=slim") || strstr(options, "neighbours") ? 36e6 : 1e6;
     if (limit > 4 * peak + set_aside)
         fail_msg("'%s' asks for %.0f bytes, and takes %.0f", options, limit, peak);
     assert_true(peak_of_fit(ratings, options, 1.5 * limit, &needed) > 0);

@@ -16,6 +16,8 @@ static const char *const slim_variants[] = {
     "solver=cholesky l2=50",
     "solver=cholesky l2=0.001 top_k=5", /* in double precision */
     "solver=sparse_cholesky l2=50",
+    "model=next_item neighbours=7 recency_half_life=1e6",
+    "model=next_item solver=cholesky top_k=5",
     NULL,
 };
 
