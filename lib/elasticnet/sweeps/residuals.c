@@ -48,7 +48,9 @@ static recsys_status choose_memory(rs_panel *panel)
 {
     const int64_t n_cells = (int64_t)panel->design->columns.n_users + 1;
     if (rs_residuals_are_fixed(panel) && !panel->fixed_residuals) {
-        RS_TRY(RS_ALLOC(panel->fixed_residuals, n_cells * RS_FIXED_WORDS));
+        panel->fixed_residuals = rs_alloc_whole_pages(n_cells * RS_FIXED_WORDS, sizeof *panel->fixed_residuals);
+        if (!panel->fixed_residuals)
+            return RECSYS_ERROR_MEMORY;
         for (int64_t k = 0; k < n_cells * RS_FIXED_WORDS; k++)
             panel->fixed_residuals[k] = RS_FIXED_ZEROS;
     }
