@@ -8,6 +8,7 @@
 #ifndef RECSYS_MODEL_H
 #define RECSYS_MODEL_H
 
+#include <recsys/catalogue.h>
 #include <recsys/options.h>
 #include <recsys/urm.h>
 
@@ -39,7 +40,8 @@ RECSYS_API const recsys_option_table *recsys_fit_options(void);
 RECSYS_API recsys_status recsys_options_set_warm_start(recsys_options *options, const recsys_model *model);
 
 /** Brings a model up to date with new events, under the options that it was fitted with. recsys_slim_update() and
- *  recsys_mf_update() say what is fitted again, and at what cost.
+ *  recsys_mf_update() say what is fitted again, and at what cost. A model that was fitted with a catalogue keeps its
+ *  items' indices, which may then differ from those of `after`: go by ids.
  *  @param model A model of `before`.
  *  @param before The ratings that the model was last fitted or updated with.
  *  @param after The ratings now, with the users and items of `before` at the same indices and any new ones after them.
@@ -51,7 +53,19 @@ RECSYS_API recsys_status recsys_model_update(const recsys_model *model, const re
                                              const recsys_urm *after, const recsys_options *options,
                                              recsys_model **out);
 
-/** Lists the options of recsys_model_update().
+/** Adds the items of a catalogue to a model that was fitted with one, without a refit. They come after the model's own,
+ *  and are placed by those of their features that the model knows. An item that it has already keeps its features,
+ *  unless it had none. The cost is that of copying the model, and of placing each item that has no entries.
+ *  @param model A model.
+ *  @param catalogue The new items, with or without the old, under the columns that the fit's catalogue had.
+ *  @param options See recsys_model_update_options().
+ *  @param[out] out The new model, to be freed with recsys_model_free().
+ *  @return ::RECSYS_ERROR_ARGUMENT if the model is a shard or has no features, or ::RECSYS_ERROR_DATA if it knows none
+ *  of the catalogue's. */
+RECSYS_API recsys_status recsys_model_add_items(const recsys_model *model, const recsys_catalogue *catalogue,
+                                                const recsys_options *options, recsys_model **out);
+
+/** Lists the options of recsys_model_update() and recsys_model_add_items().
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_model_update_options(void);
 

@@ -59,17 +59,12 @@ recsys_status rs_catalogue_extend(const recsys_catalogue *catalogue, rs_axis ite
 recsys_status rs_catalogue_join(const recsys_catalogue *catalogue, const recsys_urm *urm, recsys_urm **out);
 
 /* A feature is a label ("brand=Acme"), a word of a text ("title~story"), or one of up to ten bins of about as many
- * numbers each, named by its lower edge ("price>=9.5"). In a column of yes and no, only yes is one. */
-typedef struct {
-    rs_csr matrix; /* items x features, without values; an item that the catalogue lacks has an empty row */
-    rs_ids *names; /* rs_ids_bytes stores them */
-} rs_features;
-
-/* The features of `items`, those that only one item has included. With `known`, the names from an earlier call, the
+ * numbers each, named by its lower edge ("price>=9.5"). In a column of yes and no, only yes is one.
+ *
+ * The features of `items`, those that only one item has included. With `known`, the names from an earlier call, the
  * features are exactly those, bins and all, however few items this catalogue has: that is how new items meet a fitted
  * model. *out is for rs_features_free even after a failure. O(the catalogue's text + entries of the result). */
 recsys_status rs_catalogue_features(const recsys_catalogue *catalogue, rs_axis items, const rs_ids *known,
                                     rs_features *out);
-void rs_features_free(rs_features *features);
 
 #endif

@@ -149,10 +149,3 @@ recsys_status rs_catalogue_features(const recsys_catalogue *catalogue, rs_axis i
     rs_free(rows);
     return status;
 }
-
-void rs_features_free(rs_features *features)
-{
-    rs_csr_free(&features->matrix);
-    rs_ids_release(features->names);
-    features->names = NULL;
-}

@@ -20,7 +20,7 @@ typedef struct {
 /* An update whose arguments have been checked. */
 typedef struct {
     const recsys_model *model;
-    const recsys_urm *before, *after; /* untreated */
+    const recsys_urm *before, *after; /* untreated; joined to the model's items if it has features */
     rs_changes changes;
     recsys_options *options; /* the model's own, with the caller's on top */
     rs_run run;              /* the caller's */
@@ -47,6 +47,11 @@ struct rs_algorithm {
     bool resumes;                  /* from a warm start, it goes on as if it had never stopped */
 
     bool keeps_nearest; /* its weights to an item are the similarities of that item's nearest */
+
+    /* Where it accepts a catalogue. `model` is described as `old` is, but has more items, and their features. `options`
+     * are those of `old`, with the caller's on top. */
+    recsys_status (*add_items)(const rs_algorithm *self, const recsys_model *old, const recsys_options *options,
+                               recsys_model *model);
 };
 
 /* The first algorithm of `kind` (NULL: any) that the options `model` and `solver` allow. It fails if there is none, or

@@ -6,11 +6,12 @@ static void pack(const void *handle, const char *notes, rs_contents *contents)
     const recsys_model *model = handle;
     contents->options = model->options;
     contents->is_format_2 = model->settings.treatment.values != RS_VALUES_RAW ||
-                            rs_has_recency(&model->settings.timing) || model->trend.recent;
+                            rs_has_recency(&model->settings.timing) || model->trend.recent || model->features;
     rs_put_integer(contents, "n_items", model->n_items);
     rs_put_ids(contents, "item_ids", model->item_ids);
     rs_put_array(contents, "popularity", RS_F32, model->n_items, model->popularity);
     rs_put_trend(contents, &model->trend, model->n_items);
+    rs_put_features(contents, model->features);
     rs_put_text(contents, "notes", notes ? notes : model->notes);
     rs_put_real(contents, "objective", model->report.objective);
     if (model->fingerprint != 0)
@@ -62,6 +63,7 @@ static recsys_status fill(rs_loaded *file, recsys_model *model)
     RS_TRY(get_popularity(contents, model));
     RS_TRY(rs_get_trend(contents, model->n_items, &model->trend));
     RS_TRY(rs_get_ids(contents, "item_ids", model->n_items, &model->item_ids));
+    RS_TRY(rs_get_features(file, model->n_items, &model->features));
     RS_TRY(rs_get_text(contents, "notes", &model->notes));
     RS_TRY(rs_get_real(contents, "objective", &model->report.objective));
     if (rs_find_tensor(contents, "fingerprint"))

@@ -1,6 +1,7 @@
 /* Fitting and updating a model of any kind. */
 #include "model/algorithm.h"
 
+#include "model/joining.h"
 #include "urm/fingerprint.h"
 
 recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings, const recsys_options *options,
@@ -12,7 +13,12 @@ recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings,
     recsys_model *model = NULL;
     RS_TRY(rs_algorithm_choose(kind, options, &algorithm));
     RS_TRY(rs_model_new(algorithm->kind, &model));
-    return rs_model_finish(model, algorithm->fit(algorithm, ratings, options, model), out);
+    recsys_urm *joined = NULL;
+    recsys_status status = rs_join_catalogue(options, ratings, &joined);
+    if (status == RECSYS_OK)
+        status = algorithm->fit(algorithm, joined ? joined : ratings, options, model);
+    recsys_urm_free(joined);
+    return rs_model_finish(model, status, out);
 }
 
 recsys_status recsys_fit(const recsys_urm *ratings, const recsys_options *options, recsys_model **out)
@@ -103,9 +109,48 @@ recsys_status recsys_model_update(const recsys_model *model, const recsys_urm *b
     RS_TRY(rs_model_require_whole(model, "an update"));
     recsys_model *made = NULL;
     RS_TRY(rs_model_new(model->kind, &made));
-    rs_update update = {model, before, after};
-    const recsys_status status = run_update(&update, options, made);
+    recsys_urm *joined[2] = {NULL, NULL};
+    recsys_status status = model->features ? rs_join_model(model, before, &joined[0]) : RECSYS_OK;
+    if (status == RECSYS_OK && model->features)
+        status = rs_join_model(model, after, &joined[1]);
+    rs_update update = {model, joined[0] ? joined[0] : before, joined[1] ? joined[1] : after};
+    if (status == RECSYS_OK)
+        status = run_update(&update, options, made);
     rs_changes_free(&update.changes);
+    recsys_options_free(update.options);
+    recsys_urm_free(joined[0]);
+    recsys_urm_free(joined[1]);
+    return rs_model_finish(made, status, out);
+}
+
+static recsys_status add_items(rs_update *update, const recsys_catalogue *catalogue, const recsys_options *given,
+                               recsys_model *made)
+{
+    const recsys_model *old = update->model;
+    const rs_algorithm *algorithm = NULL;
+    if (old->features) {
+        RS_TRY(read_options(update, given));
+        RS_TRY(rs_algorithm_choose(made->kind, update->options, &algorithm));
+    }
+    if (!algorithm || !algorithm->add_items)
+        return rs_fail(RECSYS_ERROR_ARGUMENT, "the model was fitted without a catalogue, so it knows no features to "
+                                              "place new items by: see recsys_options_set_catalogue");
+    RS_TRY(rs_model_describe_with(made, old, catalogue));
+    made->report = old->report;
+    return algorithm->add_items(algorithm, old, update->options, made);
+}
+
+recsys_status recsys_model_add_items(const recsys_model *model, const recsys_catalogue *catalogue,
+                                     const recsys_options *options, recsys_model **out)
+{
+    RS_REQUIRE(model);
+    RS_REQUIRE(catalogue);
+    RS_REQUIRE(out);
+    RS_TRY(rs_model_require_whole(model, "adding items"));
+    recsys_model *made = NULL;
+    RS_TRY(rs_model_new(model->kind, &made));
+    rs_update update = {model};
+    const recsys_status status = add_items(&update, catalogue, options, made);
     recsys_options_free(update.options);
     return rs_model_finish(made, status, out);
 }

@@ -41,6 +41,7 @@ void recsys_model_free(recsys_model *model)
         model->kind->free_parts(model);
     rs_storage_release(model->storage);
     rs_free(model->popularity);
+    rs_features_delete(model->features);
     rs_trend_free(&model->trend);
     rs_ids_release(model->item_ids);
     rs_free(model->options);
@@ -60,6 +61,7 @@ recsys_status rs_model_describe(recsys_model *model, const recsys_urm *ratings, 
                                 const char *options)
 {
     RS_TRY(rs_model_set_items(model, rs_urm_items(ratings), options));
+    RS_TRY(rs_features_copy(ratings->features, model->n_items, NULL, &model->features));
     model->settings = *settings;
     model->fingerprint = (int64_t)rs_fingerprint_csr(0, &ratings->ratings);
     if (settings->timing.recency_half_life > 0)
@@ -71,11 +73,17 @@ recsys_status rs_model_describe(recsys_model *model, const recsys_urm *ratings, 
 
 recsys_status rs_model_describe_as(recsys_model *model, const recsys_model *other)
 {
-    RS_TRY(rs_model_set_items(model, rs_model_items(other), other->options));
+    return rs_model_describe_extended(model, other, rs_model_items(other));
+}
+
+recsys_status rs_model_describe_extended(recsys_model *model, const recsys_model *other, rs_axis items)
+{
+    RS_TRY(rs_model_set_items(model, items, other->options));
+    RS_TRY(rs_features_copy(other->features, items.count, NULL, &model->features));
     model->settings = other->settings;
     model->fingerprint = other->fingerprint;
     memcpy(model->popularity, other->popularity, (size_t)other->n_items * sizeof *other->popularity);
-    RS_TRY(rs_trend_copy(&other->trend, other->n_items, &model->trend));
+    RS_TRY(rs_trend_copy(&other->trend, other->n_items, items.count, &model->trend));
     model->notes = rs_copy_text(recsys_model_notes(other));
     return model->notes ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }

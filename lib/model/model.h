@@ -44,10 +44,11 @@ struct recsys_model {
     const rs_model_kind *kind;
     rs_references references;
     int32_t n_items;
-    rs_ids *item_ids;  /* or NULL */
-    float *popularity; /* see rs_urm_popularity */
-    rs_trend trend;    /* zeroed unless its settings ask for one */
-    char *options;     /* what the model was fitted with, as recsys_options_parse reads it */
+    rs_ids *item_ids;      /* or NULL */
+    rs_features *features; /* of the items, if it was fitted with a catalogue; else NULL */
+    float *popularity;     /* see rs_urm_popularity */
+    rs_trend trend;        /* zeroed unless its settings ask for one */
+    char *options;         /* what the model was fitted with, as recsys_options_parse reads it */
     rs_model_settings settings;
     char *notes;         /* the caller's own text, or NULL */
     int64_t fingerprint; /* of the ratings that it was fitted on; 0 if they are not known */
@@ -78,6 +79,9 @@ recsys_status rs_model_describe(recsys_model *model, const recsys_urm *ratings, 
 /* The same from another model, with its notes. */
 recsys_status rs_model_describe_as(recsys_model *model, const recsys_model *other);
 
+/* The same over `items`, which begin with those of `other`. The rest have no entries, and no features. */
+recsys_status rs_model_describe_extended(recsys_model *model, const recsys_model *other, rs_axis items);
+
 /* Whether the model saw any ratings. */
 bool rs_model_has_popularity(const recsys_model *model);
 
@@ -86,7 +90,7 @@ recsys_status rs_model_require_whole(const recsys_model *model, const char *purp
 
 static inline rs_axis rs_model_items(const recsys_model *model)
 {
-    return (rs_axis){model->n_items, model->item_ids};
+    return (rs_axis){model->n_items, model->item_ids, model->features != NULL};
 }
 
 /* The public calls of like names, for a model of `kind` or, with NULL, of any. */

@@ -259,7 +259,8 @@ static recsys_status refresh_trend(recsys_predictor *predictor, const recsys_urm
     recsys_urm *aligned = NULL;
     rs_trend trend = {0};
     RS_TRY(rs_urm_align(events, rs_urm_users(events), rs_predictor_items(predictor), &aligned));
-    recsys_status status = rs_trend_copy(rs_predictor_trend(predictor), predictor->serving->n_items, &trend);
+    recsys_status status =
+        rs_trend_copy(rs_predictor_trend(predictor), predictor->serving->n_items, predictor->serving->n_items, &trend);
     if (status == RECSYS_OK)
         status = rs_trend_refresh(&trend, aligned);
     if (status == RECSYS_OK)

@@ -88,7 +88,7 @@ static recsys_status fill_emphasis(rs_emphasis *emphasis, const rs_scorer *score
     const int32_t n_items = scorer->items.count;
     rs_adjustment *adjustment = &emphasis->adjustment;
     if (trend)
-        RS_TRY(rs_trend_copy(trend, n_items, &emphasis->trend));
+        RS_TRY(rs_trend_copy(trend, n_items, n_items, &emphasis->trend));
     if (boosts) {
         RS_TRY(RS_ALLOC(emphasis->boosts, n_items));
         memcpy(emphasis->boosts, boosts, n_items * sizeof *boosts);

@@ -69,17 +69,18 @@ static recsys_status solve_sparse(const rs_csr *ratings, const rs_slim_settings 
     return solve(ratings, settings, false, weights, report);
 }
 
-#define ACCEPTED "loss|textbook|l1|l2|nonnegative|top_k|memory_limit|" RS_WEIGHTING_NAMES
+#define ACCEPTED "loss|textbook|l1|l2|nonnegative|top_k|memory_limit|" RS_WEIGHTING_NAMES "|" RS_FEATURE_OPTION_NAMES
 
 static const rs_tuning_range ranges[] = {{"l2", 0.001, 1000, 2, .is_relative = true}, {NULL}};
 
-static const rs_slim_algorithm dense = {
-    {"ease", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED, rs_slim_fit, .ranges = ranges},
-    settle_dense,
-    solve_dense,
-    .weighting = &weighting};
+static const rs_slim_algorithm dense = {{"ease", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED,
+                                         rs_slim_fit, .ranges = ranges, .add_items = rs_slim_add_items},
+                                        settle_dense,
+                                        solve_dense,
+                                        .weighting = &weighting};
 static const rs_slim_algorithm sparse = {{"ease", "sparse_cholesky", &rs_slim_kind, recsys_slim_fit_options,
-                                          ACCEPTED "|tolerance|max_iterations", rs_slim_fit, .ranges = ranges},
+                                          ACCEPTED "|tolerance|max_iterations", rs_slim_fit, .ranges = ranges,
+                                          .add_items = rs_slim_add_items},
                                          settle_sparse,
                                          solve_sparse,
                                          .weighting = &weighting};

@@ -119,8 +119,8 @@ static const rs_tuning_range ranges[] = {
 };
 
 static const rs_slim_algorithm cd = {{"slim", "cd", &rs_slim_kind, recsys_slim_fit_options,
-                                      ACCEPTED "|" RS_WEIGHTING_NAMES, rs_slim_fit, rs_slim_update, ranges,
-                                      .is_convex = true},
+                                      ACCEPTED "|" RS_WEIGHTING_NAMES "|" RS_FEATURE_OPTION_NAMES, rs_slim_fit,
+                                      rs_slim_update, ranges, .is_convex = true, .add_items = rs_slim_add_items},
                                      settle_cd,
                                      solve_cd,
                                      .weighting = &weighting,

@@ -1,6 +1,8 @@
 /* What every fit of an item-item model does around its solver. */
 #include "slim/settings.h"
 
+#include "slim/unrated.h"
+
 #include <math.h>
 
 static recsys_status describe(const recsys_urm *ratings, rs_slim_settings settings, rs_penalty penalty,
@@ -58,6 +60,8 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
     RS_TRY(RS_CALLOC(own->reports, request.n_points));
     for (int32_t point = 0; point < request.n_points; point++) {
         RS_TRY(describe(ratings, *settings, request.penalties[point], &models[point]->base));
+        RS_TRY(rs_feature_evidence_copy(&settings->evidence, ratings->ratings.n_columns, ratings->features,
+                                        &models[point]->evidence));
         own->reports[point].objective = NAN;
     }
     RS_TRY(settings->algorithm->solve(settings->weighted.ratings, settings, &request, own->weights, own->reports));
@@ -68,6 +72,9 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
         models[point]->base.report = (rs_fit_report){report.objective, report.sweeps, report.n_unconverged == 0};
         models[point]->n_unconverged = report.n_unconverged;
     }
+    const bool is_whole = !request.is_target && !request.objectives;
+    for (int32_t point = 0; is_whole && point < request.n_points; point++)
+        RS_TRY(rs_slim_link_unrated(models[point], &models[point]->weights, settings->run));
     return RECSYS_OK;
 }
 
@@ -80,7 +87,7 @@ recsys_status rs_slim_solve(const recsys_urm *ratings, const rs_slim_settings *s
         request.n_points = 1;
     }
     scratch own = {0};
-    const recsys_status status = solve(ratings, settings, request, &own, models);
+    const recsys_status status = solve(settings->joined ? settings->joined : ratings, settings, request, &own, models);
     recsys_urm_free(own.start);
     rs_free(own.unscaled.values);
     rs_free(own.weights);
@@ -97,4 +104,17 @@ recsys_status rs_slim_fit(const rs_algorithm *algorithm, const recsys_urm *ratin
         status = rs_slim_solve(ratings, &settings, (rs_slim_request){0}, &(recsys_slim *){(recsys_slim *)model});
     rs_slim_settings_free(&settings);
     return status;
+}
+
+recsys_status rs_slim_add_items(const rs_algorithm *algorithm, const recsys_model *old, const recsys_options *options,
+                                recsys_model *model)
+{
+    const recsys_slim *from = (const recsys_slim *)old;
+    recsys_slim *to = (recsys_slim *)model;
+    rs_slim_settings settings = {0};
+    RS_TRY(rs_options_read(options, algorithm->table(), &settings));
+    RS_TRY(rs_run_prepare(&settings.run, options));
+    RS_TRY(rs_feature_evidence_copy(&from->evidence, old->n_items, model->features, &to->evidence));
+    to->n_unconverged = from->n_unconverged;
+    return rs_slim_link_unrated(to, &from->weights, settings.run);
 }

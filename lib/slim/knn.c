@@ -44,8 +44,9 @@ static const rs_tuning_range ranges[] = {
 
 static const rs_slim_algorithm knn = {{"knn", "knn", &rs_slim_kind, recsys_slim_fit_options,
                                        "textbook|nonnegative|top_k|memory_limit|" RS_SIMILARITY_OPTION_NAMES
-                                       "|" RS_KNN_WEIGHTING_NAMES,
-                                       rs_slim_fit, .keeps_nearest = true, .ranges = ranges},
+                                       "|" RS_KNN_WEIGHTING_NAMES "|" RS_FEATURE_OPTION_NAMES,
+                                       rs_slim_fit, .keeps_nearest = true, .ranges = ranges,
+                                       .add_items = rs_slim_add_items},
                                       settle,
                                       solve,
                                       .has_shards = true,

@@ -1,5 +1,9 @@
 #include "slim/settings.h"
 
+#include "catalogue/catalogue.h"
+#include "model/joining.h"
+#include "slim/defaults.h"
+
 #include <math.h>
 
 #define FIELD(name) offsetof(rs_slim_settings, name)
@@ -58,6 +62,11 @@ static const rs_option rows[] = {
     {"max_history", RS_INT32, FIELD(weighting.max_history), "auto",
      "The fit leaves out users with more entries; 0 is no limit, and auto is 30 times the median or 1000",
      .maximum = INT32_MAX},
+    RS_CATALOGUE_OPTION(FIELD(catalogue)),
+    {"feature_weight", RS_REAL, FIELD(feature_weight), "auto",
+     "Multiplies the weights that the fit gives a catalogue's features; with 0 they serve only unrated items. auto is "
+     "1",
+     .maximum = 100},
     RS_MEMORY_OPTION(rs_slim_settings, run),
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model whose weights cd or sgd starts from",
      .choices = "recsys_slim"},
@@ -163,12 +172,28 @@ static recsys_status weigh_by_degree(rs_slim_settings *settings)
     return rs_weighted_init(&settings->weighted, ratings, &weighting, &settings->run);
 }
 
+/* After all else is settled, since the defaults follow the ratings alone. */
+static recsys_status add_features(rs_slim_settings *settings, const rs_features *features)
+{
+    if (settings->loss == RS_LOSS_OBSERVED || settings->similarity.kind == RS_PEARSON)
+        return rs_fail(RECSYS_ERROR_OPTION, "a catalogue cannot be used with %s: a feature is not a rating",
+                       settings->loss == RS_LOSS_OBSERVED ? "loss=observed" : "similarity=pearson");
+    settings->feature_weight = isnan(settings->feature_weight) ? 1 : settings->feature_weight;
+    RS_TRY(rs_weigh_features(&settings->weighted, features, settings->run, &settings->evidence));
+    if (settings->feature_weight == 0)
+        return RECSYS_OK;
+    return rs_stack_features(&settings->weighted, features, &settings->evidence, settings->feature_weight,
+                             rs_slim_value_scale(settings), &settings->run);
+}
+
 recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
                                     const recsys_urm *ratings, rs_slim_settings *out)
 {
     *out = (rs_slim_settings){.algorithm = (const rs_slim_algorithm *)algorithm, .unused = ""};
     RS_TRY(rs_options_read(options, &table, out));
     RS_TRY(rs_run_prepare(&out->run, options));
+    RS_TRY(rs_join_catalogue(options, ratings, &out->joined));
+    ratings = out->joined ? out->joined : ratings;
     if (out->similarity.kind == RS_PEARSON && out->common.treatment.values == RS_VALUES_AUTO)
         out->common.treatment.values = RS_VALUES_CAPPED; /* binary values have no correlation */
     const bool predicts_ratings = out->loss == RS_LOSS_OBSERVED || out->algorithm->fits_only_ratings;
@@ -179,11 +204,15 @@ recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_
     out->is_textbook = predicts_ratings || rs_is_textbook(options) ||
                        (out->textbook == 0 && is_any_given(options, out->algorithm->textbook_options));
     RS_TRY(weigh_by_degree(out));
-    return out->algorithm->settle(out, options, out->weighted.ratings);
+    RS_TRY(out->algorithm->settle(out, options, out->weighted.ratings));
+    return ratings->features ? add_features(out, ratings->features)
+                             : rs_options_refuse(options, "feature_weight", "a fit without a catalogue");
 }
 
 void rs_slim_settings_free(rs_slim_settings *settings)
 {
     rs_weighted_free(&settings->weighted);
     recsys_urm_free(settings->treated);
+    recsys_urm_free(settings->joined);
+    rs_feature_evidence_free(&settings->evidence);
 }

@@ -32,11 +32,15 @@ typedef struct {
     double context, backward;
     rs_weighting weighting; /* what stays auto is 0, and is left out of options_used */
     const recsys_slim *warm_start;
+    const recsys_catalogue *catalogue;
+    double feature_weight;
     rs_model_settings common;
     rs_run run;
 
     const rs_slim_algorithm *algorithm;
-    bool is_textbook;             /* the caller's options fix the model, and nothing is added to it */
+    bool is_textbook;   /* the caller's options fix the model, and nothing is added to it */
+    recsys_urm *joined; /* the ratings with a catalogue's items, if they came without */
+    rs_feature_evidence evidence;
     recsys_urm *treated;          /* the ratings with their values treated... */
     rs_weighted weighted;         /* ...and as the solver gets them */
     const char *unused;           /* accepted options that the others leave without a meaning: "a|b|c" */
@@ -89,9 +93,12 @@ void rs_slim_default_to(rs_slim_settings *settings, rs_penalty penalty, int32_t 
 recsys_status rs_slim_solve(const recsys_urm *ratings, const rs_slim_settings *settings, rs_slim_request request,
                             recsys_slim *const *models);
 
-/* The `fit` of every item-item algorithm, and the `update` of those that fit any targets from any weights. */
+/* The `fit` and `add_items` of every item-item algorithm, and the `update` of those that fit any targets from any
+ * weights. */
 recsys_status rs_slim_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
                           recsys_model *model);
+recsys_status rs_slim_add_items(const rs_algorithm *algorithm, const recsys_model *old, const recsys_options *options,
+                                recsys_model *model);
 recsys_status rs_slim_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *model);
 
 #endif

@@ -28,7 +28,9 @@ static void take_fingerprints(shard_job *job)
     const rs_events events = rs_urm_events(urm);
     const rs_model_settings *common = &job->settings.common;
     const double *times = common->popularity_half_life > 0 || common->timing.trend > 0 ? events.times : NULL;
-    const uint64_t hash = rs_fingerprint_csr(rs_fingerprint_axis(0, rs_urm_items(urm)), &urm->ratings);
+    uint64_t hash = rs_fingerprint_csr(rs_fingerprint_axis(0, rs_urm_items(urm)), &urm->ratings);
+    if (urm->features)
+        hash = rs_fingerprint_csr(hash, &urm->features->matrix);
     job->part.ratings_hash = (int64_t)rs_fingerprint_array(hash, times, rs_csr_n_entries(&events.rows), sizeof *times);
 
     const recsys_slim *start = job->settings.warm_start;
@@ -50,6 +52,7 @@ static recsys_status plan(const recsys_urm *ratings, rs_shard shard, const recsy
     if (!job->settings.algorithm->has_shards)
         return rs_fail(RECSYS_ERROR_OPTION, "solver=%s fits all targets together, so it has no shards",
                        algorithm->solver);
+    job->ratings = job->settings.joined ? job->settings.joined : ratings;
     take_fingerprints(job);
     return RECSYS_OK;
 }

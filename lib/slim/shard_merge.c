@@ -4,6 +4,7 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "slim/shard.h"
+#include "slim/unrated.h"
 
 #include <math.h>
 #include <string.h>
@@ -156,7 +157,11 @@ static recsys_status merge(int32_t n_shards, recsys_slim *const *shards, recsys_
     model->base.predicts_ratings = shards[0]->base.predicts_ratings;
     model->base.min_rating = shards[0]->base.min_rating;
     model->base.max_rating = shards[0]->base.max_rating;
-    return merge_weights(n_shards, shards, &model->weights);
+    RS_TRY(merge_weights(n_shards, shards, &model->weights));
+    RS_TRY(rs_feature_evidence_copy(&shards[0]->evidence, model->base.n_items, model->base.features, &model->evidence));
+    rs_run alone = {.threads = 1};
+    RS_TRY(rs_run_prepare(&alone, NULL));
+    return rs_slim_link_unrated(model, &model->weights, alone);
 }
 
 recsys_status recsys_slim_merge(int32_t n_shards, recsys_slim *const *shards, recsys_slim **out)

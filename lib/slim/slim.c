@@ -9,6 +9,7 @@ static void free_parts(recsys_model *base)
     if (base->storage)
         return;
     rs_csr_free(&model->weights);
+    rs_feature_evidence_free(&model->evidence);
     rs_free(model->part.objectives);
 }
 
@@ -53,11 +54,28 @@ static void pack(const recsys_model *base, rs_contents *contents)
     const recsys_slim *model = (const recsys_slim *)base;
     rs_put_csr(contents, &model->weights);
     put_part(contents, model);
+    if (base->features) {
+        rs_put_array(contents, "feature_weights", RS_F32, base->features->matrix.n_columns, model->evidence.weights);
+        rs_put_array(contents, "is_rated", RS_U8, base->n_items, model->evidence.is_rated);
+    }
     rs_put_integer(contents, "n_sweeps", base->report.n_iterations);
     rs_put_integer(contents, "n_unconverged", model->n_unconverged);
     rs_put_integer(contents, "predicts_ratings", base->predicts_ratings);
     if (base->predicts_ratings)
         rs_put_rating_range(contents, base);
+}
+
+static recsys_status get_evidence(const rs_contents *contents, const rs_csr *features, rs_feature_evidence *evidence)
+{
+    RS_TRY(rs_get_array(contents, "feature_weights", RS_F32, features->n_columns, &evidence->weights));
+    RS_TRY(rs_get_array(contents, "is_rated", RS_U8, features->n_rows, &evidence->is_rated));
+    for (int32_t feature = 0; feature < features->n_columns; feature++)
+        if (evidence->weights[feature] < 0 || evidence->weights[feature] > 100)
+            return rs_fail(RECSYS_ERROR_FORMAT, "feature %d has a weight of %g", feature, evidence->weights[feature]);
+    for (int32_t item = 0; item < features->n_rows; item++)
+        if (evidence->is_rated[item] > 1)
+            return rs_fail(RECSYS_ERROR_FORMAT, "is_rated is neither 0 nor 1 for item %d", item);
+    return RECSYS_OK;
 }
 
 static recsys_status unpack(const rs_loaded *file, recsys_model *base)
@@ -67,6 +85,8 @@ static recsys_status unpack(const rs_loaded *file, recsys_model *base)
     model->weights.n_rows = model->weights.n_columns = base->n_items;
     RS_TRY(rs_get_csr(file, RS_WEIGHTS, &model->weights));
     RS_TRY(get_part(contents, model));
+    if (base->features)
+        RS_TRY(get_evidence(contents, &base->features->matrix, &model->evidence));
     RS_TRY(rs_get_count(contents, "n_sweeps", INT32_MAX, &base->report.n_iterations));
     RS_TRY(rs_get_count(contents, "n_unconverged", INT32_MAX, &model->n_unconverged));
     base->report.converged = model->n_unconverged == 0;

@@ -5,6 +5,7 @@
 #include <recsys/slim.h>
 
 #include "model/model.h"
+#include "slim/features.h"
 
 /* What a shard shares with the others of its fit, and what the merge needs of it. Zeroed in a whole model. */
 typedef struct {
@@ -19,6 +20,7 @@ struct recsys_slim {
     rs_csr weights;
     int32_t n_unconverged;
     rs_slim_part part;
+    rs_feature_evidence evidence; /* zeroed unless it has features */
 };
 
 extern const rs_model_kind rs_slim_kind;

@@ -2,6 +2,7 @@
 #include "slim/settings.h"
 
 #include "core/parallel.h"
+#include "slim/unrated.h"
 
 #include <math.h>
 
@@ -158,7 +159,10 @@ static recsys_status run_update(update *job)
     RS_TRY(take_start(job));
     const rs_slim_request request = {.start = &job->start, .is_target = job->is_target};
     RS_TRY(rs_slim_solve(job->after, &job->settings, request, &job->fresh));
-    return merge(job);
+    RS_TRY(merge(job));
+    rs_run unwatched = job->settings.run; /* its progress has counted the targets */
+    unwatched.progress = NULL;
+    return rs_slim_link_unrated(job->fresh, &job->fresh->weights, unwatched);
 }
 
 recsys_status rs_slim_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *model)

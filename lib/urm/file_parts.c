@@ -92,3 +92,34 @@ recsys_status rs_get_csr(const rs_loaded *file, rs_csr_role role, rs_csr *matrix
     return rs_parallel_for(rs_workers(file->run.threads, n_entries / ENTRIES_PER_THREAD),
                            rs_blocks(matrix->n_rows, ROWS_PER_TASK), check_rows, &check);
 }
+
+void rs_put_features(rs_contents *contents, const rs_features *features)
+{
+    if (!features)
+        return;
+    const rs_csr *matrix = &features->matrix;
+    rs_put_integer(contents, "n_features", matrix->n_columns);
+    rs_put_ids(contents, "feature_names", matrix->n_columns > 0 ? features->names : NULL);
+    rs_put_array(contents, "feature_offsets", RS_I64, (int64_t)matrix->n_rows + 1, matrix->offsets);
+    rs_put_array(contents, "features", RS_I32, rs_csr_n_entries(matrix), matrix->columns);
+}
+
+recsys_status rs_get_features(const rs_loaded *file, int32_t n_items, rs_features **out)
+{
+    const rs_contents *contents = file->contents;
+    if (!rs_find_tensor(contents, "n_features"))
+        return RECSYS_OK;
+    rs_csr matrix = {n_items};
+    RS_TRY(rs_get_count(contents, "n_features", INT32_MAX, &matrix.n_columns));
+    RS_TRY(rs_get_array(contents, "feature_offsets", RS_I64, (int64_t)n_items + 1, &matrix.offsets));
+    if (!start_at_zero_and_never_fall(matrix.offsets, n_items))
+        return rs_fail(RECSYS_ERROR_FORMAT, "the offsets of the features do not rise from 0");
+    RS_TRY(rs_get_array(contents, "features", RS_I32, rs_csr_n_entries(&matrix), &matrix.columns));
+    if (!rows_ascend_in_range(&(csr_check){rs_scan_kernels_for(file->run.simd), &matrix}, 0, n_items))
+        return rs_fail(RECSYS_ERROR_FORMAT, "a feature is out of range or out of order");
+    RS_TRY(rs_features_copy(&(rs_features){matrix}, n_items, NULL, out));
+    if (matrix.n_columns == 0)
+        return rs_ids_new(&(*out)->names);
+    RS_TRY(rs_get_ids(contents, "feature_names", matrix.n_columns, &(*out)->names));
+    return (*out)->names ? RECSYS_OK : rs_fail(RECSYS_ERROR_FORMAT, "the features have no names");
+}

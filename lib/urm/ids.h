@@ -76,6 +76,7 @@ recsys_status rs_ids_from_bytes(const char *bytes, size_t size, int32_t count, r
 typedef struct {
     int32_t count;
     const rs_ids *ids; /* NULL if they have none */
+    bool has_unrated;  /* items of a catalogue come last, so a shorter axis can be matched to it by position */
 } rs_axis;
 
 /* For a message: the id in quotes, or failing that the index. Returns `buffer`. */

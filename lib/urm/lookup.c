@@ -50,7 +50,7 @@ static int32_t first_shuffled(const rs_ids *ids)
 
 static recsys_status check_positions(rs_axis from, rs_axis to, const char *what)
 {
-    if (from.count != to.count)
+    if (to.has_unrated ? from.count > to.count : from.count != to.count)
         return rs_fail(RECSYS_ERROR_ARGUMENT,
                        "%d %s cannot be matched with %d: without ids on both sides, the numbers must agree", from.count,
                        what, to.count);

@@ -110,17 +110,21 @@ recsys_status rs_get_trend(const rs_contents *contents, int32_t n_items, rs_tren
     for (int32_t item = 0; item < n_items; item++)
         if (stored.lifetime[item] < 0 || stored.recent[item] < 0)
             return rs_fail(RECSYS_ERROR_FORMAT, "item %d has a negative count in the trend", item);
-    return rs_trend_copy(&stored, n_items, out);
+    return rs_trend_copy(&stored, n_items, n_items, out);
 }
 
-recsys_status rs_trend_copy(const rs_trend *trend, int32_t n_items, rs_trend *out)
+recsys_status rs_trend_copy(const rs_trend *trend, int32_t n_known, int32_t n_items, rs_trend *out)
 {
     *out = *trend;
     if (!trend->recent)
         return RECSYS_OK;
-    out->lifetime = rs_copy(trend->lifetime, n_items, sizeof *trend->lifetime);
-    out->recent = rs_copy(trend->recent, n_items, sizeof *trend->recent);
-    return out->lifetime && out->recent ? RECSYS_OK : RECSYS_ERROR_MEMORY;
+    out->lifetime = rs_calloc(n_items, sizeof *trend->lifetime);
+    out->recent = rs_calloc(n_items, sizeof *trend->recent);
+    if (!out->lifetime || !out->recent)
+        return RECSYS_ERROR_MEMORY;
+    memcpy(out->lifetime, trend->lifetime, (size_t)n_known * sizeof *out->lifetime);
+    memcpy(out->recent, trend->recent, (size_t)n_known * sizeof *out->recent);
+    return RECSYS_OK;
 }
 
 void rs_trend_free(rs_trend *trend)

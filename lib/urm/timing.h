@@ -63,7 +63,8 @@ recsys_status rs_trend_refresh(rs_trend *trend, const recsys_urm *urm);
 void rs_put_trend(rs_contents *contents, const rs_trend *trend, int32_t n_items);
 recsys_status rs_get_trend(const rs_contents *contents, int32_t n_items, rs_trend *out);
 
-recsys_status rs_trend_copy(const rs_trend *trend, int32_t n_items, rs_trend *out);
+/* Items from `n_known` on have no events. */
+recsys_status rs_trend_copy(const rs_trend *trend, int32_t n_known, int32_t n_items, rs_trend *out);
 void rs_trend_free(rs_trend *trend);
 
 #endif

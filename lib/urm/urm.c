@@ -45,6 +45,7 @@ void recsys_urm_free(recsys_urm *urm)
     rs_free(urm->notes);
     rs_ids_release(urm->user_ids);
     rs_ids_release(urm->item_ids);
+    rs_features_delete(urm->features);
     rs_free(urm);
 }
 
@@ -89,7 +90,7 @@ rs_axis rs_urm_users(const recsys_urm *urm)
 
 rs_axis rs_urm_items(const recsys_urm *urm)
 {
-    return (rs_axis){urm->ratings.n_columns, urm->item_ids};
+    return (rs_axis){urm->ratings.n_columns, urm->item_ids, urm->features != NULL};
 }
 
 recsys_status rs_urm_require_times(const recsys_urm *urm, const char *purpose)

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "sparse/assemble.h"
 #include "store/storage.h"
-#include "urm/ids.h"
+#include "urm/features.h"
 
 #include <stdbool.h>
 
@@ -35,6 +35,7 @@ struct recsys_urm {
     double half_life, present; /* the values were decayed so, unless half_life is 0: see rs_urm_decay_factor */
     rs_ids *user_ids;          /* or NULL */
     rs_ids *item_ids;          /* or NULL */
+    rs_features *features;     /* NULL, unless it is joined to a catalogue for a fit: see model/joining.h */
     int64_t n_merged;          /* repeats of a pair that were merged while building */
     int64_t n_skipped;         /* bad rows that were skipped while reading */
     char *read_with;           /* the options that read its file, or NULL */
