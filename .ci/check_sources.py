@@ -20,7 +20,7 @@ ROWS = [
     "model",
     "slim mf",
     "predict",
-    "evaluate arrow",
+    "evaluate arrow blend",
     "tune",
 ]
 

@@ -19,8 +19,15 @@ extern "C" {
 /** A fitted model. */
 typedef struct recsys_model recsys_model;
 
-/** Fits the model that the option `model` names. Its cost and progress are those of recsys_slim_fit() for `slim`,
- *  `ease` and `knn`, and of recsys_mf_fit() for `mf`; `popular` takes O(entries).
+/** Fits the model that the option `model` names.
+ *
+ *  The default, `auto`, holds out a validation part, searches the kinds of model and their options, blends those that
+ *  help, and fits the outcome on everything: see docs/tuning.md and recsys_model_report(). That costs about 20 default
+ *  fits of SLIM at a million entries, and 4 at 100 million. Progress counts thousandths of that work, and gives the
+ * best score so far. ::RECSYS_STOP ends the search, and the best so far is then fitted.
+ *
+ *  Cost and progress are those of recsys_slim_fit() for `slim`, `ease` and `knn`, of recsys_mf_fit() for `mf`, and of
+ *  each member in turn for `blend`; `popular` takes O(entries).
  *  @param ratings The training matrix.
  *  @param options See recsys_fit_options().
  *  @param[out] out The model, to be freed with recsys_model_free().
@@ -29,7 +36,7 @@ typedef struct recsys_model recsys_model;
  *  recsys_model_converged(). */
 RECSYS_API recsys_status recsys_fit(const recsys_urm *ratings, const recsys_options *options, recsys_model **out);
 
-/** Lists the options that recsys_fit() takes for every model.
+/** Lists the options of recsys_fit() with `model=auto`.
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_fit_options(void);
 
@@ -71,7 +78,7 @@ RECSYS_API const recsys_option_table *recsys_model_update_options(void);
 
 /** Tells what a model holds.
  *  @param model A model.
- *  @return Static text: "slim" for the weights of SLIM, EASE or item-kNN, "mf" or "popular"; NULL for NULL. */
+ *  @return Static text: "slim" for the weights of SLIM, EASE or item-kNN, "mf", "blend" or "popular"; NULL for NULL. */
 RECSYS_API const char *recsys_model_kind(const recsys_model *model);
 
 /** Counts the items.

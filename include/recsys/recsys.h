@@ -5,6 +5,7 @@
 
 #include <recsys/als.h>
 #include <recsys/arrow.h>
+#include <recsys/blend.h>
 #include <recsys/catalogue.h>
 #include <recsys/core.h>
 #include <recsys/evaluate.h>

@@ -22,10 +22,11 @@ extern "C" {
 
 /** What a file holds. */
 enum recsys_file_kind_code {
-    RECSYS_FILE_URM = 1,    /**< A ::recsys_urm. */
-    RECSYS_FILE_SLIM = 2,   /**< A ::recsys_slim. */
-    RECSYS_FILE_MF = 3,     /**< A ::recsys_mf. */
-    RECSYS_FILE_POPULAR = 4 /**< A ::recsys_model of popularity alone. */
+    RECSYS_FILE_URM = 1,     /**< A ::recsys_urm. */
+    RECSYS_FILE_SLIM = 2,    /**< A ::recsys_slim. */
+    RECSYS_FILE_MF = 3,      /**< A ::recsys_mf. */
+    RECSYS_FILE_POPULAR = 4, /**< A ::recsys_model of popularity alone. */
+    RECSYS_FILE_BLEND = 5    /**< A ::recsys_model that blends others. */
 };
 
 /** Tells what a saved file holds, from its header alone.

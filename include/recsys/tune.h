@@ -1,12 +1,13 @@
 /** @file
  *  Searching for a model's options on a validation set.
  *
- *  The search starts from the model's defaults, which follow the data's scale. It moves one option at a time on a
- *  logarithmic scale, and halves its steps where no move helps. docs/tuning.md lists the built-in ranges. */
+ *  The search starts from the model's defaults, which follow the data's scale. It moves one option at a time, first
+ *  those that need no new fit, and keeps a move only for a gain beyond the validation's noise. recsys_fit() runs the
+ *  same search over every kind of model. docs/tuning.md lists the built-in ranges. */
 #ifndef RECSYS_TUNE_H
 #define RECSYS_TUNE_H
 
-#include <recsys/urm.h>
+#include <recsys/model.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,7 +16,8 @@ extern "C" {
 /** The trials of one search, in the order they were made. It never changes, and threads may share it. */
 typedef struct recsys_tuning recsys_tuning;
 
-/** Searches the options of recsys_fit(), for the model that `fixed` names. Each trial costs a fit and an evaluation.
+/** Searches the options of recsys_fit(), for the model that `fixed` names. Each trial costs an evaluation, and most a
+ * fit.
  *  @param train What each trial is fitted on.
  *  @param validation What each trial is scored on: never the final test set. NULL holds out part of `train`.
  *  @param fixed Options that every trial is given, and that are therefore not searched; may be NULL.
@@ -53,7 +55,7 @@ RECSYS_API recsys_status recsys_mf_tune(const recsys_urm *train, const recsys_ur
  *  @return A static table. */
 RECSYS_API const recsys_option_table *recsys_tune_options(void);
 
-/** The options for the final fit: the fixed ones, and those of the best trial.
+/** The options for the final fit: the fixed ones, and all that the best trial used.
  *  @param tuning The trials.
  *  @param[out] out New options, to be freed with recsys_options_free().
  *  @return ::RECSYS_ERROR_MEMORY if there is no room for them. */
@@ -69,9 +71,9 @@ RECSYS_API const char *recsys_tuning_metric(const recsys_tuning *tuning);
  *  @return At least 1; 0 for NULL. */
 RECSYS_API int32_t recsys_tuning_n_trials(const recsys_tuning *tuning);
 
-/** Finds the best trial.
+/** Finds the best trial. Another may score higher, but only within the noise.
  *  @param tuning The trials.
- *  @return Its index, the earliest of equals; -1 for NULL. */
+ *  @return Its index; -1 for NULL. */
 RECSYS_API int32_t recsys_tuning_best_trial(const recsys_tuning *tuning);
 
 /** What one trial tried.
@@ -95,6 +97,27 @@ RECSYS_API double recsys_tuning_trial_seconds(const recsys_tuning *tuning, int32
 /** Frees the trials.
  *  @param tuning The trials; may be NULL. */
 RECSYS_API void recsys_tuning_free(recsys_tuning *tuning);
+
+/** @name What `model=auto` found
+ *  A model keeps these when it is saved, but not when it is updated. Each takes O(1) time.
+ *  @{ */
+
+/** Tells what was tried and what was chosen.
+ *  @param model A model.
+ *  @return Lines for people to read, borrowed from the model; empty if no search made it, or for NULL. */
+RECSYS_API const char *recsys_model_report(const recsys_model *model);
+
+/** How well the chosen options did. As the best of many, it is a little optimistic.
+ *  @param model A model.
+ *  @return The `metric` on the validation part; NaN if there was no search. */
+RECSYS_API double recsys_model_validation_score(const recsys_model *model);
+
+/** How well `model=popular` did on the same part.
+ *  @param model A model.
+ *  @return The `metric`; NaN for an error of ratings, or if the search ended before that trial or never began. */
+RECSYS_API double recsys_model_popularity_score(const recsys_model *model);
+
+/** @} */
 
 #ifdef __cplusplus
 }

@@ -77,10 +77,11 @@ static const rs_option solve_rows[] = {RS_RUN_OPTIONS(rs_mf_settings, run)};
 static const recsys_option_table solve_table = {"solving for a model's rows", solve_rows, RS_COUNT(solve_rows)};
 
 const rs_tuning_range rs_mf_ranges[] = {
+    {"factors", 4, 256, 2},
     {"l2", 0.001, 1000, 2, .is_relative = true, .beside = "alpha"},
     {"l2", 0.001, 1000, 1.4, .is_relative = true},
+    {"item_exponent", 0, 1, 0.2},
     {"alpha", 0.01, 100, 2, .is_relative = true},
-    {"factors", 4, 256, 2},
     {NULL},
 };
 

@@ -12,9 +12,10 @@
 typedef struct {
     const char *name;
     double low, high;
-    double first_move;  /* a factor, or a difference where low is 0 */
-    bool is_relative;   /* the bounds are multiples of the default */
-    const char *beside; /* NULL, or another option that the fit must have used */
+    double first_move;                   /* a factor, or a difference where low is 0 */
+    bool is_relative;                    /* the bounds are multiples of the default */
+    const char *beside;                  /* NULL, or another option that the fit must have used */
+    bool scales_sources, scales_targets; /* it is an exponent of tune/rescale.h, so a move needs no fit */
 } rs_tuning_range;
 
 /* An update whose arguments have been checked. */
@@ -22,6 +23,7 @@ typedef struct {
     const recsys_model *model;
     const recsys_urm *before, *after; /* untreated; joined to the model's items if it has features */
     rs_changes changes;
+    const recsys_options *callers;
     recsys_options *options; /* the model's own, with the caller's on top */
     rs_run run;              /* the caller's */
 } rs_update;
@@ -31,7 +33,7 @@ typedef struct rs_algorithm rs_algorithm;
 /* A family of algorithms may begin a struct of its own with this. */
 struct rs_algorithm {
     const char *model, *solver; /* the values of those options that choose it; `solver` may be NULL */
-    const rs_model_kind *kind;
+    const rs_model_kind *kind;  /* NULL if it has `choose` in place of `fit` */
     const recsys_option_table *(*table)(void);
     const char *accepts; /* which of the table's options, besides the common ones: "a|b|c" */
 
@@ -52,11 +54,19 @@ struct rs_algorithm {
      * are those of `old`, with the caller's on top. */
     recsys_status (*add_items)(const rs_algorithm *self, const recsys_model *old, const recsys_options *options,
                                recsys_model *model);
+
+    /* Makes a model of whichever kind it finds best. */
+    recsys_status (*choose)(const recsys_urm *ratings, const recsys_options *options, recsys_model **out);
 };
 
 /* The first algorithm of `kind` (NULL: any) that the options `model` and `solver` allow. It fails if there is none, or
  * if another option is not one that it accepts. */
 recsys_status rs_algorithm_choose(const rs_model_kind *kind, const recsys_options *options, const rs_algorithm **out);
+
+/* Gives `own` the callback of `shared`, and those of its handles and its options `names` ("a|b|c"; NULL for all) that
+ * the algorithm accepts and `own` lacks. */
+recsys_status rs_algorithm_inherit(const rs_algorithm *algorithm, const recsys_options *shared, const char *names,
+                                   recsys_options *own);
 
 /* The settings that it accepts, less `omitted` ("a|b|c"), as text that fits the same model. The caller frees *out. */
 recsys_status rs_algorithm_describe(const rs_algorithm *algorithm, const void *settings, const char *omitted,

@@ -4,6 +4,7 @@
 /* The first is the default, and so is the first of each model. */
 /* clang-format off */
 #define ALGORITHMS(X) \
+    X(rs_auto) \
     X(rs_slim_cd) \
     X(rs_slim_sgd) \
     X(rs_ease_dense) \
@@ -16,6 +17,7 @@
     X(rs_mf_gd) \
     X(rs_mf_nonlinear_cg) \
     X(rs_mf_lbfgs) \
+    X(rs_blend_of_models) \
     X(rs_popular_items)
 /* clang-format on */
 
@@ -27,7 +29,7 @@ static const rs_algorithm *const *const algorithms[] = {ALGORITHMS(ADDRESS)};
 const rs_model_kind *rs_model_kind_of(int32_t code)
 {
     for (int32_t k = 0; k < RS_COUNT(algorithms); k++)
-        if ((*algorithms[k])->kind->code == code)
+        if ((*algorithms[k])->kind && (*algorithms[k])->kind->code == code)
             return (*algorithms[k])->kind;
     return NULL;
 }
@@ -74,6 +76,22 @@ recsys_status rs_algorithm_choose(const rs_model_kind *kind, const recsys_option
             return check_options(*out, options);
     }
     return refuse_choice(kind, model, solver);
+}
+
+recsys_status rs_algorithm_inherit(const rs_algorithm *algorithm, const recsys_options *shared, const char *names,
+                                   recsys_options *own)
+{
+    for (int64_t k = 0; k < shared->n_entries; k++) {
+        const rs_option_entry *entry = &shared->entries[k];
+        if (!rs_option_named(algorithm->table(), entry->name) || !accepts(algorithm, entry->name) ||
+            rs_options_find(own, entry->name))
+            continue;
+        if (!entry->text)
+            RS_TRY(rs_options_set_handle(own, entry->name, entry->handle));
+        else if (!names || rs_find_word(names, entry->name) >= 0)
+            RS_TRY(recsys_options_set(own, entry->name, entry->text));
+    }
+    return recsys_options_set_progress(own, shared->progress, shared->progress_context);
 }
 
 recsys_status rs_algorithm_describe(const rs_algorithm *algorithm, const void *settings, const char *omitted,

@@ -1,7 +1,7 @@
 /* Saving and loading a model of any kind. */
 #include "model/algorithm.h"
 
-static void pack(const void *handle, const char *notes, rs_contents *contents)
+void rs_model_pack(const void *handle, const char *notes, rs_contents *contents)
 {
     const recsys_model *model = handle;
     contents->options = model->options;
@@ -16,6 +16,11 @@ static void pack(const void *handle, const char *notes, rs_contents *contents)
     rs_put_real(contents, "objective", model->report.objective);
     if (model->fingerprint != 0)
         rs_put_integer(contents, "fingerprint", model->fingerprint);
+    if (model->search.report) {
+        rs_put_text(contents, "search_report", model->search.report);
+        rs_put_real(contents, "validation_score", model->search.score);
+        rs_put_real(contents, "popularity_score", model->search.popularity_score);
+    }
     if (model->kind->pack)
         model->kind->pack(model, contents);
 }
@@ -53,6 +58,13 @@ static recsys_status get_settings(recsys_model *model)
     return status == RECSYS_OK || status == RECSYS_ERROR_MEMORY ? status : RECSYS_ERROR_FORMAT;
 }
 
+static recsys_status get_search(const rs_contents *contents, rs_search_outcome *search)
+{
+    RS_TRY(rs_get_text(contents, "search_report", &search->report));
+    RS_TRY(rs_get_real(contents, "validation_score", &search->score));
+    return rs_get_real(contents, "popularity_score", &search->popularity_score);
+}
+
 static recsys_status fill(rs_loaded *file, recsys_model *model)
 {
     const rs_contents *contents = file->contents;
@@ -68,11 +80,13 @@ static recsys_status fill(rs_loaded *file, recsys_model *model)
     RS_TRY(rs_get_real(contents, "objective", &model->report.objective));
     if (rs_find_tensor(contents, "fingerprint"))
         RS_TRY(rs_get_integer(contents, "fingerprint", INT64_MIN, INT64_MAX, &model->fingerprint));
+    if (rs_find_tensor(contents, "search_report"))
+        RS_TRY(get_search(contents, &model->search));
     model->report.converged = true;
     return model->kind->unpack ? model->kind->unpack(file, model) : RECSYS_OK;
 }
 
-static recsys_status unpack(rs_loaded *file, void *out)
+recsys_status rs_model_unpack(rs_loaded *file, void *out)
 {
     const rs_model_kind *kind = rs_model_kind_of(file->contents->kind);
     if (!kind)
@@ -102,25 +116,26 @@ recsys_status recsys_model_save(const recsys_model *model, const char *path)
 recsys_status recsys_model_save_with_notes(const recsys_model *model, const char *notes, const char *path)
 {
     RS_REQUIRE(model);
-    return rs_store_save(&(rs_codec){model->kind->code, pack}, model, notes, path);
+    return rs_store_save(&(rs_codec){model->kind->code, rs_model_pack}, model, notes, path);
 }
 
 recsys_status recsys_model_save_buffer(const recsys_model *model, const char *notes, int64_t capacity, void *buffer,
                                        int64_t *size)
 {
     RS_REQUIRE(model);
-    return rs_store_save_buffer(&(rs_codec){model->kind->code, pack}, model, notes, capacity, buffer, size);
+    return rs_store_save_buffer(&(rs_codec){model->kind->code, rs_model_pack}, model, notes, capacity, buffer, size);
 }
 
 recsys_status rs_model_load(const rs_model_kind *kind, const char *path, const recsys_options *options, void *out)
 {
-    return rs_store_load(&(rs_codec){kind ? kind->code : 0, .unpack = unpack}, path, options, out);
+    return rs_store_load(&(rs_codec){kind ? kind->code : 0, .unpack = rs_model_unpack}, path, options, out);
 }
 
 recsys_status rs_model_load_buffer(const rs_model_kind *kind, const void *buffer, int64_t size,
                                    const recsys_options *options, void *out)
 {
-    return rs_store_load_buffer(&(rs_codec){kind ? kind->code : 0, .unpack = unpack}, buffer, size, options, out);
+    return rs_store_load_buffer(&(rs_codec){kind ? kind->code : 0, .unpack = rs_model_unpack}, buffer, size, options,
+                                out);
 }
 
 recsys_status recsys_model_load(const char *path, const recsys_options *options, recsys_model **out)

@@ -12,6 +12,8 @@ recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings,
     const rs_algorithm *algorithm = NULL;
     recsys_model *model = NULL;
     RS_TRY(rs_algorithm_choose(kind, options, &algorithm));
+    if (algorithm->choose)
+        return algorithm->choose(ratings, options, out);
     RS_TRY(rs_model_new(algorithm->kind, &model));
     recsys_urm *joined = NULL;
     recsys_status status = rs_join_catalogue(options, ratings, &joined);
@@ -113,7 +115,7 @@ recsys_status recsys_model_update(const recsys_model *model, const recsys_urm *b
     recsys_status status = model->features ? rs_join_model(model, before, &joined[0]) : RECSYS_OK;
     if (status == RECSYS_OK && model->features)
         status = rs_join_model(model, after, &joined[1]);
-    rs_update update = {model, joined[0] ? joined[0] : before, joined[1] ? joined[1] : after};
+    rs_update update = {model, joined[0] ? joined[0] : before, joined[1] ? joined[1] : after, .callers = options};
     if (status == RECSYS_OK)
         status = run_update(&update, options, made);
     rs_changes_free(&update.changes);

@@ -46,6 +46,7 @@ void recsys_model_free(recsys_model *model)
     rs_ids_release(model->item_ids);
     rs_free(model->options);
     rs_free(model->notes);
+    rs_free(model->search.report);
     rs_free(model);
 }
 

@@ -40,6 +40,12 @@ typedef struct {
     recsys_status (*unpack)(const rs_loaded *file, recsys_model *model);
 } rs_model_kind;
 
+/* What model=auto found. Zeroed in any other model. */
+typedef struct {
+    char *report;
+    double score, popularity_score; /* on the validation part */
+} rs_search_outcome;
+
 struct recsys_model {
     const rs_model_kind *kind;
     rs_references references;
@@ -53,6 +59,7 @@ struct recsys_model {
     char *notes;         /* the caller's own text, or NULL */
     int64_t fingerprint; /* of the ratings that it was fitted on; 0 if they are not known */
     rs_fit_report report;
+    rs_search_outcome search;
     bool predicts_ratings;        /* a score estimates a rating... */
     float min_rating, max_rating; /* ...and the training ratings lay in this range, or -FLT_MAX to FLT_MAX */
     rs_shard shard;               /* zeroed in a whole model */
@@ -99,6 +106,10 @@ recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings,
 recsys_status rs_model_load(const rs_model_kind *kind, const char *path, const recsys_options *options, void *out);
 recsys_status rs_model_load_buffer(const rs_model_kind *kind, const void *buffer, int64_t size,
                                    const recsys_options *options, void *out);
+
+/* The two halves of every model's codec. */
+void rs_model_pack(const void *handle, const char *notes, rs_contents *contents);
+recsys_status rs_model_unpack(rs_loaded *file, void *out);
 
 /* For the kinds' pack and unpack. */
 void rs_put_rating_range(rs_contents *contents, const recsys_model *model);

@@ -7,12 +7,10 @@ typedef struct {
     rs_run run;
 } popular_settings;
 
-const recsys_option_table *recsys_fit_options(void)
+static const recsys_option_table *popular_options(void)
 {
     static const rs_option rows[] = {
-        {"model", RS_CHOICE, offsetof(popular_settings, model), "slim",
-         "What to fit. slim, ease and knn also take the options of recsys_slim_fit, and mf those of recsys_mf_fit",
-         .choices = "slim|ease|knn|next_item|mf|popular"},
+        {"model", RS_CHOICE, offsetof(popular_settings, model), "popular", "What to fit", .choices = "popular"},
         RS_POPULARITY_OPTION(popular_settings, common),
         RS_TIMING_OPTIONS(popular_settings, common.timing, "the model's choice"),
         RS_RUN_OPTIONS(popular_settings, run),
@@ -35,5 +33,5 @@ static recsys_status fit(const rs_algorithm *self, const recsys_urm *ratings, co
 }
 
 static const rs_model_kind kind = {RECSYS_FILE_POPULAR, "model of popularity", sizeof(recsys_model)};
-static const rs_algorithm popular = {"popular", NULL, &kind, recsys_fit_options, .accepts = "", .fit = fit};
+static const rs_algorithm popular = {"popular", NULL, &kind, popular_options, .accepts = "", .fit = fit};
 const rs_algorithm *const rs_popular_items = &popular;

@@ -144,6 +144,7 @@ static recsys_status (*const new_scorer[])(const recsys_model *model, int32_t si
     [RECSYS_FILE_SLIM] = rs_slim_scorer_new,
     [RECSYS_FILE_MF] = rs_factor_scorer_new,
     [RECSYS_FILE_POPULAR] = rs_popularity_scorer_new,
+    [RECSYS_FILE_BLEND] = rs_blend_scorer_new,
 };
 
 recsys_status rs_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out)

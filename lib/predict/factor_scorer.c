@@ -22,7 +22,7 @@ typedef struct {
     rs_exact_solver *solver;
     rs_item_search *search;
     float *vectors; /* for each query of a tile, room to fold it in */
-    rs_taste tastes[TILE];
+    rs_taste tastes[TILE], folded[TILE];
     rs_selection *selections[TILE];
 } factor_scratch;
 
@@ -55,6 +55,10 @@ static void prefetch_pair(const rs_scorer *scorer, int32_t model_user, int32_t i
 /* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
 static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste)
 {
+    if (subject->taste) {
+        *taste = *subject->taste;
+        return RECSYS_OK;
+    }
     const recsys_mf *model = scratch->model;
     const bool is_stored = is_trained(&model->users, subject->model_user);
     float bias = rs_bias_of(&model->users, subject->model_user);
@@ -63,6 +67,15 @@ static recsys_status find_taste(const factor_scratch *scratch, const rs_subject 
     taste->vector = is_stored ? rs_factors_row(&model->users, subject->model_user) : room;
     taste->offset = model->loss.mean + bias;
     taste->is_unknown = !is_stored && !rs_has_evidence(model->items.n_factors, room, bias);
+    return RECSYS_OK;
+}
+
+static recsys_status fold_in(void *state, int32_t slot, rs_subject *subject)
+{
+    factor_scratch *scratch = state;
+    float *room = scratch->vectors + (int64_t)slot * scratch->model->items.n_factors;
+    RS_TRY(find_taste(scratch, subject, room, &scratch->folded[slot]));
+    subject->taste = &scratch->folded[slot];
     return RECSYS_OK;
 }
 
@@ -196,6 +209,7 @@ static const rs_scorer_methods methods = {
     .score_some = score_some,
     .contributions = list_contributions,
     .similar_items = similar_items,
+    .fold_in = fold_in,
     .knows_user = knows_user,
     .prefetch = prefetch_pair,
     .similar_users = similar_users,

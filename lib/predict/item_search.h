@@ -6,7 +6,7 @@
 #include "predict/selection.h"
 
 /* Someone to score: item i gets vector . y_i + b_i + offset. */
-typedef struct {
+typedef struct rs_taste {
     const float *vector;
     float offset;
     bool is_unknown; /* has no evidence, and so gets only what is trending */

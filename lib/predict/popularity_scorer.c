@@ -16,7 +16,7 @@ static recsys_status select_items(void *state, int32_t n_queries, rs_query *quer
     for (rs_query *query = queries; query < queries + n_queries; query++) {
         if (query->selection.top.capacity == 0)
             continue;
-        query->selection.top.threshold = FLT_TRUE_MIN;
+        query->selection.top.threshold = fmaxf(query->selection.top.threshold, FLT_TRUE_MIN);
         rs_popular_select(state, &query->selection, NULL);
     }
     return RECSYS_OK;

@@ -71,7 +71,8 @@ static recsys_status solve_sparse(const rs_csr *ratings, const rs_slim_settings 
 
 #define ACCEPTED "loss|textbook|l1|l2|nonnegative|top_k|memory_limit|" RS_WEIGHTING_NAMES "|" RS_FEATURE_OPTION_NAMES
 
-static const rs_tuning_range ranges[] = {{"l2", 0.001, 1000, 2, .is_relative = true}, {NULL}};
+static const rs_tuning_range ranges[] = {
+    RS_RESCALING_RANGES, {"l2", 0.001, 1000, 2, .is_relative = true}, RS_WEIGHTING_RANGES, {NULL}};
 
 static const rs_slim_algorithm dense = {{"ease", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED,
                                          rs_slim_fit, .ranges = ranges, .add_items = rs_slim_add_items},

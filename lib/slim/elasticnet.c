@@ -111,7 +111,9 @@ static recsys_status solve_sgd(const rs_csr *ratings, const rs_slim_settings *se
     "neighbours|" RS_SIMILARITY_OPTION_NAMES
 
 static const rs_tuning_range ranges[] = {
+    RS_RESCALING_RANGES,
     {"l2", 0.001, 1000, 2, .is_relative = true},
+    RS_WEIGHTING_RANGES,
     {"l1", 0.01, 100, 4, .is_relative = true},
     {"tversky_alpha", 0, 2, 0.4},
     {"tversky_beta", 0, 2, 0.4},

@@ -38,8 +38,8 @@ static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settin
 }
 
 static const rs_tuning_range ranges[] = {
-    {"top_k", 5, 2000, 2},        {"shrinkage", 1, 10000, 8},  {"asymmetry", 0, 1, 0.2},
-    {"tversky_alpha", 0, 2, 0.4}, {"tversky_beta", 0, 2, 0.4}, {NULL},
+    RS_RESCALING_RANGES,      RS_WEIGHTING_RANGES,          {"top_k", 5, 2000, 2},       {"shrinkage", 1, 10000, 8},
+    {"asymmetry", 0, 1, 0.2}, {"tversky_alpha", 0, 2, 0.4}, {"tversky_beta", 0, 2, 0.4}, {NULL},
 };
 
 static const rs_slim_algorithm knn = {{"knn", "knn", &rs_slim_kind, recsys_slim_fit_options,

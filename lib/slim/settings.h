@@ -15,6 +15,14 @@ enum { RS_LOSS_ALL, RS_LOSS_OBSERVED };
 
 #define RS_SIMILARITY_OPTION_NAMES "similarity|shrinkage|asymmetry|tversky_alpha|tversky_beta"
 
+/* Rows of rs_tuning_range, for an algorithm that weighs by degree. */
+/* clang-format off */
+#define RS_RESCALING_RANGES                                                                                            \
+    {"target_exponent", -0.5, 0.8, 0.1, .scales_targets = true},                                                       \
+    {"source_exponent", -0.5, 0.8, 0.15, .scales_sources = true}
+#define RS_WEIGHTING_RANGES {"l2_exponent", 0, 1, 0.3}, {"user_exponent", 0, 1, 0.25}
+/* clang-format on */
+
 typedef struct rs_slim_algorithm rs_slim_algorithm;
 
 typedef struct {

@@ -11,7 +11,7 @@
 #error "Files are little-endian, and their arrays are used in place"
 #endif
 
-enum { RS_MAX_TENSORS = 64, RS_TENSOR_NAME_SIZE = 64, RS_ANY_LENGTH = -1 };
+enum { RS_MAX_TENSORS = 512, RS_TENSOR_NAME_SIZE = 64, RS_ANY_LENGTH = -1 };
 
 /* A loaded tensor of any other type, or of a higher rank, is RS_FOREIGN: so many bytes, which no codec asks for. */
 typedef enum { RS_U8, RS_I32, RS_I64, RS_F32, RS_F64, RS_FOREIGN } rs_dtype;

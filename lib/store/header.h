@@ -9,7 +9,7 @@ enum { RS_FORMAT_VERSION = 2, RS_LENGTH_SIZE = sizeof(uint64_t), RS_MAX_HEADER_S
 #define RS_FORMAT_NAME "librecsys"
 #define RS_CHECKSUM_TENSOR "checksum"
 
-/* "urm", "slim", "mf" or "popular"; NULL for any other kind. */
+/* "urm", "slim", "mf", "popular" or "blend"; NULL for any other kind. */
 const char *rs_kind_name(int32_t kind);
 
 /* Puts the tensors in their order in the file, sets where each starts, and writes the header, with its length and

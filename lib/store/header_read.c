@@ -20,8 +20,9 @@ const char *rs_kind_name(int32_t kind)
     static const char *const names[] = {[RECSYS_FILE_URM] = "urm",
                                         [RECSYS_FILE_SLIM] = "slim",
                                         [RECSYS_FILE_MF] = "mf",
-                                        [RECSYS_FILE_POPULAR] = "popular"};
-    return kind >= RECSYS_FILE_URM && kind <= RECSYS_FILE_POPULAR ? names[kind] : NULL;
+                                        [RECSYS_FILE_POPULAR] = "popular",
+                                        [RECSYS_FILE_BLEND] = "blend"};
+    return kind >= RECSYS_FILE_URM && kind <= RECSYS_FILE_BLEND ? names[kind] : NULL;
 }
 
 /* "" unless `object` has a string under `key`. */

@@ -34,7 +34,7 @@ recsys_status rs_storage_map(int descriptor, int64_t size, rs_storage **out)
 
 void rs_storage_release(rs_storage *storage)
 {
-    if (!storage)
+    if (!storage || !rs_release(&storage->references))
         return;
     if (storage->is_mapped)
         munmap(storage->bytes, (size_t)storage->size);

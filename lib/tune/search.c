@@ -1,74 +1,150 @@
 #include "tune/search.h"
 
-/* The search ends once steps of this many sizes, each half the one before, have failed in every direction. */
-enum { N_STEP_SIZES = 3 };
+#include "tune/rescale.h"
 
-typedef struct {
-    const rs_space *space;
-    rs_trial_fn try_point;
-    void *context;
-    rs_point best;
-    bool is_over;
-} search;
+enum {
+    N_STEP_SIZES = 2,
+    /* A fit must leave the work for so many trials without one, since it moves the best of those dimensions too. */
+    RESERVED_TRIALS = 4,
+};
 
-/* Repeats a move for as long as it helps, and says whether it did. */
-static bool advance(search *state, const rs_point *move)
+static recsys_status try_treatment(rs_tuner *tuner, const recsys_options *base, const char *text, const char *values)
 {
-    bool has_helped = false;
-    while (!state->is_over) {
-        rs_point point = state->best;
-        for (int32_t k = 0; k < state->space->n_dimensions; k++)
-            point.values[k] = rs_dimension_move(&state->space->dimensions[k], point.values[k], move->values[k]);
-        const rs_trial_verdict verdict = state->try_point(state->context, &point);
-        state->is_over = verdict == RS_SEARCH_OVER;
-        if (verdict != RS_BEST_SO_FAR)
-            break;
-        state->best = point;
-        has_helped = true;
+    const rs_ingredient *best = tuner->best.members;
+    char change[32];
+    rs_format(change, sizeof change, "values=%s", values);
+    rs_recipe recipe = {0};
+    double value = NAN;
+    recsys_status status = rs_recipe_add_new(&recipe, best->algorithm->kind, base, text, best->cost);
+    if (status == RECSYS_OK)
+        status = recsys_options_set(recipe.members->options, "values", values);
+    if (status == RECSYS_OK)
+        status = rs_tuner_try(tuner, &recipe, change, 0, &value);
+    rs_recipe_free(&recipe);
+    return status;
+}
+
+recsys_status rs_search_treatments(rs_tuner *tuner, const recsys_options *base, const char *text)
+{
+    const rs_ingredient *best = tuner->best.members;
+    const int32_t first = best->model->settings.treatment.values;
+    if (!tuner->validation.train->ratings.values || first == RS_VALUES_RAW || tuner->validation.train->is_weighted ||
+        rs_options_find(tuner->fixed, "values") || rs_options_find(tuner->fixed, "value_scale") ||
+        rs_options_find(tuner->fixed, "value_cap"))
+        return RECSYS_OK;
+    /* Stars are capped at first, and counts binary. */
+    return try_treatment(tuner, base, text, first == RS_VALUES_BINARY ? "log" : "binary");
+}
+
+static recsys_status apply_move(const rs_dimension *dimension, double value, rs_recipe *recipe)
+{
+    rs_ingredient *member = &recipe->members[dimension->member];
+    const rs_effect effect = dimension->effect;
+    const double change = value - rs_dimension_value(dimension, recipe);
+    if (effect == RS_TIMING)
+        return recsys_options_set_number(recipe->timing, dimension->name, value);
+    if (effect == RS_WEIGHT) {
+        member->weight = value;
+        return RECSYS_OK;
     }
-    return has_helped;
+    RS_TRY(recsys_options_set_number(member->options, dimension->name, value));
+    recsys_model *fitted = member->model;
+    member->model = NULL;
+    const recsys_status status = effect == RS_FITTING
+                                     ? RECSYS_OK
+                                     : rs_rescale(fitted, effect == RS_SOURCE_SCALES ? change : 0,
+                                                  effect == RS_TARGET_SCALES ? change : 0, &member->model);
+    recsys_model_free(fitted);
+    return status;
 }
 
-/* Moves along one dimension, by *step or else by its opposite, and leaves in *step the one that helped. */
-static bool explore(search *state, int32_t dimension, double *step)
+/* Tries the best recipe with one number changed. */
+static recsys_status try_value(rs_tuner *tuner, const rs_dimension *dimension, double value, double *score)
 {
-    for (int32_t attempt = 0; attempt < 2; attempt++) {
-        rs_point move = {{0}};
-        move.values[dimension] = *step;
-        if (advance(state, &move))
-            return true;
-        *step = -*step;
+    const rs_recipe *best = &tuner->best;
+    const bool is_shared = dimension->effect == RS_TIMING;
+    char change[128];
+    rs_format(change, sizeof change, "%s%s%s=%g", is_shared ? "" : best->members[dimension->member].algorithm->model,
+              is_shared ? "" : ": ", dimension->name, value);
+    const double reserve = dimension->effect == RS_FITTING ? RESERVED_TRIALS * rs_tuner_scoring_work(tuner, best) : 0;
+    rs_recipe recipe = {0};
+    recsys_status status = rs_recipe_copy(best, &recipe);
+    if (status == RECSYS_OK && !rs_tuner_is_over(tuner))
+        status = apply_move(dimension, value, &recipe);
+    if (status == RECSYS_OK)
+        status = rs_tuner_try(tuner, &recipe, change, reserve, score);
+    rs_recipe_free(&recipe);
+    return status;
+}
+
+/* Takes steps from `value` for as long as the score rises above *score, which it updates. A gain that is within the
+ * noise is not kept, but the next step may make it one that is. */
+static recsys_status climb(rs_tuner *tuner, rs_space *space, const rs_dimension *dimension, double value, double *score)
+{
+    for (;;) {
+        rs_point point = rs_space_locate(space, &tuner->best);
+        value = point.values[dimension - space->dimensions] = rs_dimension_move(dimension, value, dimension->step);
+        const rs_point *known = rs_space_recall(space, &point);
+        if (known) {
+            point.score = known->score;
+        } else {
+            RS_TRY(try_value(tuner, dimension, value, &point.score));
+            rs_space_visit(space, &point);
+        }
+        if (!(rs_validation_gain(&tuner->validation, point.score, *score) > 0))
+            return RECSYS_OK;
+        *score = point.score;
     }
-    return false;
 }
 
-/* Where several options moved together there may be a ridge, so go on in that direction. */
-static void follow_ridge(search *state, const rs_point *origin)
+/* Climbs one way, or else the other. From an option that is off, the two start on either side of its middle. */
+static recsys_status search_line(rs_tuner *tuner, rs_space *space, rs_dimension *dimension)
 {
-    rs_point move = {{0}};
-    for (int32_t k = 0; k < state->space->n_dimensions; k++)
-        move.values[k] = rs_dimension_distance(&state->space->dimensions[k], origin->values[k], state->best.values[k]);
-    advance(state, &move);
+    const rs_recipe *best = &tuner->best;
+    if (dimension->needs && isnan(rs_dimension_value(&(rs_dimension){dimension->needs, .low = 1}, best)))
+        return RECSYS_OK;
+    const double start = rs_dimension_value(dimension, best), start_score = best->score.value;
+    double score = start_score;
+    RS_TRY(climb(tuner, space, dimension, start, &score));
+    if (score != start_score && (!isnan(start) || dimension->needs))
+        return RECSYS_OK;
+    dimension->step = -dimension->step;
+    return climb(tuner, space, dimension, start, &score);
 }
 
-void rs_search(const rs_space *space, rs_trial_fn try_point, void *context)
+static recsys_status search_lines(rs_tuner *tuner, rs_space *space, bool with_fits)
 {
-    search state = {space, try_point, context, space->start};
-    double steps[RS_MAX_DIMENSIONS] = {0};
-    for (int32_t k = 0; k < space->n_dimensions; k++)
-        steps[k] = space->dimensions[k].step;
+    for (rs_dimension *each = space->dimensions; each < space->dimensions + space->n_dimensions; each++)
+        if ((each->effect == RS_FITTING) == with_fits)
+            RS_TRY(search_line(tuner, space, each));
+    return RECSYS_OK;
+}
 
-    for (int32_t size = 0; size < N_STEP_SIZES && !state.is_over;) {
-        const rs_point origin = state.best;
-        int32_t n_moved = 0;
+/* What was visited before may have been of other members. */
+static void start_from_best(const rs_tuner *tuner, rs_space *space)
+{
+    const rs_point start = rs_space_locate(space, &tuner->best);
+    space->n_visited = 0;
+    rs_space_visit(space, &start);
+}
+
+recsys_status rs_search_without_fits(rs_tuner *tuner, rs_space *space)
+{
+    start_from_best(tuner, space);
+    return search_lines(tuner, space, false);
+}
+
+recsys_status rs_search(rs_tuner *tuner, rs_space *space)
+{
+    start_from_best(tuner, space);
+    for (int32_t size = 0; size < N_STEP_SIZES; size++) {
+        for (int32_t start = -1; start != tuner->best.trial;) {
+            start = tuner->best.trial;
+            RS_TRY(search_lines(tuner, space, false));
+            RS_TRY(search_lines(tuner, space, true));
+        }
         for (int32_t k = 0; k < space->n_dimensions; k++)
-            n_moved += explore(&state, k, &steps[k]);
-        if (n_moved > 1)
-            follow_ridge(&state, &origin);
-        if (n_moved > 0)
-            continue;
-        size++;
-        for (int32_t k = 0; k < space->n_dimensions; k++)
-            steps[k] /= 2;
+            space->dimensions[k].step /= 2;
     }
+    return RECSYS_OK;
 }

@@ -1,16 +1,17 @@
-/* Pattern search (Hooke and Jeeves, 1961). Each trial is next to the best so far, which suits warm starts, and a
- * smooth score in two to four options needs few of them. */
+/* Moving the best recipe, one number at a time. */
 #ifndef RS_TUNE_SEARCH_H
 #define RS_TUNE_SEARCH_H
 
 #include "tune/space.h"
 
-typedef enum { RS_NO_BETTER, RS_BEST_SO_FAR, RS_SEARCH_OVER } rs_trial_verdict;
+/* Tries the first trial's model under other treatments of the values, and fixes the best one for all that follows.
+ * `base` and `text` are as they were for rs_recipe_add_new. */
+recsys_status rs_search_treatments(rs_tuner *tuner, const recsys_options *base, const char *text);
 
-/* Tries a point. It may be given one again. */
-typedef rs_trial_verdict (*rs_trial_fn)(void *context, const rs_point *point);
+/* Goes once along each dimension that needs no fit. */
+recsys_status rs_search_without_fits(rs_tuner *tuner, rs_space *space);
 
-/* Searches from space->start, which has been tried, until the steps are small or a trial ends it. */
-void rs_search(const rs_space *space, rs_trial_fn try_point, void *context);
+/* Goes along all of them, those that need no fit first, until none helps; and then again with steps half as long. */
+recsys_status rs_search(rs_tuner *tuner, rs_space *space);
 
 #endif

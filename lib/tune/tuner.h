@@ -1,54 +1,62 @@
-/* A search in progress. */
+/* A search in progress, and its trials. */
 #ifndef RS_TUNE_TUNER_H
 #define RS_TUNE_TUNER_H
 
-#include "core/run.h"
-#include "evaluate/metrics.h"
+#include "tune/recipe.h"
 #include "tune/tuning.h"
 
+/* A move must be better than the best so far by a paired interval of the first confidence, and the outcome better than
+ * the first trial by one of the second, since it is the pick of many. */
+#define RS_MOVE_CONFIDENCE 0.7
+#define RS_OUTCOME_CONFIDENCE 0.98
+
+/* Options fill in all up to `run`, and the caller sets `fixed` and any budget. */
 typedef struct {
-    const char *metric, *ranges;
-    int32_t trials;
-    double seconds, validation_fraction, min_value;
-    int32_t check_every, patience;
+    rs_validation validation;
+    const char *ranges_text;
+    int32_t max_trials;
+    double seconds;
+    int32_t check_every, patience; /* of early stopping; with a patience of 0 there is none */
     rs_run run;
-} rs_tune_settings;
 
-/* One fit and its score. The driver frees the texts. */
-typedef struct {
-    double score;
-    char *options_used; /* by the model */
-    rs_text found;      /* options that the trial settled itself, each after a space */
-} rs_outcome;
+    recsys_options *fixed;  /* each member is given those that it takes, and none is searched */
+    recsys_options *ranges; /* the caller's, parsed; may be NULL */
+    double budget;          /* of work, with the fit that follows the search; 0 where only trials are counted */
+    double work;            /* done so far */
 
-typedef struct {
-    const rs_algorithm *algorithm;
-    recsys_model *best; /* so far, where it is worth starting from */
-    rs_tune_settings settings;
-    recsys_urm *train, *validation;
-    recsys_options *predictor_options;
-    rs_metric metric; /* once result->metric is set */
-    rs_space space;
-    recsys_tuning *result;
+    recsys_tuning *table;
+    rs_recipe best;
+    rs_recipe first; /* a copy of the first trial's, which takes over its score once that is no longer the best */
     double start_time;
-    int32_t answer;       /* RECSYS_CONTINUE, until the callback or the clock ends the search */
-    recsys_status status; /* of the latest trial */
+    int32_t answer; /* RECSYS_CONTINUE, until the callback or the clock ends the search */
 } rs_tuner;
 
-/* Fits with `options`, which it may change, and scores on the validation set. The first call settles the metric. */
-recsys_status rs_tuner_try(rs_tuner *tuner, recsys_options *options, rs_outcome *outcome);
+/* Follows reading the options. It takes `threads` from `options`, or else from the fixed ones. */
+recsys_status rs_tuner_start(rs_tuner *tuner, const recsys_urm *ratings, const recsys_options *fixed,
+                             const recsys_options *options);
+void rs_tuner_free(rs_tuner *tuner);
 
-/* How much better `score` is than `other`; NaN if either is. */
-static inline double rs_tuner_gain(const rs_tuner *tuner, double score, double other)
+/* What the fit of a member is given, for the caller to free: its options, and the fixed ones that it takes. */
+recsys_status rs_tuner_fit_options(const rs_tuner *tuner, const rs_ingredient *member, recsys_options **out);
+
+/* The same for serving a recipe, or blending it. */
+recsys_status rs_tuner_serving_options(const rs_tuner *tuner, const rs_recipe *recipe, recsys_options **out);
+
+/* The work of scoring a recipe whose members are fitted. */
+double rs_tuner_scoring_work(const rs_tuner *tuner, const rs_recipe *recipe);
+
+static inline bool rs_tuner_is_over(const rs_tuner *tuner)
 {
-    return rs_metric_is_error(tuner->metric) ? other - score : score - other;
+    return tuner->answer != RECSYS_CONTINUE || tuner->table->n_trials == tuner->max_trials;
 }
 
-static inline bool rs_tuner_is_best(const rs_tuner *tuner, double score)
-{
-    const recsys_tuning *result = tuner->result;
-    return result->n_trials == 0 || rs_tuner_gain(tuner, score, result->trials[result->best].score) > 0;
-}
+/* One trial, which `change` names in the table. It fits the members that have no model, and scores the recipe, of which
+ * a copy becomes the best if it is the first or beats the best beyond the noise. *value is NaN if the trial failed, or
+ * was not made because the search is over or would be left with less work than `reserve`. */
+recsys_status rs_tuner_try(rs_tuner *tuner, rs_recipe *recipe, const char *change, double reserve, double *value);
+
+/* Goes back to the first trial unless the best is clearly better. Fails after a cancel. */
+recsys_status rs_tuner_conclude(rs_tuner *tuner);
 
 /* The progress callback of a trial's fit and evaluation. It cancels them when the search is over. */
 int32_t rs_tuner_watch(void *tuner, int64_t done, int64_t total, double objective);

@@ -1,27 +1,14 @@
 #include "tune/tuning.h"
 
-#include <math.h>
+#include "core/memory.h"
 
-recsys_status rs_options_with(const recsys_options *base, const char *text, recsys_options **out)
-{
-    recsys_options *pairs = NULL, *joined = NULL;
-    RS_TRY(recsys_options_parse(text, &pairs));
-    recsys_status status = recsys_options_copy(base, &joined);
-    for (int64_t k = 0; status == RECSYS_OK && k < pairs->n_entries; k++)
-        status = recsys_options_set(joined, pairs->entries[k].name, pairs->entries[k].text);
-    recsys_options_free(pairs);
-    if (status == RECSYS_OK)
-        *out = joined;
-    else
-        recsys_options_free(joined);
-    return status;
-}
+#include <math.h>
 
 recsys_status recsys_tuning_best_options(const recsys_tuning *tuning, recsys_options **out)
 {
     RS_REQUIRE(tuning);
     RS_REQUIRE(out);
-    return rs_options_with(tuning->fixed, tuning->trials[tuning->best].options, out);
+    return recsys_options_copy(tuning->best_options, out);
 }
 
 const char *recsys_tuning_metric(const recsys_tuning *tuning)
@@ -64,10 +51,12 @@ void recsys_tuning_free(recsys_tuning *tuning)
 {
     if (!tuning)
         return;
-    for (int32_t k = 0; k < tuning->n_trials; k++)
+    for (int32_t k = 0; k < tuning->n_trials; k++) {
         rs_free(tuning->trials[k].options);
+        rs_free(tuning->trials[k].change);
+    }
     rs_free(tuning->trials);
     rs_free(tuning->metric);
-    recsys_options_free(tuning->fixed);
+    recsys_options_free(tuning->best_options);
     rs_free(tuning);
 }

@@ -4,23 +4,21 @@
 
 #include <recsys/tune.h>
 
-#include "tune/space.h"
+#include <stdbool.h>
 
 typedef struct {
-    rs_point point;
-    char *options;
+    char *options; /* the first member's that are searched, and the timing */
+    char *change;  /* from the best before it, and why it failed if it did */
     double score, seconds;
+    bool is_kept; /* it became the best */
 } rs_trial;
 
 struct recsys_tuning {
-    recsys_options *fixed;
+    recsys_options *best_options;
     char *metric;
     rs_trial *trials;
     int64_t capacity;
     int32_t n_trials, best;
 };
-
-/* A copy of `base`, with the pairs in `text` set. */
-recsys_status rs_options_with(const recsys_options *base, const char *text, recsys_options **out);
 
 #endif

@@ -131,9 +131,9 @@ TEST(sizes_that_a_saved_file_declares)
     check_header(strdup(METADATA ",\"x" TENSOR("8", "8") "}"), RECSYS_ERROR_FORMAT, "follow the last tensor");
 
     rs_text many = {0};
-    for (int k = 0; k <= 64; k++)
-        assert_ok(rs_text_append(&many, "%s,\"%d" TENSOR("0", "0") "%s", k ? "" : METADATA, k, k < 64 ? "" : "}"));
-    check_header(many.bytes, RECSYS_ERROR_LIMIT, "more than 64 tensors");
+    for (int k = 0; k <= 512; k++)
+        assert_ok(rs_text_append(&many, "%s,\"%d" TENSOR("0", "0") "%s", k ? "" : METADATA, k, k < 512 ? "" : "}"));
+    check_header(many.bytes, RECSYS_ERROR_LIMIT, "more than 512 tensors");
 }
 
 TEST(long_options)

@@ -2,6 +2,7 @@
 
 #include "support/matrices.h"
 #include "support/metric.h"
+#include "support/saved.h"
 #include "tune/search.h"
 #include "urm/urm.h"
 
@@ -27,52 +28,30 @@ static int tear_down(void **state __attribute__((unused)))
     return 0;
 }
 
-typedef struct {
-    double least;
-    rs_point best;
-    int32_t n_trials;
-} valley;
-
-/* A slanted valley on logarithmic scales, lowest at (300, 3). */
-static rs_trial_verdict descend(void *context, const rs_point *point)
+TEST(a_move_keeps_within_the_range_and_reads_well)
 {
-    valley *walk = context;
-    const double x = log(point->values[0] / 300), y = log(point->values[1] / 3);
-    const double height = 3 * (x - y) * (x - y) + (x + y) * (x + y);
-    walk->n_trials++;
-    if (height >= walk->least)
-        return RS_NO_BETTER;
-    *walk = (valley){height, *point, walk->n_trials};
-    return RS_BEST_SO_FAR;
+    const rs_dimension penalty = {"x", 1, 1e4}, exponent = {"y", -0.5, 1}, count = {"z", 4, 256, .is_integer = true};
+    assert_near(rs_dimension_move(&penalty, NAN, 0), 100, 0);
+    assert_near(rs_dimension_move(&penalty, 33.887, log(2)), 67.8, 0);
+    assert_near(rs_dimension_move(&penalty, 4500, log(2)), 1e4, 0);
+    assert_near(rs_dimension_move(&penalty, 0, -log(2)), 1, 0);
+    assert_near(rs_dimension_move(&exponent, 0.3, -0.1 - 0.2), 0, 0);
+    assert_near(rs_dimension_move(&exponent, -0.45, -0.1), -0.5, 0);
+    assert_near(rs_dimension_move(&count, 128, -log(2) / 2), 91, 0);
 }
 
-TEST(the_search_follows_a_valley_and_keeps_within_bounds)
-{
-    rs_space space = {2, {{"x", 1, 1e4, log(2)}, {"y", 0.01, 100, log(2)}}, {{10, 0.1}}};
-    valley walk = {INFINITY};
-    descend(&walk, &space.start);
-    rs_search(&space, descend, &walk);
-    assert_near(log(walk.best.values[0] / 300), 0, 0.2);
-    assert_near(log(walk.best.values[1] / 3), 0, 0.2);
-    assert_in_range(walk.n_trials, 10, 60);
-
-    space.dimensions[0].high = 50;
-    walk = (valley){INFINITY};
-    rs_search(&space, descend, &walk);
-    assert_true(walk.best.values[0] == 50);
-}
-
-static double fit_and_score(bool is_slim, const recsys_options *options, const char *metric)
+static double score_of(const recsys_urm *fit_on, const recsys_urm *score_on, bool is_slim,
+                       const recsys_options *options, const char *metric)
 {
     recsys_slim *slim = NULL;
     recsys_mf *mf = NULL;
     recsys_predictor *predictor = NULL;
     recsys_evaluation *evaluation = NULL;
-    assert_ok(is_slim ? recsys_slim_fit(train, options, &slim) : recsys_mf_fit(train, options, &mf));
-    assert_ok(is_slim ? recsys_predictor_from_slim(slim, train, NULL, &predictor)
-                      : recsys_predictor_from_mf(mf, train, NULL, &predictor));
-    assert_ok(strcmp(metric, "rmse") == 0 ? recsys_evaluate_ratings(predictor, validation, NULL, &evaluation)
-                                          : recsys_evaluate(predictor, validation, NULL, NULL, &evaluation));
+    assert_ok(is_slim ? recsys_slim_fit(fit_on, options, &slim) : recsys_mf_fit(fit_on, options, &mf));
+    assert_ok(is_slim ? recsys_predictor_from_slim(slim, fit_on, NULL, &predictor)
+                      : recsys_predictor_from_mf(mf, fit_on, NULL, &predictor));
+    assert_ok(strcmp(metric, "rmse") == 0 ? recsys_evaluate_ratings(predictor, score_on, NULL, &evaluation)
+                                          : recsys_evaluate(predictor, score_on, NULL, NULL, &evaluation));
     const double score = metric_of(evaluation, metric);
     recsys_evaluation_free(evaluation);
     recsys_predictor_free(predictor);
@@ -89,8 +68,8 @@ static double best_score(const recsys_tuning *tuning)
 static void assert_best_of_distinct_trials(const recsys_tuning *tuning)
 {
     const double sign = strcmp(recsys_tuning_metric(tuning), "rmse") == 0 ? -1 : 1;
+    assert_true(sign * best_score(tuning) >= sign * recsys_tuning_trial_score(tuning, 0));
     for (int32_t trial = 0; trial < recsys_tuning_n_trials(tuning); trial++) {
-        assert_true(sign * best_score(tuning) >= sign * recsys_tuning_trial_score(tuning, trial));
         assert_true(recsys_tuning_trial_seconds(tuning, trial) > 0);
         for (int32_t earlier = 0; earlier < trial; earlier++)
             assert_string_not_equal(recsys_tuning_trial_options(tuning, trial),
@@ -125,10 +104,33 @@ TEST(a_fresh_fit_with_the_best_options_gives_the_best_score)
         assert_string_equal(recsys_tuning_metric(tuning), cases[k].metric);
         assert_best_of_distinct_trials(tuning);
         assert_ok(recsys_tuning_best_options(tuning, &best));
-        assert_near(fit_and_score(cases[k].is_slim, best, cases[k].metric), best_score(tuning), cases[k].margin);
+        assert_near(score_of(train, validation, cases[k].is_slim, best, cases[k].metric), best_score(tuning),
+                    cases[k].margin);
         recsys_options_free(best);
         recsys_tuning_free(tuning);
     }
+}
+
+/* The middle of each range is far from sound, and the exponents are searched without a fit. */
+TEST(it_leaves_a_bad_start_for_options_that_a_fresh_fit_bears_out)
+{
+    static const char *const cases[][2] = {{"target_exponent=0..1", "l2=30"}, {"l1=1..2000", "l2=300"}};
+    recsys_urm *data = sample_urm(1500, 80, 0.1, false, 1), *fit_on = NULL, *score_on = NULL;
+    assert_ok(recsys_urm_split(data, NULL, &fit_on, &score_on));
+    for (int32_t k = 0; k < RS_COUNT(cases); k++) {
+        recsys_tuning *tuning = NULL;
+        recsys_options *best = NULL;
+        assert_ok(recsys_slim_tune(fit_on, score_on, with("%s textbook=false", cases[k][1]),
+                                   with("ranges=%s trials=12 threads=1", cases[k][0]), &tuning));
+        assert_true(best_score(tuning) > 1.02 * recsys_tuning_trial_score(tuning, 0));
+        assert_ok(recsys_tuning_best_options(tuning, &best));
+        assert_near(score_of(fit_on, score_on, true, best, "ndcg@20"), best_score(tuning), 1e-3);
+        recsys_options_free(best);
+        recsys_tuning_free(tuning);
+    }
+    recsys_urm_free(data);
+    recsys_urm_free(fit_on);
+    recsys_urm_free(score_on);
 }
 
 TEST(early_stopping_keeps_the_best_iteration)
@@ -141,7 +143,8 @@ TEST(early_stopping_keeps_the_best_iteration)
     double least = INFINITY;
     int32_t best_iterations = 0;
     for (int32_t n = 1; n <= 9; n++) {
-        const double rmse = fit_and_score(false, with("%s tolerance=0 max_iterations=%d", fixed, n), "rmse");
+        const double rmse =
+            score_of(train, validation, false, with("%s tolerance=0 max_iterations=%d", fixed, n), "rmse");
         best_iterations = rmse < least ? n : best_iterations;
         least = fmin(least, rmse);
     }
@@ -248,8 +251,9 @@ TEST(bad_options_are_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_search_follows_a_valley_and_keeps_within_bounds),
+        cmocka_unit_test(a_move_keeps_within_the_range_and_reads_well),
         cmocka_unit_test(a_fresh_fit_with_the_best_options_gives_the_best_score),
+        cmocka_unit_test(it_leaves_a_bad_start_for_options_that_a_fresh_fit_bears_out),
         cmocka_unit_test(early_stopping_keeps_the_best_iteration),
         cmocka_unit_test(ranges_are_kept_and_fixed_options_stay),
         cmocka_unit_test(the_default_validation_set_is_a_seeded_tenth_whatever_the_threads),
