@@ -146,6 +146,7 @@ static recsys_status read_table(catalogue_reader *job, struct ArrowArrayStream *
 recsys_status recsys_catalogue_from_arrow(struct ArrowArrayStream *table, const recsys_options *options,
                                           recsys_catalogue **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(table);
     RS_REQUIRE(out);
     catalogue_reader *job = NULL;

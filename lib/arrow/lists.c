@@ -304,6 +304,7 @@ static recsys_status open_stream(const recsys_predictor *predictor, rs_list_kind
                                  const int32_t *subjects, int32_t n, const recsys_filter *filter,
                                  const recsys_options *options, struct ArrowArrayStream *out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_REQUIRE(out);
     list_settings settings = {0};

@@ -282,6 +282,7 @@ static recsys_status read_table(arrow_reader *job, struct ArrowArrayStream *stre
 
 recsys_status recsys_urm_from_arrow(struct ArrowArrayStream *table, const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(table);
     RS_REQUIRE(out);
     arrow_reader *job = NULL;

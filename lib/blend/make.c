@@ -147,6 +147,7 @@ static bool is_weight(double weight)
 recsys_status recsys_blend(int32_t n_members, const recsys_model *const *members, const double *weights,
                            const recsys_urm *ratings, const recsys_options *options, recsys_model **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(members);
     RS_REQUIRE(ratings);
     RS_REQUIRE(out);

@@ -108,6 +108,7 @@ static recsys_status read_rows(catalogue_file *file, const char *path)
 
 recsys_status recsys_catalogue_read(const char *path, const recsys_options *options, recsys_catalogue **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     catalogue_file *file = NULL;

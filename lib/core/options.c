@@ -67,6 +67,7 @@ recsys_status recsys_options_set(recsys_options *options, const char *name, cons
 
 recsys_status recsys_options_set_number(recsys_options *options, const char *name, double value)
 {
+    RS_MASK_TRAPS;
     char text[RS_NUMBER_SIZE];
     rs_format_number(value, text);
     return recsys_options_set(options, name, text);

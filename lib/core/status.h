@@ -4,6 +4,8 @@
 
 #include <recsys/core.h>
 
+#include "core/traps.h"
+
 enum { RS_MESSAGE_SIZE = 1024 };
 
 /* Sets this thread's error message. An argument may be recsys_last_error() itself, to add context to it. */

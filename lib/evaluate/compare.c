@@ -56,6 +56,7 @@ recsys_status recsys_evaluation_compare(const recsys_evaluation *first, const re
                                         const char *metric, double confidence, double *difference, double *low,
                                         double *high)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(first);
     RS_REQUIRE(second);
     RS_REQUIRE(difference);

@@ -61,6 +61,7 @@ static recsys_status record_lists(list_job *job, const recsys_urm *train, const 
 recsys_status recsys_evaluate_lists(const recsys_urm *train, const recsys_urm *test, int32_t n, const int32_t *items,
                                     const recsys_options *options, recsys_evaluation **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(train);
     RS_REQUIRE(test);
     RS_REQUIRE(items);

@@ -135,6 +135,7 @@ double rs_metric_value(rs_metric metric, rs_share share)
 
 recsys_status recsys_evaluation_metric(const recsys_evaluation *evaluation, const char *metric, double *value)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(value);
     rs_metric found;
     RS_TRY(find_metric(evaluation, metric, &found));
@@ -145,6 +146,7 @@ recsys_status recsys_evaluation_metric(const recsys_evaluation *evaluation, cons
 
 recsys_status recsys_evaluation_per_user(const recsys_evaluation *evaluation, const char *metric, double *values)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(values);
     rs_metric found;
     RS_TRY(rs_metric_find_per_user(evaluation, metric, &found));

@@ -90,6 +90,7 @@ static recsys_status check_listable(const ranker *job, const int64_t *counts)
 static recsys_status evaluate(recsys_predictor *predictor, const recsys_urm *test, const recsys_urm *candidates,
                               const recsys_filter *filter, const recsys_options *options, recsys_evaluation **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_REQUIRE(test);
     RS_REQUIRE(out);

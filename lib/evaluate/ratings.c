@@ -38,6 +38,7 @@ static recsys_status predict_entries(recsys_predictor *predictor, recsys_evaluat
 recsys_status recsys_evaluate_ratings(recsys_predictor *predictor, const recsys_urm *test,
                                       const recsys_options *options, recsys_evaluation **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_REQUIRE(test);
     RS_REQUIRE(out);

@@ -94,6 +94,7 @@ const char *recsys_urm_options_used(const recsys_urm *urm)
 
 recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     rs_reader reader = {0};

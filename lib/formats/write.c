@@ -103,6 +103,7 @@ recsys_status rs_check_text_path(const char *path)
 
 recsys_status recsys_urm_write(const recsys_urm *urm, const char *path, const recsys_options *options)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_TRY(rs_check_text_path(path));
     writer output = {.urm = urm};

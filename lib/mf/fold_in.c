@@ -52,6 +52,7 @@ static recsys_status fold_in(const rs_loss *loss, const rs_factors *fixed, const
 recsys_status recsys_mf_fold_in_user(const recsys_mf *model, int32_t n_ratings, const int32_t *items,
                                      const float *values, float *factors, float *bias)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     return fold_in(&model->loss, &model->items, "item", (rs_entries){n_ratings, items, values}, factors, bias);
 }
@@ -59,6 +60,7 @@ recsys_status recsys_mf_fold_in_user(const recsys_mf *model, int32_t n_ratings, 
 recsys_status recsys_mf_fold_in_item(const recsys_mf *model, int32_t n_ratings, const int32_t *users,
                                      const float *values, float *factors, float *bias)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     return fold_in(&model->loss, &model->users, "user", (rs_entries){n_ratings, users, values}, factors, bias);
 }

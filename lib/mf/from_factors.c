@@ -57,6 +57,7 @@ recsys_status recsys_mf_from_factors(int32_t n_users, int32_t n_items, int32_t n
                                      const float *item_biases, const recsys_urm *catalogue,
                                      const recsys_options *options, recsys_mf **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     const rs_factors users = {n_users, n_factors, n_factors, (float *)user_factors, (float *)user_biases};
     const rs_factors items = {n_items, n_factors, n_factors, (float *)item_factors, (float *)item_biases};

@@ -46,6 +46,7 @@ static recsys_status solve_items(const recsys_mf *model, const recsys_urm *align
 static recsys_status solve(const recsys_mf *model, const recsys_urm *ratings, const recsys_options *options,
                            bool for_users, recsys_mf **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     RS_REQUIRE(ratings);
     RS_REQUIRE(out);

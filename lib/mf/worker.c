@@ -119,6 +119,7 @@ static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, 
 recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
                                        const recsys_options *options, recsys_als_worker **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(ratings);
     RS_REQUIRE(out);
     if (index < 0 || index >= n_workers)

@@ -23,6 +23,7 @@ static recsys_status begin(recsys_als_worker *worker, rs_worker_step step)
 
 recsys_status recsys_als_partial_summary(recsys_als_worker *worker, double **sums, int64_t *n_sums)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(sums);
     RS_REQUIRE(n_sums);
     RS_TRY(begin(worker, RS_SUMMARY));
@@ -48,6 +49,7 @@ static recsys_status start_side(recsys_als_worker *worker, rs_worker_side *whole
 
 recsys_status recsys_als_start(recsys_als_worker *worker)
 {
+    RS_MASK_TRAPS;
     RS_TRY(begin(worker, RS_START));
     rs_rating_summary summary;
     RS_TRY(rs_worker_settle(worker, &summary));
@@ -66,6 +68,7 @@ recsys_status recsys_als_start(recsys_als_worker *worker)
 
 recsys_status recsys_als_partial_gram(recsys_als_worker *worker, double **sums, int64_t *n_sums)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(sums);
     RS_REQUIRE(n_sums);
     RS_TRY(begin(worker, RS_GRAM));
@@ -123,6 +126,7 @@ static void move_biases_out(const rs_factors *factors)
 
 recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, float **rows, int32_t *block_size, int32_t *row_size)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(rows);
     RS_REQUIRE(block_size);
     RS_REQUIRE(row_size);
@@ -141,6 +145,7 @@ recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, float **rows, int
 
 recsys_status recsys_als_solve_block(recsys_als_worker *worker, int32_t *is_over)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(is_over);
     RS_TRY(begin(worker, RS_SOLVE));
     rs_factors fixed = fixed_side(worker)->all;
@@ -191,6 +196,7 @@ static recsys_status take_factors(const recsys_als_worker *worker, rs_worker_sid
 
 recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     RS_TRY(begin(worker, RS_FINISH));
     recsys_mf *model = worker->model;

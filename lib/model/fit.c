@@ -7,6 +7,7 @@
 recsys_status rs_model_fit(const rs_model_kind *kind, const recsys_urm *ratings, const recsys_options *options,
                            void *out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(ratings);
     RS_REQUIRE(out);
     const rs_algorithm *algorithm = NULL;
@@ -104,6 +105,7 @@ static recsys_status run_update(rs_update *update, const recsys_options *given, 
 recsys_status recsys_model_update(const recsys_model *model, const recsys_urm *before, const recsys_urm *after,
                                   const recsys_options *options, recsys_model **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     RS_REQUIRE(before);
     RS_REQUIRE(after);
@@ -145,6 +147,7 @@ static recsys_status add_items(rs_update *update, const recsys_catalogue *catalo
 recsys_status recsys_model_add_items(const recsys_model *model, const recsys_catalogue *catalogue,
                                      const recsys_options *options, recsys_model **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     RS_REQUIRE(catalogue);
     RS_REQUIRE(out);

@@ -72,6 +72,7 @@ recsys_status recsys_filter_allow_value(recsys_filter *filter, const recsys_cata
 recsys_status recsys_filter_allow_range(recsys_filter *filter, const recsys_catalogue *catalogue, const char *column,
                                         double low, double high)
 {
+    RS_MASK_TRAPS;
     const rs_catalogue_column *found = NULL;
     RS_TRY(find_column(catalogue, column, true, &found));
     if (!(low <= high))
@@ -130,6 +131,7 @@ static recsys_status boost_labelled(recsys_predictor *predictor, const rs_catalo
 
 recsys_status recsys_query_boost_by(recsys_query *query, const recsys_catalogue *catalogue, const char *column)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(query);
     const rs_catalogue_column *found = NULL;
     RS_TRY(find_column(catalogue, column, true, &found));

@@ -177,6 +177,7 @@ static recsys_status from_settings(const recsys_model *model, const recsys_urm *
 recsys_status recsys_predictor_from_model(const recsys_model *model, const recsys_urm *histories,
                                           const recsys_options *options, recsys_predictor **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(model);
     RS_REQUIRE(out);
     call_settings settings = {0};
@@ -199,6 +200,7 @@ recsys_status recsys_predictor_from_mf(const recsys_mf *model, const recsys_urm 
 recsys_status recsys_predictor_from_popularity(const recsys_urm *training, const recsys_urm *histories,
                                                const recsys_options *options, recsys_predictor **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(training);
     RS_REQUIRE(out);
     call_settings settings = {0};
@@ -224,6 +226,7 @@ recsys_status recsys_predictor_from_popularity(const recsys_urm *training, const
 recsys_status recsys_predictor_open(const char *path, const recsys_urm *histories, const recsys_options *options,
                                     recsys_predictor **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     call_settings settings = {0};
@@ -274,6 +277,7 @@ static recsys_status refresh_trend(recsys_predictor *predictor, const recsys_urm
 recsys_status recsys_predictor_refresh_trend(const recsys_predictor *predictor, const recsys_urm *events,
                                              recsys_predictor **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_REQUIRE(events);
     RS_REQUIRE(out);

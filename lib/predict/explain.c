@@ -43,6 +43,7 @@ recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t 
                              const float *values, int32_t item, int32_t n, int32_t *reasons, float *contributions,
                              int32_t *count, float *remainder)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     if (user >= 0)
         RS_TRY(rs_require_histories(predictor->serving, "explain a stored user's score"));

@@ -124,6 +124,7 @@ static recsys_status score_pairs(pairs *job)
 recsys_status recsys_predict(recsys_predictor *predictor, int64_t n_pairs, const int32_t *users, const int32_t *items,
                              float *scores)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     const rs_serving *serving = predictor->serving;
     if (!serving->model_users)

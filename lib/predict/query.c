@@ -44,6 +44,7 @@ recsys_predictor *recsys_query_predictor(recsys_query *query)
 
 recsys_status recsys_query_set_boosts(recsys_query *query, int32_t n, const int32_t *items, const float *boosts)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(query);
     const rs_serving *serving = query->predictor->serving;
     RS_TRY(rs_check_indices("items", n, items, serving->n_items));
@@ -75,6 +76,7 @@ recsys_status recsys_query_set_cap(recsys_query *query, int32_t n, const int32_t
 recsys_status recsys_query_set_history(recsys_query *query, int32_t user, int32_t n_events, const int32_t *events,
                                        const float *values, const double *times)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(query);
     query->user = -1;
     query->subject = (rs_subject){.model_user = -1};
@@ -88,6 +90,7 @@ recsys_status recsys_query_set_history(recsys_query *query, int32_t user, int32_
 recsys_status recsys_query_recommend(recsys_query *query, int32_t n, const recsys_filter *filter, int32_t *items,
                                      float *scores, int32_t *count)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(query);
     if (query->user >= 0)
         RS_TRY(rs_check_seen_is_known(query->predictor->serving, filter));
@@ -97,6 +100,7 @@ recsys_status recsys_query_recommend(recsys_query *query, int32_t n, const recsy
 recsys_status recsys_query_explain(recsys_query *query, int32_t item, int32_t n, int32_t *reasons, float *contributions,
                                    int32_t *count, float *remainder)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(query);
     if (query->user >= 0)
         RS_TRY(rs_require_histories(query->predictor->serving, "explain a stored user's score"));

@@ -11,6 +11,7 @@ static void write_ranking(void *output, int32_t worker, const rs_ranking *rankin
 
 static recsys_status recommend_batch(recsys_predictor *predictor, const rs_batch *batch, rs_output *output)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_TRY(rs_check_output(output, batch->n_users));
     return rs_predictor_stream(predictor, rs_predictor_threads(predictor), batch, write_ranking, output);
@@ -27,6 +28,7 @@ recsys_status recsys_rerank(recsys_predictor *predictor, int32_t n_users, const 
                             const int32_t *candidates, int32_t n, const recsys_filter *filter, int32_t *items,
                             float *scores, int32_t *counts)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(offsets);
     return recommend_batch(predictor, &(rs_batch){n_users, users, n, filter, offsets, .candidates = candidates},
                            &(rs_output){n, items, scores, counts});
@@ -49,6 +51,7 @@ recsys_status recsys_recommend_for_history(recsys_predictor *predictor, int32_t 
                                            const float *values, int32_t n, const recsys_filter *filter, int32_t *items,
                                            float *scores, int32_t *count)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     rs_subject subject;
     RS_TRY(rs_merged_subject(predictor->workspaces, &(rs_activity){"history", -1, n_history, history, values},
@@ -60,6 +63,7 @@ recsys_status recsys_recommend_with_events(recsys_predictor *predictor, int32_t 
                                            const int32_t *events, const float *values, int32_t n,
                                            const recsys_filter *filter, int32_t *items, float *scores, int32_t *count)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     if (user >= 0)
         RS_TRY(rs_check_seen_is_known(predictor->serving, filter));

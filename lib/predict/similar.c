@@ -42,6 +42,7 @@ static recsys_status find_users(rs_workspace *workspace, int32_t user, const rec
 recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n, const recsys_filter *filter,
                                    int32_t *items, float *scores, int32_t *count)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     if (!predictor->serving->scorer->methods->similar_items)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "a predictor by popularity has no similar items");
@@ -51,6 +52,7 @@ recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, in
 recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n, const recsys_filter *filter,
                                    int32_t *users, float *scores, int32_t *count)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     if (!predictor->serving->model_users)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "similar users need a factor model's stored user factors, and this "

@@ -60,6 +60,7 @@ static recsys_status write_lists(recsys_predictor *predictor, rs_list_kind kind,
                                  const int32_t *subjects, int32_t n, const recsys_filter *filter, const char *path,
                                  const recsys_options *options)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(predictor);
     RS_TRY(rs_check_text_path(path));
     rs_batches batches = {0};

@@ -36,6 +36,7 @@ static recsys_status fill(recsys_slim *model, const rs_csr *given, const recsys_
 recsys_status recsys_slim_from_weights(int32_t n_items, const int64_t *offsets, const int32_t *items,
                                        const float *weights, const recsys_urm *catalogue, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     /* A square URM does the checking and sorting. */
     recsys_urm *checked = NULL;

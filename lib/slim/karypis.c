@@ -68,6 +68,7 @@ static recsys_status read_map(const char *path, recsys_model *model)
 
 recsys_status recsys_slim_import_karypis(const char *path, const char *map_path, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     recsys_slim *model = NULL;
     RS_TRY(read_weights(path, &model));

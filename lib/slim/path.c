@@ -36,6 +36,7 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
 recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t n_points, const double *l1, const double *l2,
                                    const recsys_options *options, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(ratings);
     RS_REQUIRE(l1);
     RS_REQUIRE(l2);

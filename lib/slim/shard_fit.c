@@ -116,6 +116,7 @@ static recsys_status fit(shard_job *job, recsys_slim **out)
 recsys_status recsys_slim_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,
                                     const recsys_options *options, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     shard_job job = {0};
     recsys_status status = plan(ratings, (rs_shard){index, n_shards}, options, &job);
@@ -152,6 +153,7 @@ static recsys_status load_or_fit(shard_job *job, const char *path, recsys_slim *
 recsys_status recsys_slim_load_or_fit_shard(const recsys_urm *ratings, int32_t index, int32_t n_shards,
                                             const recsys_options *options, const char *path, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     shard_job job = {0};

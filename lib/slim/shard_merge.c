@@ -166,6 +166,7 @@ static recsys_status merge(int32_t n_shards, recsys_slim *const *shards, recsys_
 
 recsys_status recsys_slim_merge(int32_t n_shards, recsys_slim *const *shards, recsys_slim **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(shards);
     RS_REQUIRE(out);
     if (n_shards < 1)

@@ -57,6 +57,7 @@ static recsys_status load(const rs_codec *codec, const rs_origin *origin, const 
 
 recsys_status rs_store_load(const rs_codec *codec, const char *path, const recsys_options *options, void *out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(path);
     RS_REQUIRE(out);
     load_settings settings = {0};
@@ -71,6 +72,7 @@ recsys_status rs_store_load(const rs_codec *codec, const char *path, const recsy
 recsys_status rs_store_load_buffer(const rs_codec *codec, const void *buffer, int64_t size,
                                    const recsys_options *options, void *out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     load_settings settings = {0};
     RS_TRY(read_settings(options, &settings));

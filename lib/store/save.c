@@ -24,6 +24,7 @@ typedef struct {
 
 static recsys_status make_plan(const rs_codec *codec, const void *handle, const char *notes, plan **out)
 {
+    RS_MASK_TRAPS;
     if (!handle)
         return rs_fail(RECSYS_ERROR_ARGUMENT, "the %s to save is NULL", rs_kind_name(codec->kind));
     plan *file = NULL;

@@ -94,6 +94,7 @@ static recsys_status run(job *self, const rs_model_kind *kind, const recsys_urm 
 static recsys_status tune(const rs_model_kind *kind, const recsys_urm *train, const recsys_urm *validation,
                           const recsys_options *fixed, const recsys_options *options, recsys_tuning **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(train);
     RS_REQUIRE(out);
     job *self = NULL;

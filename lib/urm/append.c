@@ -98,6 +98,7 @@ static recsys_status join(const recsys_urm *urm, const recsys_urm *added, const 
 recsys_status recsys_urm_append(const recsys_urm *urm, const recsys_urm *events, const recsys_options *options,
                                 recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(events);
     RS_REQUIRE(out);

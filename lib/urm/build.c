@@ -164,6 +164,7 @@ static recsys_status take_rows(builder *build, const int64_t *offsets, const int
 recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, const int64_t *offsets, const int32_t *items,
                                   const float *values, const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     builder build = {0};
     RS_TRY(begin(&build, n_users, n_items, options, RS_DUPLICATES_ERROR));
@@ -184,6 +185,7 @@ static recsys_status take_columns(builder *build, const int64_t *offsets, const 
 recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_t *offsets, const int32_t *users,
                                   const float *values, const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     builder build = {0};
     RS_TRY(begin(&build, n_users, n_items, options, RS_DUPLICATES_ERROR));
@@ -194,6 +196,7 @@ recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_items, int64_t
                                        const int32_t *items, const float *values, const double *times,
                                        const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     RS_TRY(check_indices(users, n_entries, n_users, "users"));
     RS_TRY(check_indices(items, n_entries, n_items, "items"));
@@ -226,6 +229,7 @@ recsys_status recsys_urm_from_ids(int64_t n_entries, const char *const *user_ids
                                   const float *values, const double *times, const recsys_options *options,
                                   recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(out);
     builder build = {0};
     RS_TRY(begin(&build, 0, 0, options, RS_DUPLICATES_AUTO));
@@ -252,6 +256,7 @@ static recsys_status replace_ids(const char *const *strings, int32_t count, cons
 recsys_status recsys_urm_with_ids(const recsys_urm *urm, const char *const *user_ids, const char *const *item_ids,
                                   recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     recsys_urm *named = NULL;

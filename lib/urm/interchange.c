@@ -73,6 +73,7 @@ recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32
                                          const void *lengths, const void *users, const double *values,
                                          const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(starts);
     RS_TRY(check_width(index_bytes));
     if (n_users < 0 || n_items < 0 || n_users > RS_MAX_AXIS || n_items > RS_MAX_AXIS)
@@ -91,6 +92,7 @@ recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32
 recsys_status recsys_urm_copy_double_csc(const recsys_urm *urm, int32_t index_bytes, void *offsets, void *users,
                                          double *values)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_TRY(check_width(index_bytes));
     const int64_t n_entries = rs_csr_n_entries(&urm->ratings);

@@ -22,6 +22,7 @@ static void mark_reaching(const recsys_urm *urm, float threshold, uint8_t *keep)
 
 recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     if (isnan(threshold))
@@ -45,6 +46,7 @@ recsys_status recsys_urm_binarize(const recsys_urm *urm, float threshold, recsys
 
 recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double end, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     if (!(start <= end))
@@ -80,6 +82,7 @@ static recsys_status remove_marked(const recsys_urm *urm, int32_t *places, rs_id
 
 recsys_status recsys_urm_remove_users(const recsys_urm *urm, int32_t n, const int32_t *users, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     RS_TRY(rs_axis_check(rs_urm_users(urm), "users", n, users));
@@ -171,6 +174,7 @@ static void free_side(side *own)
 
 recsys_status recsys_urm_keep_core(const recsys_urm *urm, int32_t min_per_user, int32_t min_per_item, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     if (min_per_user < 0 || min_per_item < 0)

@@ -225,6 +225,7 @@ static recsys_status select_side(const recsys_urm *urm, const uint8_t *sides, ui
 recsys_status recsys_urm_split(const recsys_urm *urm, const recsys_options *options, recsys_urm **train,
                                recsys_urm **test)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(train);
     RS_REQUIRE(test);

@@ -79,6 +79,7 @@ recsys_status rs_urm_present(const recsys_urm *urm, double half_life, double *pr
 
 recsys_status recsys_urm_time_range(const recsys_urm *urm, double *earliest, double *latest)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(earliest);
     RS_REQUIRE(latest);

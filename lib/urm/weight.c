@@ -99,6 +99,7 @@ static recsys_status weigh_events(const recsys_urm *urm, const weighting *how, d
 
 recsys_status recsys_urm_weight(const recsys_urm *urm, const recsys_options *options, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     static const char *const refused[][2] = {
         {"k1|b", "scheme=log"}, {"scale|k1|b", "scheme=tfidf"}, {"scale", "scheme=bm25"}};
     RS_REQUIRE(urm);
@@ -152,6 +153,7 @@ static recsys_status decay_events(const recsys_urm *source, recsys_urm *urm, dou
 
 recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, double present, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     RS_REQUIRE(urm);
     RS_REQUIRE(out);
     if (!(half_life > 0 && isfinite(half_life)))
@@ -166,6 +168,7 @@ recsys_status recsys_urm_decay_at(const recsys_urm *urm, double half_life, doubl
 
 recsys_status recsys_urm_decay(const recsys_urm *urm, double half_life, recsys_urm **out)
 {
+    RS_MASK_TRAPS;
     double present = 0;
     if (recsys_urm_has_times(urm))
         RS_TRY(rs_urm_present(urm, half_life, &present));

@@ -2,7 +2,9 @@
  *
  * Each time, the call must either give its usual result, or return RECSYS_ERROR_MEMORY with a message, no handle and
  * the file OUTPUT as it was. It must leak no block and no descriptor. It writes its results to `out`, and may change
- * the handles in `fresh`, which are made anew for each attempt and must still work after a failure. */
+ * the handles in `fresh`, which are made anew for each attempt and must still work after a failure.
+ *
+ * The call runs with floating-point traps on, and CMakeLists.txt gives these tests a small stack. */
 #ifndef TEST_HARDENING_SURVIVES_H
 #define TEST_HARDENING_SURVIVES_H
 
@@ -13,6 +15,7 @@
 
 #include <recsys/recsys.h>
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,7 +23,7 @@
 
 #define OUTPUT "output"
 
-enum { N_USERS = 14, N_ITEMS = 10, ROOM = 4096 };
+enum { N_USERS = 14, N_ITEMS = 10, ROOM = 4096, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 
 static struct {
     struct {
@@ -172,6 +175,8 @@ static bool prepare(attempt *each)
     rs_set_error("%s", "");
     allocator.until_failure = each->position;
     allocator.mode = each->mode;
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(TRAPS);
     return true;
 }
 
@@ -185,6 +190,7 @@ static void advance(attempt *each, bool one_failed)
 
 static void judge(attempt *each, recsys_status status)
 {
+    fedisableexcept(TRAPS);
     allocator.mode = FAIL_NONE;
     const bool one_failed = allocator.until_failure < 0;
     if (status != RECSYS_OK) {
