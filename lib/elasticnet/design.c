@@ -3,8 +3,6 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
-#include <float.h>
-
 enum { ITEMS_PER_TASK = 512 };
 
 typedef struct {
@@ -203,22 +201,6 @@ static bool has_negative_values(const rs_csr *ratings)
     return found;
 }
 
-static float largest_of(const float *values, int32_t count)
-{
-    float largest = FLT_MIN;
-    for (int32_t k = 0; k < count; k++)
-        largest = values[k] > largest ? values[k] : largest;
-    return largest;
-}
-
-float rs_round_user_weights(float *weights, int32_t n_users)
-{
-    const float step = (float)exp2(ceil(log2((double)largest_of(weights, n_users) / RS_MOST_WEIGHT_STEPS)));
-    for (int32_t user = 0; user < n_users; user++)
-        weights[user] = step * fmaxf(rintf(weights[user] / step), 1);
-    return step;
-}
-
 static recsys_status take_user_weights(const float *weights, rs_design *design)
 {
     const int32_t n_users = design->by_user->n_rows;
@@ -230,7 +212,9 @@ static recsys_status take_user_weights(const float *weights, rs_design *design)
         return RECSYS_ERROR_MEMORY;
     design->columns.weight_step = rs_round_user_weights(design->user_weights, n_users);
     design->columns.user_weights = design->columns.form.kind == RS_REALS ? NULL : design->user_weights;
-    design->most_user_weight = largest_of(design->user_weights, n_users);
+    design->most_user_weight = 0;
+    for (int32_t user = 0; user < n_users; user++)
+        design->most_user_weight = fmaxf(design->most_user_weight, design->user_weights[user]);
     return RECSYS_OK;
 }
 

@@ -3,8 +3,8 @@
 #define RS_ELASTICNET_DESIGN_H
 
 #include "core/watch.h"
-#include "elasticnet/elasticnet.h"
 #include "elasticnet/gram/matrix.h"
+#include "elasticnet/problem.h"
 #include "kernels/panel.h"
 #include "sparse/gram.h"
 

@@ -2,7 +2,7 @@
 #ifndef RS_ELASTICNET_SOLUTIONS_H
 #define RS_ELASTICNET_SOLUTIONS_H
 
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/problem.h"
 #include "sparse/targets.h"
 
 /* The caller sets the first four or five, and zeroes the rest. */

@@ -13,7 +13,7 @@
 
 #include "core/random.h"
 #include "core/watch.h"
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/problem.h"
 
 #include <float.h>
 #include <math.h>

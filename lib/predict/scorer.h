@@ -84,4 +84,7 @@ recsys_status rs_factor_scorer_new(const recsys_model *model, int32_t simd, rs_s
 recsys_status rs_blend_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 recsys_status rs_popularity_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out);
 
+/* Puts a scorer of item-item weights inside one that centres the ratings. On failure it is left as it was. */
+recsys_status rs_centred_scorer_wrap(const float *item_means, rs_scorer **scorer);
+
 #endif

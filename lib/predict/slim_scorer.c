@@ -320,5 +320,6 @@ recsys_status rs_slim_scorer_new(const recsys_model *model, int32_t simd, rs_sco
     };
     scorer->model = rs_model_retain(model);
     scorer->kernels = rs_scores_kernels_for(simd);
-    return reserve_nearest(scorer);
+    RS_TRY(reserve_nearest(scorer));
+    return scorer->model->item_means ? rs_centred_scorer_wrap(scorer->model->item_means, out) : RECSYS_OK;
 }

@@ -8,18 +8,6 @@
 
 #include <math.h>
 
-/* Raw values may have outliers, which must not set the scale. Recent events among decayed ones only look like them. */
-double rs_slim_value_scale(const rs_slim_settings *settings)
-{
-    const rs_csr *ratings = settings->weighted.ratings;
-    const bool clips = settings->common.treatment.values == RS_VALUES_RAW && !(settings->treated->half_life > 0);
-    const double outlier = clips ? rs_csr_outlier_size(ratings) : INFINITY;
-    double sum = 0;
-    for (int32_t user = 0; user < ratings->n_rows; user++)
-        sum += rs_csr_clipped_squares(ratings, user, outlier);
-    return sum > 0 ? sum / (double)rs_csr_n_entries(ratings) : 1;
-}
-
 /* A matrix that is indexed by raw ids may be mostly empty columns. */
 static recsys_status count_rated_items(const rs_csr *ratings, int32_t *count)
 {
@@ -47,11 +35,11 @@ recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, bool is_
     return RECSYS_OK;
 }
 
-rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings)
+rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings, bool are_centred)
 {
     double sum = 0;
     for (int64_t k = 0; k < rs_csr_n_entries(ratings); k++)
         sum += (double)ratings->values[k] * ratings->values[k];
     const double mean_square = sum / (double)rs_csr_n_entries(ratings);
-    return (rs_penalty){0.1 * mean_square, 20 * mean_square};
+    return (rs_penalty){0.1 * mean_square, (are_centred ? 200 : 20) * mean_square};
 }

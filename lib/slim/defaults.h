@@ -4,13 +4,10 @@
 
 #include "slim/settings.h"
 
-/* The unit of the penalties and of the shrinkage: the mean square of the values that are fitted. */
-double rs_slim_value_scale(const rs_slim_settings *settings);
-
 /* The penalties of loss=all that suit the ratings, in the textbook model or under the default weighting. */
 recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, bool is_textbook, rs_penalty *out);
 
 /* Observed ratings are few beside the weights, so they need a heavy penalty. It follows their mean square. */
-rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings);
+rs_penalty rs_slim_default_observed_penalty(const rs_csr *ratings, bool are_centred);
 
 #endif

@@ -1,4 +1,5 @@
 /* SLIM, by coordinate descent or by stochastic gradients. */
+#include "slim/centring.h"
 #include "slim/defaults.h"
 #include "slim/settings.h"
 
@@ -34,9 +35,16 @@ static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options 
         if (settings->min_rating == settings->max_rating)
             return rs_fail(RECSYS_ERROR_DATA, "every rating is %g, so loss=observed would fit a constant: use loss=all",
                            settings->min_rating);
-        rs_slim_default_to(settings, rs_slim_default_observed_penalty(ratings), 0, fmin(tolerance, 2e-4), 5000);
+        if (settings->centre == RS_CENTRE_AUTO)
+            settings->centre = rs_is_textbook(options) ? RS_AUTO : RS_CENTRE_TRUE;
+        if (settings->centre == RS_CENTRE_TRUE)
+            RS_TRY(rs_centre_ratings(&settings->weighted, &settings->run, &settings->item_means));
+        const rs_penalty heavy = rs_slim_default_observed_penalty(settings->weighted.ratings, settings->item_means);
+        rs_slim_default_to(settings, heavy, 0, fmin(tolerance, 2e-4), 5000);
         return RECSYS_OK;
     }
+    RS_TRY(rs_options_refuse(options, "centre", "loss=all"));
+    settings->centre = RS_AUTO;
     rs_penalty penalty = {0};
     if (isnan(settings->l1) || isnan(settings->l2))
         RS_TRY(rs_slim_default_penalty(settings, settings->is_textbook, &penalty));
@@ -107,7 +115,7 @@ static recsys_status solve_sgd(const rs_csr *ratings, const rs_slim_settings *se
 }
 
 #define ACCEPTED                                                                                                       \
-    "loss|textbook|l1|l2|nonnegative|top_k|tolerance|max_iterations|memory_limit|warm_start|"                          \
+    "loss|centre|textbook|l1|l2|nonnegative|top_k|tolerance|max_iterations|memory_limit|warm_start|"                   \
     "neighbours|" RS_SIMILARITY_OPTION_NAMES
 
 static const rs_tuning_range ranges[] = {

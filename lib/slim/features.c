@@ -3,7 +3,7 @@
 #include "core/budget.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/problem.h"
 
 #include <math.h>
 #include <string.h>

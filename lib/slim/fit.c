@@ -62,6 +62,7 @@ static recsys_status solve(const recsys_urm *ratings, const rs_slim_settings *se
         RS_TRY(describe(ratings, *settings, request.penalties[point], &models[point]->base));
         RS_TRY(rs_feature_evidence_copy(&settings->evidence, ratings->ratings.n_columns, ratings->features,
                                         &models[point]->evidence));
+        RS_TRY(rs_slim_set_item_means(models[point], settings->item_means));
         own->reports[point].objective = NAN;
     }
     RS_TRY(settings->algorithm->solve(settings->weighted.ratings, settings, &request, own->weights, own->reports));

@@ -2,7 +2,6 @@
 
 #include "catalogue/catalogue.h"
 #include "model/joining.h"
-#include "slim/defaults.h"
 
 #include <math.h>
 
@@ -17,6 +16,10 @@ static const rs_option rows[] = {
     {"loss", RS_CHOICE, FIELD(loss), "all",
      "all counts unrated cells as 0, for top-N; observed fits only the ratings, and is implied by sgd",
      .choices = "all|observed"},
+    {"centre", RS_CHOICE, FIELD(centre), "auto",
+     "With loss=observed, fit what is left after the item's and the user's means; auto is true unless l1 or l2 is "
+     "given",
+     .choices = "auto|true|false"},
     {"textbook", RS_CHOICE, FIELD(textbook), "auto",
      "true makes the other defaults add nothing to the model: raw values, no weighting and all items. auto is true if "
      "l1 or l2 is given, or for knn top_k or an option of the similarity",
@@ -78,6 +81,18 @@ static const recsys_option_table table = {"recsys_slim_fit", rows, RS_COUNT(rows
 const recsys_option_table *recsys_slim_fit_options(void)
 {
     return &table;
+}
+
+/* Raw values may have outliers, which must not set the scale. Recent events among decayed ones only look like them. */
+double rs_slim_value_scale(const rs_slim_settings *settings)
+{
+    const rs_csr *ratings = settings->weighted.ratings;
+    const bool clips = settings->common.treatment.values == RS_VALUES_RAW && !(settings->treated->half_life > 0);
+    const double outlier = clips ? rs_csr_outlier_size(ratings) : INFINITY;
+    double sum = 0;
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        sum += rs_csr_clipped_squares(ratings, user, outlier);
+    return sum > 0 ? sum / (double)rs_csr_n_entries(ratings) : 1;
 }
 
 recsys_status rs_slim_imply(const rs_slim_settings *settings, const recsys_options *options, const char *name,
@@ -215,4 +230,5 @@ void rs_slim_settings_free(rs_slim_settings *settings)
     recsys_urm_free(settings->treated);
     recsys_urm_free(settings->joined);
     rs_feature_evidence_free(&settings->evidence);
+    rs_free(settings->item_means);
 }

@@ -9,6 +9,7 @@
 #include "slim/slim.h"
 
 enum { RS_LOSS_ALL, RS_LOSS_OBSERVED };
+enum { RS_CENTRE_AUTO, RS_CENTRE_TRUE, RS_CENTRE_FALSE };
 
 /* The greatest l1 or l2, which single precision must hold with room to spare. */
 #define RS_MAX_PENALTY 1e30
@@ -28,6 +29,7 @@ typedef struct rs_slim_algorithm rs_slim_algorithm;
 typedef struct {
     int32_t model, solver; /* only checked: they chose `algorithm` */
     int32_t loss;
+    int32_t centre;   /* an RS_CENTRE_; settled to RS_AUTO, which options_used leaves out, where it has no say */
     int32_t textbook; /* 0 for auto; see is_textbook */
     double l1, l2;
     bool nonnegative;
@@ -49,6 +51,7 @@ typedef struct {
     bool is_textbook;   /* the caller's options fix the model, and nothing is added to it */
     recsys_urm *joined; /* the ratings with a catalogue's items, if they came without */
     rs_feature_evidence evidence;
+    float *item_means;            /* if the ratings are centred */
     recsys_urm *treated;          /* the ratings with their values treated... */
     rs_weighted weighted;         /* ...and as the solver gets them */
     const char *unused;           /* accepted options that the others leave without a meaning: "a|b|c" */
@@ -84,6 +87,9 @@ struct rs_slim_algorithm {
 recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
                                     const recsys_urm *ratings, rs_slim_settings *out);
 void rs_slim_settings_free(rs_slim_settings *settings);
+
+/* The unit of the penalties and of the shrinkage: the mean square of the values that are fitted. */
+double rs_slim_value_scale(const rs_slim_settings *settings);
 
 /* For `settle`. The algorithm implies name=value: the caller may say so too, but not the contrary. */
 recsys_status rs_slim_imply(const rs_slim_settings *settings, const recsys_options *options, const char *name,

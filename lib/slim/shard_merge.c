@@ -157,6 +157,7 @@ static recsys_status merge(int32_t n_shards, recsys_slim *const *shards, recsys_
     model->base.predicts_ratings = shards[0]->base.predicts_ratings;
     model->base.min_rating = shards[0]->base.min_rating;
     model->base.max_rating = shards[0]->base.max_rating;
+    RS_TRY(rs_slim_set_item_means(model, shards[0]->item_means));
     RS_TRY(merge_weights(n_shards, shards, &model->weights));
     RS_TRY(rs_feature_evidence_copy(&shards[0]->evidence, model->base.n_items, model->base.features, &model->evidence));
     rs_run alone = {.threads = 1};

@@ -10,6 +10,7 @@ static void free_parts(recsys_model *base)
         return;
     rs_csr_free(&model->weights);
     rs_feature_evidence_free(&model->evidence);
+    rs_free(model->item_means);
     rs_free(model->part.objectives);
 }
 
@@ -54,6 +55,8 @@ static void pack(const recsys_model *base, rs_contents *contents)
     const recsys_slim *model = (const recsys_slim *)base;
     rs_put_csr(contents, &model->weights);
     put_part(contents, model);
+    rs_put_array(contents, "item_means", RS_F32, base->n_items, model->item_means);
+    contents->is_format_2 |= model->item_means != NULL;
     if (base->features) {
         rs_put_array(contents, "feature_weights", RS_F32, base->features->matrix.n_columns, model->evidence.weights);
         rs_put_array(contents, "is_rated", RS_U8, base->n_items, model->evidence.is_rated);
@@ -85,6 +88,8 @@ static recsys_status unpack(const rs_loaded *file, recsys_model *base)
     model->weights.n_rows = model->weights.n_columns = base->n_items;
     RS_TRY(rs_get_csr(file, RS_WEIGHTS, &model->weights));
     RS_TRY(get_part(contents, model));
+    if (rs_find_tensor(contents, "item_means"))
+        RS_TRY(rs_get_array(contents, "item_means", RS_F32, base->n_items, &model->item_means));
     if (base->features)
         RS_TRY(get_evidence(contents, &base->features->matrix, &model->evidence));
     RS_TRY(rs_get_count(contents, "n_sweeps", INT32_MAX, &base->report.n_iterations));
@@ -111,4 +116,10 @@ recsys_status recsys_slim_copy_weights(const recsys_slim *model, int64_t *offset
 int32_t recsys_slim_n_unconverged(const recsys_slim *model)
 {
     return model ? model->n_unconverged : 0;
+}
+
+recsys_status rs_slim_set_item_means(recsys_slim *model, const float *means)
+{
+    model->item_means = means ? rs_copy(means, model->base.n_items, sizeof *means) : NULL;
+    return model->item_means || !means ? RECSYS_OK : RECSYS_ERROR_MEMORY;
 }

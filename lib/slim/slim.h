@@ -19,10 +19,14 @@ struct recsys_slim {
      * non-zero; the diagonal is empty. A loaded model borrows the arrays from its file's bytes. */
     rs_csr weights;
     int32_t n_unconverged;
+    float *item_means; /* NULL, unless it was fitted to centred ratings: see slim/centring.h */
     rs_slim_part part;
     rs_feature_evidence evidence; /* zeroed unless it has features */
 };
 
 extern const rs_model_kind rs_slim_kind;
+
+/* For a new model that has its items. Copies `means`, which may be NULL. */
+recsys_status rs_slim_set_item_means(recsys_slim *model, const float *means);
 
 #endif

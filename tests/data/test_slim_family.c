@@ -38,11 +38,26 @@ TEST(sgd_ends_where_coordinate_descent_does)
     free_split(&split);
 }
 
+TEST(the_default_model_of_ratings_centres_them)
+{
+    real_split split = load_split("ml-100k");
+    recsys_slim *model = fit_item_model(split.train, with("loss=observed"));
+    recsys_predictor *predictor = NULL;
+    assert_ok(recsys_predictor_from_slim(model, split.train, NULL, &predictor));
+    const double rmse = score_on(predictor, &split, "rmse");
+    print_message("RMSE %.4f\n", rmse);
+    assert_true(rmse < 0.95);
+    recsys_predictor_free(predictor);
+    recsys_slim_free(model);
+    free_split(&split);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ease_gives_the_published_figures_and_its_sparse_form_nearly_so),
         cmocka_unit_test(item_knn_gives_the_published_figure),
+        cmocka_unit_test(the_default_model_of_ratings_centres_them),
         cmocka_unit_test(sgd_ends_where_coordinate_descent_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

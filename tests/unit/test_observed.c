@@ -110,7 +110,9 @@ TEST(divergence_is_an_error)
     for (int32_t exponent = -1; exponent < 30; exponent += 6)
         for (int32_t nonnegative = 0; nonnegative < 2; nonnegative++)
             assert_fails(recsys_slim_fit(
-                             urm, with("solver=sgd learning_rate=1e%d nonnegative=%d", exponent, nonnegative), &model),
+                             urm,
+                             with("solver=sgd centre=false learning_rate=1e%d nonnegative=%d", exponent, nonnegative),
+                             &model),
                          RECSYS_ERROR_NUMERIC, "learning_rate");
     recsys_urm_free(urm);
 }

@@ -6,7 +6,7 @@
 #ifndef RS_ELASTICNET_OBSERVED_OBSERVED_H
 #define RS_ELASTICNET_OBSERVED_OBSERVED_H
 
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/problem.h"
 
 typedef struct {
     bool is_stochastic;   /* gradient steps on single ratings, instead of coordinate descent */

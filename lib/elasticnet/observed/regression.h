@@ -4,7 +4,7 @@
 #define RS_ELASTICNET_OBSERVED_REGRESSION_H
 
 #include "core/random.h"
-#include "elasticnet/elasticnet.h"
+#include "elasticnet/problem.h"
 #include "kernels/dense.h"
 
 #include <math.h>
