@@ -71,6 +71,20 @@ static rs_arrow_type type_of(const char *format)
     return strncmp(format, "d:", 2) == 0 ? decimal_type(format) : (rs_arrow_type){RS_ARROW_OTHER};
 }
 
+/* Metadata is a count of pairs, and then each key and value after its length. */
+static bool is_extension(const char *metadata)
+{
+    const rs_arrow_type word = {RS_ARROW_SIGNED, 4};
+    const int64_t n_texts = metadata ? 2 * rs_arrow_integer(word, metadata, 0) : 0;
+    for (int64_t k = 0, at = 4; k < n_texts; k++) {
+        const rs_span text = {metadata + at + 4, (size_t)rs_arrow_integer(word, metadata + at, 0)};
+        if (k % 2 == 0 && rs_spans_equal(text, rs_span_of("ARROW:extension:name")))
+            return true;
+        at += 4 + (int64_t)text.length;
+    }
+    return false;
+}
+
 rs_column rs_column_of(const struct ArrowSchema *schema)
 {
     rs_column column = {schema->name ? schema->name : "", schema->dictionary ? schema->dictionary : schema};
@@ -78,7 +92,9 @@ rs_column rs_column_of(const struct ArrowSchema *schema)
     if (schema->dictionary)
         column.key_type = type_of(schema->format);
     const bool has_keys = column.key_type.kind == RS_ARROW_SIGNED || column.key_type.kind == RS_ARROW_UNSIGNED;
-    if (column.schema->dictionary || (schema->dictionary && !has_keys))
+    const bool is_code =
+        column.type.kind >= RS_ARROW_SIGNED && is_extension(column.schema->metadata); /* as of a month */
+    if (is_code || column.schema->dictionary || (schema->dictionary && !has_keys))
         column.type.kind = RS_ARROW_OTHER;
     return column;
 }
@@ -107,8 +123,9 @@ recsys_status rs_column_attach(rs_column *column, const struct ArrowArray *table
 
 recsys_status rs_column_refuse(const rs_column *column, const char *what)
 {
-    return rs_fail(RECSYS_ERROR_FORMAT, "column \"%.60s\" has the Arrow type \"%.40s\", which cannot hold %s",
-                   column->name, column->schema->format, what);
+    return rs_fail(RECSYS_ERROR_FORMAT, "column \"%.60s\" has %sthe Arrow type \"%.40s\", which cannot hold %s",
+                   column->name, is_extension(column->schema->metadata) ? "an extension of " : "",
+                   column->schema->format, what);
 }
 
 recsys_status rs_column_blame(const rs_column *column, int64_t row, recsys_status status)

@@ -65,9 +65,15 @@ static inline bool rs_arrow_bit(const void *bits, int64_t at)
     return ((const uint8_t *)bits)[at / 8] >> at % 8 & 1;
 }
 
+/* A count of -1 is not known. */
+static inline bool rs_arrow_has_nulls(const struct ArrowArray *array)
+{
+    return array->null_count != 0 && array->buffers[0];
+}
+
 static inline bool rs_arrow_is_null(const struct ArrowArray *array, int64_t at)
 {
-    return array->null_count != 0 && array->buffers[0] && !rs_arrow_bit(array->buffers[0], at);
+    return rs_arrow_has_nulls(array) && !rs_arrow_bit(array->buffers[0], at);
 }
 
 /* Buffers need not be aligned. An unsigned integer of 8 bytes comes back with its bits unchanged. */

@@ -46,58 +46,84 @@ recsys_status rs_cell_id(const rs_column *column, int64_t at, bool keeps_na, cha
     return fault ? rs_fail(RECSYS_ERROR_DATA, "the id " RS_SPAN " %s", RS_SHOW(*id), fault) : RECSYS_OK;
 }
 
+recsys_status rs_numbering_start(rs_numbering *numbering, int64_t n_rows)
+{
+    const rs_column *column = numbering->column;
+    rs_free(numbering->of_key);
+    numbering->of_key = NULL;
+    if (column->values == column->array || column->values->length / MAX_KEYS_PER_ROW > n_rows)
+        return RECSYS_OK;
+    RS_TRY(RS_ALLOC(numbering->of_key, column->values->length));
+    memset(numbering->of_key, -1, (size_t)column->values->length * sizeof *numbering->of_key);
+    return RECSYS_OK;
+}
+
 /* Looks up to BATCH rows up together, so that their waits for memory overlap. What is no id is not found. */
 static void find_batch(const rs_column *column, const rs_rows *rows, int64_t first, int32_t n, const rs_ids *ids,
                        int32_t *indices)
 {
     char buffers[BATCH][RS_CELL_SIZE];
     rs_span texts[BATCH];
-    for (int32_t k = 0; k < n; k++) {
-        const int64_t at = rs_cell_at(column, rs_row_number(rows, first + k));
-        texts[k] = spells_id(column, at) ? rs_cell_text(column, at, buffers[k]) : rs_span_of("");
+    const struct ArrowArray *array = column->array, *table = column->table;
+    if (rs_is_text(column) && column->values == array && !rows->listed && !rs_arrow_has_nulls(array) &&
+        !(table && rs_arrow_has_nulls(table))) {
+        const int64_t start = rs_cell_at(column, first);
+        for (int32_t k = 0; k < n; k++)
+            texts[k] = rs_cell_text(column, start + k, buffers[k]);
+    } else {
+        for (int32_t k = 0; k < n; k++) {
+            const int64_t at = rs_cell_at(column, rs_row_number(rows, first + k));
+            texts[k] = spells_id(column, at) ? rs_cell_text(column, at, buffers[k]) : rs_span_of("");
+        }
     }
     rs_ids_find_spans(ids, n, texts, indices + first);
 }
 
-static recsys_status add_id(const rs_column *column, const rs_rows *rows, int64_t k, bool keeps_na, rs_ids *ids,
-                            int32_t *index)
+void rs_numbering_find(const rs_numbering *numbering, const rs_rows *rows, int64_t first, int64_t end, int32_t *indices)
 {
-    const int64_t row = rs_row_number(rows, k);
-    char buffer[RS_CELL_SIZE];
-    rs_span id;
-    const recsys_status status = rs_cell_id(column, rs_cell_at(column, row), keeps_na, buffer, &id);
-    return status == RECSYS_OK ? rs_ids_add(ids, id, index) : rs_column_blame(column, rows->n_before + row, status);
-}
-
-/* Each word of the dictionary is looked up once, when a row first has it. */
-static recsys_status number_by_keys(const rs_column *column, const rs_rows *rows, bool keeps_na, rs_ids *ids,
-                                    int32_t *indices)
-{
-    int32_t *of_key = NULL;
-    RS_TRY(RS_ALLOC(of_key, column->values->length));
-    memset(of_key, -1, (size_t)column->values->length * sizeof *of_key);
-    recsys_status status = RECSYS_OK;
-    for (int64_t k = 0; k < rows->count && status == RECSYS_OK; k++) {
-        const int64_t key = rs_cell_at(column, rs_row_number(rows, k)) - column->values->offset;
-        int32_t none = -1, *index = key < 0 ? &none : &of_key[key];
-        if (*index < 0)
-            status = add_id(column, rows, k, keeps_na, ids, index);
-        indices[k] = *index;
+    const rs_column *column = numbering->column;
+    for (int64_t k = first; k < end && !numbering->of_key; k += BATCH)
+        find_batch(column, rows, k, (int32_t)rs_min(BATCH, end - k), numbering->ids, indices);
+    for (int64_t k = first; k < end && numbering->of_key; k++) {
+        const int64_t at = rs_cell_at(column, rs_row_number(rows, k));
+        indices[k] = at < 0 ? -1 : numbering->of_key[at - column->values->offset];
     }
-    rs_free(of_key);
-    return status;
 }
 
-recsys_status rs_column_number_ids(const rs_column *column, const rs_rows *rows, bool keeps_na, rs_ids *ids,
-                                   int32_t *indices)
+/* `index` is what a look-up has just given. */
+static recsys_status add_row(const rs_numbering *numbering, int64_t row, int64_t n_before, int32_t *index)
 {
-    if (column->values != column->array && column->values->length / MAX_KEYS_PER_ROW <= rows->count)
-        return number_by_keys(column, rows, keeps_na, ids, indices);
-    for (int64_t k = 0; k < rows->count; k++) {
-        if (k % BATCH == 0)
-            find_batch(column, rows, k, (int32_t)rs_min(BATCH, rows->count - k), ids, indices);
-        if (indices[k] < 0)
-            RS_TRY(add_id(column, rows, k, keeps_na, ids, &indices[k]));
+    const rs_column *column = numbering->column;
+    const int64_t at = rs_cell_at(column, row);
+    if (*index < 0) {
+        char buffer[RS_CELL_SIZE];
+        rs_span id;
+        const recsys_status status = rs_cell_id(column, at, numbering->keeps_na, buffer, &id);
+        if (status != RECSYS_OK)
+            return rs_column_blame(column, n_before + row, status);
+        RS_TRY(rs_ids_add(numbering->ids, id, index));
+    }
+    if (numbering->of_key)
+        numbering->of_key[at - column->values->offset] = *index;
+    return RECSYS_OK;
+}
+
+/* The missing are looked up again, since most repeat an id that was added meanwhile. */
+recsys_status rs_numbering_add(const rs_numbering *numbering, const rs_rows *rows, int32_t *indices)
+{
+    for (int64_t next = 0; next < rows->count;) {
+        int64_t places[BATCH], listed[BATCH];
+        int32_t found[BATCH], n = 0;
+        for (; next < rows->count && n < BATCH; next++)
+            if (indices[next] < 0) {
+                places[n] = next;
+                listed[n++] = rs_row_number(rows, next);
+            }
+        find_batch(numbering->column, &(rs_rows){n, listed}, 0, n, numbering->ids, found);
+        for (int32_t k = 0; k < n; k++) {
+            RS_TRY(add_row(numbering, listed[k], rows->n_before, &found[k]));
+            indices[places[k]] = found[k];
+        }
     }
     return RECSYS_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/option_table.h"
+#include "core/parallel.h"
 #include "predict/batches.h"
 #include "predict/filter.h"
 
@@ -10,6 +11,7 @@
 
 enum { SUBJECT, RANK, ITEM, SCORE, N_COLUMNS };
 enum { STRING, INTEGER };
+enum { MIN_ROWS_FOR_THREADS = 1 << 14 };
 
 typedef struct {
     int32_t user_type, item_type;
@@ -102,19 +104,15 @@ static recsys_status put_strings(const rs_ids *ids, const int32_t *indices, stru
     int64_t *offsets = add_buffer(column, 1, column->length + 1, sizeof *offsets);
     if (!offsets)
         return RECSYS_ERROR_MEMORY;
-    offsets[0] = 0;
-    for (int64_t row = 0; row < column->length; row++)
-        offsets[row + 1] = offsets[row] + (int64_t)rs_ids_span(ids, indices[row]).length;
-    char *bytes = add_buffer(column, 2, offsets[column->length], 1);
+    rs_ids_measure(ids, column->length, indices, offsets);
+    const int64_t size = offsets[column->length];
+    char *bytes = add_buffer(column, 2, size + RS_ID_SLACK, 1);
     if (!bytes)
         return RECSYS_ERROR_MEMORY;
-    for (int64_t row = 0; row < column->length; row++) {
-        const rs_span id = rs_ids_span(ids, indices[row]);
-        memcpy(bytes + offsets[row], id.bytes, id.length);
-    }
+    rs_ids_gather(ids, column->length, indices, offsets, bytes);
 
     uint8_t all_bits = 0;
-    for (int64_t k = 0; k < offsets[column->length]; k++)
+    for (int64_t k = 0; k < size; k++)
         all_bits |= (uint8_t)bytes[k];
     for (int64_t row = 0; all_bits >= 0x80 && row < column->length; row++) {
         const rs_span id = rs_ids_span(ids, indices[row]);
@@ -159,9 +157,11 @@ static recsys_status put_integers(const rs_ids *ids, const int32_t *indices, str
 
 static recsys_status put_ids(const rs_ids *ids, const int32_t *indices, bool is_text, struct ArrowArray *column)
 {
+    int64_t n_nulls = 0;
     for (int64_t row = 0; row < column->length; row++)
-        column->null_count += indices[row] < 0;
-    if (column->null_count > 0) {
+        n_nulls += indices[row] < 0;
+    column->null_count = n_nulls;
+    if (n_nulls > 0) {
         uint8_t *valid = add_buffer(column, 0, rs_blocks(column->length, 8), 1);
         if (!valid)
             return RECSYS_ERROR_MEMORY;
@@ -172,32 +172,50 @@ static recsys_status put_ids(const rs_ids *ids, const int32_t *indices, bool is_
     return is_text ? put_strings(ids, indices, column) : put_integers(ids, indices, column);
 }
 
-/* `indices` has room for two in each row. */
-static recsys_status fill_columns(const list_stream *stream, int64_t n_rows, int32_t *indices, batch_parts *parts)
-{
-    struct ArrowArray *columns = parts->columns;
-    for (int32_t k = 0; k < N_COLUMNS; k++) {
-        RS_TRY(RS_CALLOC(columns[k].buffers, 3));
-        columns[k].length = n_rows;
-        columns[k].n_buffers = stream->is_text[k] ? 3 : 2;
-        columns[k].release = release_column;
-    }
-    int32_t *ranks = add_buffer(&columns[RANK], 1, n_rows, sizeof *ranks);
-    float *scores = add_buffer(&columns[SCORE], 1, n_rows, sizeof *scores);
-    if (!ranks || !scores)
-        return RECSYS_ERROR_MEMORY;
+/* The two halves of a batch: whom each row is for and its rank, and its item and score. */
+typedef struct {
+    const list_stream *stream;
+    struct ArrowArray *columns;
+    int32_t *indices; /* room for two in each row */
+} filling;
 
-    const rs_batches *lists = &stream->batches;
-    int32_t *subjects = indices, *items = indices + n_rows;
-    for (int64_t list = 0, row = 0; list < lists->n_lists; list++)
-        for (int32_t rank = 0; rank < lists->counts[list]; rank++, row++) {
-            subjects[row] = lists->subjects[list];
-            ranks[row] = rank + 1;
-            items[row] = lists->items[list * lists->n + rank];
-            scores[row] = lists->scores[list * lists->n + rank];
+static recsys_status fill_half(void *context, int64_t is_second, int32_t worker)
+{
+    (void)worker;
+    const filling *job = context;
+    const rs_batches *lists = &job->stream->batches;
+    struct ArrowArray *columns = job->columns + 2 * is_second;
+    int32_t *indices = job->indices + is_second * columns->length;
+    int32_t *words = add_buffer(&columns[1], 1, columns->length, sizeof *words);
+    if (!words)
+        return RECSYS_ERROR_MEMORY;
+    for (int64_t list = 0, row = 0; list < lists->n_lists; row += lists->counts[list++]) {
+        const int32_t count = lists->counts[list], subject = lists->subjects[list];
+        if (is_second) {
+            memcpy(indices + row, lists->items + list * lists->n, (size_t)count * sizeof *indices);
+            memcpy(words + row, lists->scores + list * lists->n, (size_t)count * sizeof *words);
         }
-    RS_TRY(put_ids(lists->subject_axis.ids, subjects, stream->is_text[SUBJECT], &columns[SUBJECT]));
-    return put_ids(lists->item_axis.ids, items, stream->is_text[ITEM], &columns[ITEM]);
+        for (int32_t rank = 0; rank < count && !is_second; rank++) {
+            indices[row + rank] = subject;
+            words[row + rank] = rank + 1;
+        }
+    }
+    const rs_axis axis = is_second ? lists->item_axis : lists->subject_axis;
+    return put_ids(axis.ids, indices, job->stream->is_text[2 * is_second], columns);
+}
+
+static recsys_status fill_columns(filling *job, int64_t n_rows)
+{
+    for (int32_t k = 0; k < N_COLUMNS; k++) {
+        struct ArrowArray *column = &job->columns[k];
+        RS_TRY(RS_CALLOC(column->buffers, 3));
+        column->length = n_rows;
+        column->n_buffers = job->stream->is_text[k] ? 3 : 2;
+        column->release = release_column;
+    }
+    RS_TRY(RS_ALLOC(job->indices, 2 * n_rows));
+    return rs_parallel_for(n_rows < MIN_ROWS_FOR_THREADS ? 1 : rs_predictor_threads(job->stream->predictor), 2,
+                           fill_half, job);
 }
 
 /* Leaves *out released at the end of the stream. */
@@ -221,9 +239,9 @@ static recsys_status next_batch(list_stream *stream, struct ArrowArray *out)
                                .children = parts->children,
                                .release = release_batch,
                                .private_data = parts};
-    int32_t *indices = rs_alloc(2 * n_rows, sizeof *indices);
-    const recsys_status status = indices ? fill_columns(stream, n_rows, indices, parts) : RECSYS_ERROR_MEMORY;
-    rs_free(indices);
+    filling job = {stream, parts->columns};
+    const recsys_status status = fill_columns(&job, n_rows);
+    rs_free(job.indices);
     if (status != RECSYS_OK)
         release_batch(out);
     return status;

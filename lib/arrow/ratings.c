@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FIELD_SIZE = 256, PADDING = 16, MIN_ROWS_FOR_THREADS = 1 << 13 };
+enum { FIELD_SIZE = 256, PADDING = 16, PIECE = 1 << 13 };
 
 typedef struct {
     rs_reader reader; /* its settings, its triplets and its URM */
@@ -20,8 +20,9 @@ typedef struct {
     char fields[RS_N_ROLES][FIELD_SIZE + PADDING];
     rs_date_evidence dates;
 
-    rs_rows rows;  /* those of the batch that are entries */
-    int64_t *kept; /* room to list them */
+    rs_numbering numberings[2]; /* of the users and the items */
+    rs_rows rows;               /* those of the batch that are entries */
+    int64_t *kept;              /* room to list them */
     int64_t kept_capacity;
 } arrow_reader;
 
@@ -225,36 +226,51 @@ static recsys_status read_events(arrow_reader *job, int64_t *kept)
     return RECSYS_OK;
 }
 
-/* The users, the items, or the values and times. */
-static recsys_status read_part(void *context, int64_t role, int32_t worker)
+static int32_t *indices_of(const arrow_reader *job, int64_t role)
+{
+    const rs_triplets *entries = &job->reader.triplets;
+    return (role == RS_USER ? entries->rows : entries->columns) + entries->count;
+}
+
+/* Task 0 reads the values and times, unless that is done. Each of the others finds the ids of a piece of a column. */
+static recsys_status find_task(void *context, int64_t task, int32_t worker)
 {
     (void)worker;
     arrow_reader *job = context;
     const rs_triplets *entries = &job->reader.triplets;
-    if (role > RS_ITEM)
-        return entries->has_values || entries->has_times ? read_events(job, NULL) : RECSYS_OK;
-    const recsys_urm *urm = job->reader.urm;
-    const rs_column column = *job->columns[role];
-    const rs_rows rows = job->rows;
-    return rs_column_number_ids(&column, &rows, job->reader.settings.keep_na_ids,
-                                role == RS_USER ? urm->user_ids : urm->item_ids,
-                                (role == RS_USER ? entries->rows : entries->columns) + entries->count);
+    if (task == 0)
+        return !job->kept && (entries->has_values || entries->has_times) ? read_events(job, NULL) : RECSYS_OK;
+    const int64_t n_pieces = rs_blocks(job->rows.count, PIECE), role = (task - 1) / n_pieces;
+    const int64_t first = (task - 1) % n_pieces * PIECE;
+    rs_numbering_find(&job->numberings[role], &job->rows, first, rs_min(first + PIECE, job->rows.count),
+                      indices_of(job, role));
+    return RECSYS_OK;
+}
+
+static recsys_status add_task(void *context, int64_t role, int32_t worker)
+{
+    (void)worker;
+    const arrow_reader *job = context;
+    return rs_numbering_add(&job->numberings[role], &job->rows, indices_of(job, role));
 }
 
 /* Where rows may be left out they are found first, so that their ids are not numbered. */
 static recsys_status read_batch(arrow_reader *job)
 {
     const rs_read_settings *settings = &job->reader.settings;
-    const int64_t n_rows = job->table.batch.length;
-    const bool may_drop = settings->skip_bad_rows || job->columns[RS_EVENT];
-    RS_TRY(rs_triplets_reserve(&job->reader.triplets, job->table.n_ahead));
-    job->rows = (rs_rows){n_rows, NULL, job->table.n_before};
-    if (may_drop) {
+    const rs_table *table = &job->table;
+    const int64_t n_rows = table->batch.length;
+    RS_TRY(rs_triplets_reserve(&job->reader.triplets, table->n_ahead));
+    for (rs_role role = RS_USER; role <= RS_ITEM && table->n_ahead == table->given.length; role++)
+        RS_TRY(rs_numbering_start(&job->numberings[role], table->n_ahead));
+    job->rows = (rs_rows){n_rows, NULL, table->n_before};
+    if (settings->skip_bad_rows || job->columns[RS_EVENT]) {
         RS_TRY(rs_reserve(&job->kept, &job->kept_capacity, n_rows, sizeof *job->kept));
         RS_TRY(read_events(job, job->kept));
     }
-    const int32_t threads = n_rows < MIN_ROWS_FOR_THREADS ? 1 : settings->build.run.threads;
-    RS_TRY(rs_parallel_for(threads, may_drop ? 2 : 3, read_part, job));
+    const int32_t threads = (int32_t)rs_min(settings->build.run.threads, rs_blocks(n_rows, PIECE));
+    RS_TRY(rs_parallel_for(threads, 1 + 2 * rs_blocks(job->rows.count, PIECE), find_task, job));
+    RS_TRY(rs_parallel_for(threads, 2, add_task, job));
     job->reader.triplets.count += job->rows.count;
     return RECSYS_OK;
 }
@@ -269,6 +285,9 @@ static recsys_status read_table(arrow_reader *job, struct ArrowArrayStream *stre
     RS_TRY(rs_ids_new(&reader->urm->item_ids));
     RS_TRY(rs_table_open(&job->table, stream, &reader->settings.build.run));
     RS_TRY(find_columns(job));
+    const bool keeps_na = reader->settings.keep_na_ids;
+    job->numberings[RS_USER] = (rs_numbering){job->columns[RS_USER], reader->urm->user_ids, keeps_na};
+    job->numberings[RS_ITEM] = (rs_numbering){job->columns[RS_ITEM], reader->urm->item_ids, keeps_na};
     while (job->table.batch.length > 0) {
         RS_TRY(read_batch(job));
         RS_TRY(rs_table_next(&job->table));
@@ -293,6 +312,8 @@ recsys_status recsys_urm_from_arrow(struct ArrowArrayStream *table, const recsys
     rs_triplets_free(&job->reader.triplets);
     rs_free(job->dates.swaps);
     rs_free(job->kept);
+    rs_free(job->numberings[RS_USER].of_key);
+    rs_free(job->numberings[RS_ITEM].of_key);
     rs_free(job);
     return rs_urm_finish(urm, status, out);
 }

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <math.h>
 
-enum { MAX_BATCH = 1 << 22 };
+enum { MAX_BATCH = 1 << 18 };
 
 static recsys_status check_call(struct ArrowArrayStream *stream, int error)
 {

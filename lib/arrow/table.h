@@ -13,7 +13,7 @@ typedef struct {
     struct ArrowSchema schema;
     const rs_run *run;
     struct ArrowArray given;   /* the stream's latest batch */
-    struct ArrowArray batch;   /* a slice of that, short enough between two reports; its length is 0 after the last */
+    struct ArrowArray batch;   /* a slice of that, short enough to stay in the cache; its length is 0 after the last */
     int64_t n_before, n_ahead; /* the rows of earlier batches, and those of `given` from `batch` on */
     int32_t n_columns;
     rs_column *columns; /* attached to the batch */

@@ -118,6 +118,27 @@ rs_span rs_ids_span(const rs_ids *ids, int32_t index)
     return name ? (rs_span){name, (size_t)(ids->starts[index + 1] - ids->starts[index] - 1)} : rs_span_of("");
 }
 
+void rs_ids_measure(const rs_ids *ids, int64_t n, const int32_t *indices, int64_t *offsets)
+{
+    const int64_t *starts = ids->starts;
+    int64_t end = offsets[0] = 0;
+    for (int64_t k = 0; k < n; k++)
+        offsets[k + 1] = end += indices[k] < 0 ? 0 : starts[indices[k] + 1] - starts[indices[k]] - 1;
+}
+
+/* A copy of fixed length is one move, and the next id overwrites its excess. */
+void rs_ids_gather(const rs_ids *ids, int64_t n, const int32_t *indices, const int64_t *offsets, char *bytes)
+{
+    const int64_t last_safe = ids->starts[ids->count] - RS_ID_SLACK;
+    for (int64_t k = 0; k < n; k++) {
+        const int64_t start = ids->starts[rs_max(indices[k], 0)], length = offsets[k + 1] - offsets[k];
+        if (length <= RS_ID_SLACK && start <= last_safe)
+            memcpy(bytes + offsets[k], ids->bytes + start, RS_ID_SLACK);
+        else
+            memcpy(bytes + offsets[k], ids->bytes + start, (size_t)length);
+    }
+}
+
 rs_span rs_ids_bytes(const rs_ids *ids)
 {
     return ids ? (rs_span){ids->bytes, (size_t)ids->starts[ids->count]} : (rs_span){"", 0};

@@ -35,6 +35,12 @@ const char *rs_ids_name(const rs_ids *ids, int32_t index);
 /* The same with its length; empty if `index` is out of range. */
 rs_span rs_ids_span(const rs_ids *ids, int32_t index);
 
+/* Lays the ids of n indices end to end, where -1 takes no room: first their n + 1 offsets, and then their bytes, for
+ * which there must be RS_ID_SLACK more than the last offset. */
+enum { RS_ID_SLACK = 32 };
+void rs_ids_measure(const rs_ids *ids, int64_t n, const int32_t *indices, int64_t *offsets);
+void rs_ids_gather(const rs_ids *ids, int64_t n, const int32_t *indices, const int64_t *offsets, char *bytes);
+
 /* -1 for an unknown or NULL id. No look-up allocates; those in bulk overlap their cache misses. */
 int32_t rs_ids_find(const rs_ids *ids, const char *id);
 void rs_ids_find_strings(const rs_ids *ids, int64_t n, const char *const *strings, int32_t *indices);

@@ -1,6 +1,7 @@
 /* Real logs with times. */
 #include <recsys/recsys.h>
 
+#include "core/text.h"
 #include "support/real_data.h"
 
 #include <math.h>
@@ -36,11 +37,47 @@ TEST(a_half_life_of_minutes_over_months_zeroes_nothing)
     recsys_urm_free(decayed);
 }
 
+/* NDCG@10 of the default SLIM over the users who have a history, after a decay unless `half_life` is 0. */
+static double score_decayed(const char *folder, double half_life)
+{
+    char name[64];
+    recsys_urm *train = NULL, *test = NULL, *decayed = NULL;
+    rs_format(name, sizeof name, "%s/train.csv", folder);
+    assert_ok(recsys_urm_read(real_data_path(name), NULL, &train));
+    rs_format(name, sizeof name, "%s/test.csv", folder);
+    assert_ok(recsys_urm_read(real_data_path(name), NULL, &test));
+    if (half_life > 0)
+        assert_ok(recsys_urm_decay(train, half_life, &decayed));
+    recsys_slim *model = NULL;
+    recsys_predictor *predictor = NULL;
+    recsys_evaluation *result = NULL;
+    assert_ok(recsys_slim_fit(decayed ? decayed : train, NULL, &model));
+    assert_ok(recsys_predictor_from_slim(model, decayed ? decayed : train, NULL, &predictor));
+    assert_ok(recsys_evaluate(predictor, test, NULL, with("cold_users=exclude"), &result));
+    const double ndcg = metric_of(result, "ndcg@10");
+    print_message("%s, half-life %g s: NDCG@10 %.4f\n", folder, half_life, ndcg);
+    recsys_evaluation_free(result);
+    recsys_predictor_free(predictor);
+    recsys_slim_free(model);
+    recsys_urm_free(train);
+    recsys_urm_free(test);
+    recsys_urm_free(decayed);
+    return ndcg;
+}
+
+TEST(default_penalties_suit_decayed_values)
+{
+    const double plain = score_decayed("tweets", 0);
+    assert_true(score_decayed("tweets", 10 * 86400.0) > 1.15 * plain);
+    assert_true(score_decayed("tweets", 3 * 86400.0) > 0.8 * plain);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_split_by_time_leaves_the_past_of_repeat_purchases),
         cmocka_unit_test(a_half_life_of_minutes_over_months_zeroes_nothing),
+        cmocka_unit_test(default_penalties_suit_decayed_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,15 +95,17 @@ class Files(unittest.TestCase):
         for frame in (pa.table(self.log).slice(1003, 97), pl.from_pandas(self.log).slice(1003, 97)):
             self.assertTrue(self.saved(take("urm", frame)) == expected)
 
-    def test_a_batch_of_millions_is_read_in_slices_that_can_be_cancelled(self) -> None:
-        n = 4_500_000
-        table = pa.table({"user": np.arange(n, dtype=np.int32) // 1000, "item": np.arange(n, dtype=np.int32) % 1000})
-        self.assertEqual(LIBRARY.recsys_urm_n_entries(take("urm", table)), n)
+    def test_a_long_batch_is_read_in_slices_that_can_be_cancelled(self) -> None:
+        random = np.random.default_rng(1)
+        log = pd.DataFrame({"user": random.integers(200_000, size=600_000), "item": random.integers(900, size=600_000)})
+        expected = self.as_from_csv(log)
+        for table, threads in ((log, 1), (log.astype(str), 3), (log.astype("category"), 3)):
+            self.assertTrue(self.saved(take("urm", table, options(f"threads={threads}"))) == expected)
         kind = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
         cancel_midway, watched = kind(lambda _, done, total, __: 2 * (0 < done < total)), options("")
         call("options_set_progress", watched, cancel_midway, None)
         with self.assertRaisesRegex(ValueError, "cancel"):
-            take("urm", table, watched)
+            take("urm", log, watched)
 
     def test_uuids_dates_and_times_of_day(self) -> None:
         user, day, clock = uuid.uuid5(uuid.NAMESPACE_OID, "1"), datetime.date(2024, 1, 31), datetime.time(14, 5)
@@ -117,6 +119,10 @@ class Files(unittest.TestCase):
             for frame in (broken, pl.from_pandas(broken), pa.Table.from_batches(pa.table(broken).to_batches(100))):
                 with self.assertRaisesRegex(ValueError, f'column "{column}", row 12345: .* null'):
                     take("urm", frame)
+
+    def test_a_period_is_not_taken_for_seconds(self) -> None:
+        with self.assertRaisesRegex(ValueError, 'column "ordered_at" has an extension'):
+            take("urm", self.log.assign(ordered_at=self.log.ordered_at.dt.to_period("M")))
 
     def test_catalogues(self) -> None:
         columns = {"id": [1, 2], "tags": [["a", "b"], None], "made": [datetime.date(2020, 1, k) for k in (1, 2)]}
