@@ -1,5 +1,6 @@
 /* An input is a line of options and then a text file. With the line "karypis" the file is a model, and after a form
- * feed its item map. */
+ * feed its item map. Options after the word "catalogue" read a catalogue. */
+#include "catalogue/catalogue.h"
 #include "fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -47,6 +48,26 @@ static void read_ratings(const char *options_text, const char *start, const char
     recsys_options_free(options);
 }
 
+static void read_catalogue(const char *options_text, const char *start, const char *end)
+{
+    recsys_options *options = NULL;
+    if (recsys_options_parse(options_text, &options) != RECSYS_OK)
+        return;
+    const memory_file file = file_of(start, end);
+    recsys_catalogue *catalogue = NULL;
+    if (recsys_catalogue_read(file.path, options, &catalogue) == RECSYS_OK) {
+        const rs_axis items = {recsys_catalogue_n_items(catalogue), catalogue->item_ids};
+        rs_features first, again;
+        REQUIRE(rs_catalogue_features(catalogue, items, NULL, &first) == RECSYS_OK);
+        REQUIRE(rs_catalogue_features(catalogue, items, first.names, &again) == RECSYS_OK);
+        rs_features_free(&first);
+        rs_features_free(&again);
+    }
+    recsys_catalogue_free(catalogue);
+    close(file.descriptor);
+    recsys_options_free(options);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = text_from(data, size);
@@ -55,6 +76,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         *line_end = '\0';
         if (strcmp(text, "karypis") == 0)
             import_model(line_end + 1, text + size);
+        else if (strncmp(text, "catalogue", strlen("catalogue")) == 0)
+            read_catalogue(text + strlen("catalogue"), line_end + 1, text + size);
         else
             read_ratings(text, line_end + 1, text + size);
     }
