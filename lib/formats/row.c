@@ -21,7 +21,7 @@ static inline bool is_id(const rs_layout *layout, const rs_record *record, rs_sp
     return is_plain || !id_fault(layout, record, field);
 }
 
-bool rs_number_to_seconds(double number, rs_time_format format, double *seconds)
+inline bool rs_number_to_seconds(double number, rs_time_format format, double *seconds)
 {
     static const double per_second[] = {1, 1, 1e3, 1e6, 1e9};
     *seconds = number;
@@ -60,7 +60,7 @@ static inline bool read_time(const rs_layout *layout, const rs_record *record, r
 }
 
 /* Where events add up, one that has a kind needs no quantity. */
-rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *record, rs_row *row)
+inline rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *record, rs_row *row)
 {
     const rs_read_settings *settings = layout->settings;
     const rs_span field = rs_record_field(record, layout->columns[RS_VALUE]);
