@@ -108,6 +108,24 @@ static void read_catalogue(FILE *report)
                 recsys_catalogue_column_kind(catalogue, k));
 }
 
+static void load_model(const char *operand)
+{
+    const char *path = input(operand);
+    if (strcmp(operand, "-") != 0) {
+        check(recsys_model_load(path, NULL, &model));
+        return;
+    }
+    char *bytes = NULL, block[BUFSIZ];
+    size_t size = 0, count = 0;
+    FILE *copy = open_memstream(&bytes, &size);
+    while (copy && (count = fread(block, 1, sizeof block, stdin)) > 0)
+        fwrite(block, 1, count, copy);
+    if (!copy || ferror(copy) || fclose(copy) != 0 || ferror(stdin))
+        fail(EXIT_FAILURE, "cannot read standard input: %s", strerror(errno));
+    check(recsys_model_load_buffer(bytes, (int64_t)size, NULL, &model));
+    free(bytes);
+}
+
 /* Fits `model`, under the options of the one that is there, if any. */
 static void fit_model(const recsys_urm *urm)
 {
@@ -154,7 +172,7 @@ static int32_t find_subjects(int first, bool are_users)
 
 static void recommend(void)
 {
-    check(recsys_model_load(input(given.operands[0]), NULL, &model));
+    load_model(given.operands[0]);
     ratings = read_ratings(input(given.operands[1]), stderr);
     check(recsys_predictor_from_model(model, ratings, options_for(SERVE, "threads=0"), &predictor));
     const int32_t count = find_subjects(2, true);
@@ -164,39 +182,40 @@ static void recommend(void)
 
 static void similar(void)
 {
-    check(recsys_model_load(input(given.operands[0]), NULL, &model));
+    load_model(given.operands[0]);
     check(recsys_predictor_from_model(model, NULL, options_for(SERVE, ""), &predictor));
     const int32_t count = find_subjects(1, false);
     const recsys_options *options = options_for(WRITE, "");
     end_output(recsys_write_similar_items(predictor, count, subjects, given.n, NULL, begin_output(), options));
 }
 
-static const char *const metrics[] = {"ndcg", "recall", "precision", "coverage"};
-
-static recsys_evaluation *score(const char *name, recsys_predictor *scored)
+/* Prints a row of the table, which has the model's first, under the metrics' names. */
+static recsys_evaluation *score(recsys_predictor *scored)
 {
+    static const char *const metrics[] = {"ndcg", "recall", "precision", "coverage", "auc"};
+    enum { N_METRICS = sizeof metrics / sizeof *metrics };
     recsys_evaluation *result = NULL;
     recsys_options *options = options_for(SCORE, "");
     check(recsys_options_set_number(options, "cutoff", given.n));
     check(recsys_evaluate(scored, test, NULL, options, &result));
-    if (scored == predictor) {
-        printf("%10s", "");
-        for (size_t k = 0; k < sizeof metrics / sizeof *metrics; k++)
-            printf(" %10s@%d", metrics[k], given.n);
-    }
-    printf("%s%-10s", scored == predictor ? "\n" : "", name);
-    for (size_t k = 0; k < sizeof metrics / sizeof *metrics; k++) {
-        double value = 0;
-        check(recsys_evaluation_metric(result, metrics[k], &value));
-        printf(" %*.4f", 10 + snprintf(NULL, 0, "@%d", given.n), value);
-    }
+    double values[N_METRICS];
+    int count = 0;
+    while (count < N_METRICS && recsys_evaluation_metric(result, metrics[count], &values[count]) == RECSYS_OK)
+        count++;
+    if (scored == predictor)
+        printf("top %-6d", given.n);
+    for (int k = 0; k < count && scored == predictor; k++)
+        printf(" %10s", metrics[k]);
+    printf(scored == predictor ? "\nmodel     " : "popularity");
+    for (int k = 0; k < count; k++)
+        printf(" %10.4f", values[k]);
     printf("\n");
     return result;
 }
 
 static void compare_with_popularity(void)
 {
-    recsys_evaluation *ours = score("model", predictor), *baseline = score("popularity", popular), *errors = NULL;
+    recsys_evaluation *ours = score(predictor), *baseline = score(popular), *errors = NULL;
     double gain = 0, low = 0, high = 0, rmse = 0, mae = 0;
     if (recsys_evaluation_compare(ours, baseline, "ndcg", 0.95, &gain, &low, &high) == RECSYS_OK)
         printf("NDCG gain %+.4f (95%% interval %+.4f to %+.4f)\n", gain, low, high);
@@ -226,7 +245,7 @@ static void evaluate(void)
     if (!fits && (given.catalogue || flag_only_for(FIT)))
         fail(EXIT_USAGE, "--%s does not apply to a fitted model", given.catalogue ? "catalogue" : flag_only_for(FIT));
     if (has_model)
-        check(recsys_model_load(input(given.operands[1]), NULL, &model));
+        load_model(given.operands[1]);
     if (has_model && fits && !recsys_model_options_used(model)[0])
         fail(EXIT_USAGE, "the model records no options to fit it again with, so it needs --test");
     read_catalogue(stderr);

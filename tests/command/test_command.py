@@ -65,6 +65,15 @@ class Commands(unittest.TestCase):
         self.assertEqual([(row["item"], row["rank"]) for row in rows], [("spaghetti", "1"), ("spaghetti", "2")])
         self.assertIn(rows[0], rows_of(run("similar", "model").stdout))
 
+    def test_a_model_goes_through_a_pipe(self) -> None:
+        with subprocess.Popen([COMMAND, "fit", GROCERIES, "-qo", "-", "--model=slim"], stdout=subprocess.PIPE) as fit:
+            self.assertEqual(run("similar", "-", stdin=fit.stdout).stdout, run("similar", "model").stdout)
+
+    def test_a_catalogue_brings_unrated_items(self) -> None:
+        Path("items.csv").write_text("item,name\nspaghetti,Dry pasta\nziti,Short pasta\nbasil,Fresh herb\n")
+        run("fit", GROCERIES, "-o", "model", "--catalogue", "items.csv")
+        self.assertEqual(rows_of(run("similar", "model", "ziti").stdout)[0]["similar"], "spaghetti")
+
     def test_flags_are_the_librarys_options(self) -> None:
         self.assertRegex(run("fit", "--help").stdout, r"(?s)--skip-bad-rows.*--catalogue-texts.*--l2=.*--factors=")
         log = "user,item,event\nann,tea,view\nann,jam,buy\nbob,tea,buy\n,jam,buy\n"
@@ -77,7 +86,8 @@ class Commands(unittest.TestCase):
         self.assertIn("size: category", run("info", "-c", "items.csv", "--catalogue-categories=size").stdout)
 
     def test_evaluation_holds_out_what_the_model_has_not_seen(self) -> None:
-        fresh = run("evaluate", GROCERIES, "--model=slim", "--show=2")
+        fresh = run("evaluate", GROCERIES, "--model=slim", "--show=2", "--auc")
+        self.assertRegex(fresh.stdout, r"^top 10 +ndcg .* auc\n")
         self.assertIn("Split by random", fresh.stderr)
         self.assertGreater(ndcgs(fresh.stdout)[0], 1.2 * ndcgs(fresh.stdout)[1])
         self.assertIn("shopper-2,1,", fresh.stdout)
