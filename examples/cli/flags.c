@@ -120,9 +120,9 @@ static void print_help(const command *chosen, char *letters)
 static int32_t read_count(char letter, const char *text)
 {
     char *end = NULL;
-    const long long count = strtoll(text, &end, 10);
-    if (*end || count < 1 || count > INT32_MAX)
-        fail(EXIT_USAGE, "-%c %s: expected a whole number from 1", letter, text);
+    const long long count = text ? strtoll(text, &end, 10) : 0;
+    if (!text || *end || count < 1 || count > INT32_MAX)
+        fail(EXIT_USAGE, "-%c %s: expected a whole number from 1", letter, text ? text : "");
     return (int32_t)count;
 }
 

@@ -28,11 +28,12 @@ RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options 
  *          is empty for a URM that any other call made. */
 RECSYS_API const char *recsys_urm_options_used(const struct recsys_urm *urm);
 
-/** Writes the entries as CSV, or as Matrix Market, which has no ids or times. A failure leaves an old file whole.
+/** Writes the events as CSV, each user's oldest first, or the entries as Matrix Market, which has no ids or times.
+ *  A failure leaves an old file whole. O(events log history).
  *  @param urm The URM.
  *  @param path The file.
  *  @param options `format` (by default Matrix Market for a name that ends in `.mtx`) and `escape_formulas`, or NULL.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_IO if the file cannot be written, or ::RECSYS_ERROR_ARGUMENT if its name ends in `.gz`. */
 RECSYS_API recsys_status recsys_urm_write(const struct recsys_urm *urm, const char *path,
                                           const recsys_options *options);
 

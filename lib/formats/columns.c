@@ -340,6 +340,13 @@ recsys_status rs_find_columns(rs_reader *reader, rs_sample *sample, int32_t top,
                          RS_SHOW(table.top_line), doubt);
     if (layout->header)
         RS_TRY(assign_under_header(&table));
+    for (rs_role role = RS_USER; role <= RS_ITEM; role++) {
+        const rs_profile *ids = &sample->profiles[layout->columns[role]];
+        if (!sample->settings->columns[role] && 2 * (ids->rounded + (role == RS_ITEM) * ids->lists) > ids->filled)
+            return rs_refuse("column %d holds lists, which need a row for each id, or ids that a spreadsheet has "
+                             "rounded; if its cells are whole ids, set %s_column",
+                             layout->columns[role] + 1, role_names[role]);
+    }
     if (reader->settings.event_weights && layout->columns[RS_EVENT] < 0)
         return rs_refuse(RS_SPAN " names no kinds of event to weigh; set event_column", RS_SHOW(table.top_line));
     RS_TRY(find_spellings(&table));

@@ -67,12 +67,6 @@ static recsys_status read_bytes(rs_input *input, char *target, size_t size, size
     return input->packed ? unpack(input, target, size, count) : read_file(input, target, size, count);
 }
 
-/* The number of the line at `place` in the buffer. */
-static int64_t line_at(const rs_input *input, const char *place)
-{
-    return input->line + rs_count_line_ends(input->buffer, place);
-}
-
 static recsys_status fill_converted(rs_input *input)
 {
     for (;;) {
@@ -91,7 +85,8 @@ static recsys_status fill_converted(rs_input *input)
         if (error == E2BIG || input->is_last)
             return RECSYS_OK;
         if (error == EILSEQ || (error == EINVAL && count == 0 && from == input->raw))
-            return rs_refuse("line %" PRId64 " is not valid in the file's encoding", line_at(input, to));
+            return rs_refuse("line %" PRId64 " is not valid in the file's encoding",
+                             input->line + rs_count_line_ends(input->buffer, to));
     }
 }
 
@@ -160,7 +155,7 @@ recsys_status rs_input_refill(rs_input *input)
             return rs_refuse("line %" PRId64
                              " holds a NUL byte: this is not a text file (workbooks, Parquet and archives other than "
                              "gzip cannot be read), or it needs an option such as encoding=UTF-16LE",
-                             line_at(input, nul));
+                             input->line + rs_count_line_ends(input->buffer, nul));
     } while (input->next == input->end && !input->is_last);
     return RECSYS_OK;
 }

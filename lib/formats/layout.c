@@ -67,9 +67,8 @@ static recsys_status find(rs_reader *reader, rs_sample *sample, rs_columns_fn *f
     RS_TRY(set_width(sample, top, first_row, layout));
     layout->separator = sample->separator;
     layout->comment_marks = sample->comment_marks;
-    rs_sample_record(sample, top);
+    rs_span *names = (rs_span *)rs_sample_record(sample, top)->fields;
     if (layout->has_row_names) {
-        rs_span *names = sample->scratch.fields;
         memmove(names + 1, names, (size_t)sample->scratch.n_fields++ * sizeof *names);
         names[0].length = 0;
     }
@@ -87,6 +86,8 @@ static recsys_status check_start(rs_input *input, bool is_separator_given)
     const size_t opening = strspn(start, "[{ \t\r\n");
     if (!is_separator_given && start[opening] == '"' && strcspn(start, "[{") < opening)
         return rs_refuse("the file looks like JSON; convert it to CSV");
+    if (strncmp(start, "version https://git-lfs", strlen("version https://git-lfs")) == 0)
+        return rs_refuse("the file is only a Git LFS pointer; fetch its contents with git lfs pull");
     const bool has_hint = strncmp(start, "sep=", 4) == 0 && rs_line_end(start) - start <= 5;
     return has_hint ? rs_input_line(input, &(rs_span){0}) : RECSYS_OK;
 }

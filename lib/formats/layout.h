@@ -35,7 +35,7 @@ typedef struct {
 
 /* Counts of a column's fields. */
 typedef struct {
-    int32_t filled, with_digits;
+    int32_t filled, with_digits, lists, rounded; /* the last as in 9.78031E+12 */
     int32_t dates, clocks, numbers, truths;
     int32_t epochs, digit_dates, serials, years; /* numbers that could be times */
     int32_t recent_epochs;                       /* from 2001 to 2039, in seconds or milliseconds */

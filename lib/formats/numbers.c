@@ -2,9 +2,6 @@
 
 #include "core/text.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 enum { MAX_NUMBER = 400 }; /* printf's %f writes the largest double in 316 bytes */
 
 /* The length of the thousands mark at the start of `text`, or 0. */

@@ -87,11 +87,6 @@ static recsys_status read_entries(rs_reader *reader, const char *path, const rec
     return rs_options_describe(&table, settings, formats[format].refused_options, &reader->urm->read_with);
 }
 
-const char *recsys_urm_options_used(const recsys_urm *urm)
-{
-    return urm && urm->read_with ? urm->read_with : "";
-}
-
 recsys_status recsys_urm_read(const char *path, const recsys_options *options, recsys_urm **out)
 {
     RS_MASK_TRAPS;

@@ -92,17 +92,15 @@ inline rs_verdict rs_row_read_event(const rs_layout *layout, const rs_record *re
     return layout->columns[RS_TIME] < 0 || read_time(layout, record, &row->time) ? RS_ROW_ENTRY : RS_ROW_BAD_FIELD;
 }
 
-static inline bool repeats_header(const rs_layout *layout, const char *at, const char *next)
-{
-    return layout->header && at[0] == layout->header[0] && (size_t)(next - at) > layout->header_length &&
-           rs_is_line_end(at[layout->header_length]) && memcmp(at, layout->header, layout->header_length) == 0;
-}
+#define IS_IN_HEADER(id) ((id).length > 3 && memmem(layout->header, layout->header_length, (id).bytes, (id).length))
 
 static inline rs_verdict judge(const rs_layout *layout, const char *at, const rs_record *record, rs_row *row)
 {
     if (record->state != RS_RECORD_WHOLE)
         return record->state == RS_RECORD_CUT ? RS_ROW_CUT : RS_ROW_UNCLOSED;
-    if (record->n_filled == 0 || repeats_header(layout, at, record->next))
+    const size_t length = layout->header_length;
+    const bool fits_header = length > 0 && (size_t)(record->next - at) > length && rs_is_line_end(at[length]);
+    if (record->n_filled == 0 || (fits_header && memcmp(at, layout->header, length) == 0))
         return RS_ROW_IGNORED;
     if (record->n_lines > 1 && layout->settings->quotes == RS_GUESS &&
         rs_record_hides_rows(layout->separator, at, record))
@@ -116,6 +114,8 @@ static inline rs_verdict judge(const rs_layout *layout, const char *at, const rs
         if (!is_id(layout, record, row->ids[row->fault]))
             return RS_ROW_BAD_FIELD;
     }
+    if (fits_header && IS_IN_HEADER(row->ids[RS_USER]) && IS_IN_HEADER(row->ids[RS_ITEM]))
+        return RS_ROW_NEW_HEADER;
     return rs_row_read_event(layout, record, row);
 }
 
@@ -157,6 +157,8 @@ static recsys_status fail_row(const rs_layout *layout, const rs_record *record, 
     case RS_ROW_HEADING:
         return rs_refuse(RS_SPAN " heads a block of rows; put its id in each of those rows",
                          RS_SHOW(record->fields[0]));
+    case RS_ROW_NEW_HEADER:
+        return rs_refuse("the header comes again in another order; read the parts as separate files");
     case RS_ROW_UNWEIGHED:
         return rs_fail_to_weigh(&layout->settings->kinds, record->fields[layout->columns[RS_EVENT]]);
     case RS_ROW_AMBIGUOUS_QUOTE:

@@ -14,6 +14,7 @@ typedef enum {
     RS_ROW_BAD_FIELD,
     /* Doubts about the whole file. */
     RS_ROW_HEADING,
+    RS_ROW_NEW_HEADER,
     RS_ROW_UNWEIGHED,
     RS_ROW_AMBIGUOUS_QUOTE,
     RS_ROW_AMBIGUOUS_NUMBER,

@@ -97,7 +97,11 @@ void rs_profile_add(rs_profile *profile, rs_span field)
     while (at < field.length && !rs_is_digit(field.bytes[at]))
         at++;
     double number = 0;
+    const bool has_commas = memchr(field.bytes, ',', field.length) != memrchr(field.bytes, ',', field.length);
     profile->filled += field.length > 0;
+    profile->lists += memchr(field.bytes, '|', field.length) ||
+                      (has_commas && (*field.bytes == '[' || !memchr(field.bytes, ' ', field.length)));
+    profile->rounded += at == 0 && memmem(field.bytes, field.length, "E+", 2);
     if (at == field.length) {
         profile->truths += rs_find_span(RS_TRUTHS, field) >= 0;
         return;

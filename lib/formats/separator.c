@@ -7,6 +7,7 @@ enum { TAB, COLONS, SEMICOLON, COMMA, BAR, SPACE, N_SEPARATORS, MAX_SEPARATOR = 
 
 static const char *const separators[] = {"\t", "::", ";", ",", "|", " "};
 static const char separator_names[] = "tab|::|semicolon|comma|bar|space";
+#define EITHER_SEPARATOR "the separator could be \"%s\" or \"%s\"; set separator"
 
 /* How the sample splits under one separator. */
 typedef struct {
@@ -52,11 +53,6 @@ static int32_t compare(const trial *first, const trial *second)
                                          : second->is_punctuation - first->is_punctuation;
 }
 
-static recsys_status fail_between(int32_t first, int32_t second)
-{
-    return rs_refuse("the separator could be \"%s\" or \"%s\"; set separator", separators[first], separators[second]);
-}
-
 /* A comma or a tab splits rows like "1 2 3,5" and "1 2<tab>5" too, but wrongly. Where the first two words have no
  * digits, as in "Ann Lee<tab>5" or "Old Shop 3,5", they may be parts of one id. */
 static recsys_status weigh_blanks(rs_sample *sample, int32_t *best)
@@ -69,7 +65,7 @@ static recsys_status weigh_blanks(rs_sample *sample, int32_t *best)
         return RECSYS_OK;
     if (rs_mostly(&words[0], words[0].with_digits) && rs_mostly(&words[1], words[1].with_digits))
         *best = SPACE;
-    return *best == COMMA ? fail_between(COMMA, SPACE) : RECSYS_OK;
+    return *best == COMMA ? rs_refuse(EITHER_SEPARATOR, ",", " ") : RECSYS_OK;
 }
 
 /* Among the separators that split enough rows, one that gives a header wins. Otherwise spaces, which occur inside
@@ -95,7 +91,7 @@ static recsys_status choose(rs_sample *sample, const trial trials[N_SEPARATORS],
         *best = lead > 0 ? k : *best;
     }
     if (tied >= 0)
-        return fail_between(*best, tied);
+        return rs_refuse(EITHER_SEPARATOR, separators[*best], separators[tied]);
     const bool is_in_doubt =
         (*best == COMMA || *best == TAB) && trials[SPACE].width > trials[*best].width && !trials[*best].is_punctuation;
     return is_in_doubt ? weigh_blanks(sample, best) : RECSYS_OK;

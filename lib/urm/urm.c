@@ -171,3 +171,8 @@ recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t user, int32
     }
     return RECSYS_OK;
 }
+
+const char *recsys_urm_options_used(const recsys_urm *urm)
+{
+    return urm && urm->read_with ? urm->read_with : "";
+}

@@ -62,6 +62,11 @@ TEST(what_is_no_table_of_entries_is_refused)
     assert_always_refused("roses are red\nviolets are blue\n", "not plainly");
     assert_always_refused("buy milk\ncall the bank\nwalk dog\n", "no table");
     assert_reads("ann tea\nbob jam\n", "separator=space", "ann:tea=1 bob:jam=1");
+    assert_always_refused("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n", "Git LFS");
+    assert_always_refused("user,items\na,\"x,y,z\"\nb,x|y\nc,\"[1, 2, 3]\"\nd,x\n", "column 2 holds lists");
+    assert_always_refused("user,isbn\na,9.78031E+12\nb,9.78031E+12\n", "a spreadsheet has rounded");
+    assert_reads("user,item\nauth|1,v1|7|0\n", "item_column=item", "auth|1:v1|7|0=1");
+    assert_always_refused("user,item,rating\n1,7,5\nitem,user,rating\n8,2,4\n", "line 3: the header comes again");
     assert_bad("product_id,rating,review\n7,5,Good\n", "", "no usual name for the users");
 }
 
