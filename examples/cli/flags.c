@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_FLAGS = 512, MAX_TABLES = 3, NAME_SIZE = 64, FIRST_CODE = 256 };
+enum { MAX_FLAGS = 512, MAX_TABLES = 4, NAME_SIZE = 64, FIRST_CODE = 256 };
 
 static const struct {
     const char *heading, *activity, *prefix;
@@ -17,7 +17,10 @@ static const struct {
     [READ] = {"Reading the ratings", "Reading", "", {recsys_urm_read_options}},
     [CATALOGUE] = {"Reading the catalogue", "Reading", "catalogue-", {recsys_catalogue_read_options}},
     [SPLIT] = {"Splitting", NULL, "", {recsys_urm_split_options}},
-    [FIT] = {"Fitting", "Fitting", "", {recsys_fit_options, recsys_slim_fit_options, recsys_mf_fit_options}},
+    [FIT] = {"Fitting",
+             "Fitting",
+             "",
+             {recsys_fit_options, recsys_slim_fit_options, recsys_mf_fit_options, recsys_blend_options}},
     [SERVE] = {"Making lists", NULL, "", {recsys_predictor_options}, "duplicates"},
     [SCORE] = {"Scoring", "Scoring", "", {recsys_evaluate_options}, "cutoff"},
     [WRITE] = {"Writing", "Writing", "", {recsys_write_lists_options}},

@@ -126,15 +126,29 @@ static void load_model(const char *operand)
     free(bytes);
 }
 
+static void print_fitting(FILE *stream)
+{
+    if (recsys_model_report(model)[0])
+        fputs(recsys_model_report(model), stream);
+    else
+        fprintf(stream, "Fitted with %s\n", recsys_model_options_used(model));
+    if (!recsys_model_report(model)[0] && !recsys_model_converged(model))
+        fputs("The fit did not converge; see --max-iterations\n", stream);
+}
+
 /* Fits `model`, under the options of the one that is there, if any. */
 static void fit_model(const recsys_urm *urm)
 {
     recsys_options *options = options_for(FIT, model ? recsys_model_options_used(model) : "");
     recsys_model_free(model);
     model = NULL;
+    const char *name = recsys_options_get(options, "model");
+    if (test && name && strcmp(name, "auto") != 0) /* then the flag is for the scoring alone */
+        check(recsys_options_set(options, "min_value", NULL));
     check(recsys_options_set_catalogue(options, catalogue));
     check(recsys_fit(urm, options, &model));
-    say("Fitted %s%s\n", recsys_model_options_used(model), recsys_model_converged(model) ? "" : "\n  (not converged)");
+    if (!given.is_quiet)
+        print_fitting(stderr);
 }
 
 static void fit(void)
@@ -300,8 +314,8 @@ static void info(void)
     const char *path = input(given.operands[0]);
     if (kind_of(path) > RECSYS_FILE_URM) {
         check(recsys_model_load(path, NULL, &model));
-        printf("%s: a model of kind %s, %d items\n  fitted with %s\n", path, recsys_model_kind(model),
-               recsys_model_n_items(model), recsys_model_options_used(model));
+        printf("%s: a model of kind %s, %d items\n", path, recsys_model_kind(model), recsys_model_n_items(model));
+        print_fitting(stdout);
     } else {
         ratings = read_ratings(path, stdout);
     }

@@ -69,9 +69,15 @@ class Commands(unittest.TestCase):
         with subprocess.Popen([COMMAND, "fit", GROCERIES, "-qo", "-", "--model=slim"], stdout=subprocess.PIPE) as fit:
             self.assertEqual(run("similar", "-", stdin=fit.stdout).stdout, run("similar", "model").stdout)
 
+    def test_with_no_flags_it_tells_what_it_chose(self) -> None:
+        told = run("fit", GROCERIES, "-o", "model").stderr
+        self.assertIn("popularity", told)
+        self.assertTrue(told.endswith(run("info", "model").stdout.partition("\n")[2]))
+        self.assertGreater(ndcgs(run("evaluate", GROCERIES, "model").stdout)[0], 0.4)
+
     def test_a_catalogue_brings_unrated_items(self) -> None:
         Path("items.csv").write_text("item,name\nspaghetti,Dry pasta\nziti,Short pasta\nbasil,Fresh herb\n")
-        run("fit", GROCERIES, "-o", "model", "--catalogue", "items.csv")
+        run("fit", GROCERIES, "-o", "model", "--catalogue", "items.csv", "--model=slim")
         self.assertEqual(rows_of(run("similar", "model", "ziti").stdout)[0]["similar"], "spaghetti")
 
     def test_flags_are_the_librarys_options(self) -> None:
@@ -86,7 +92,7 @@ class Commands(unittest.TestCase):
         self.assertIn("size: category", run("info", "-c", "items.csv", "--catalogue-categories=size").stdout)
 
     def test_evaluation_holds_out_what_the_model_has_not_seen(self) -> None:
-        fresh = run("evaluate", GROCERIES, "--model=slim", "--show=2", "--auc")
+        fresh = run("evaluate", GROCERIES, "--model=slim", "--min-value=1", "--show=2", "--auc")
         self.assertRegex(fresh.stdout, r"^top 10 +ndcg .* auc\n")
         self.assertIn("Split by random", fresh.stderr)
         self.assertGreater(ndcgs(fresh.stdout)[0], 1.2 * ndcgs(fresh.stdout)[1])
