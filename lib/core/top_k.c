@@ -64,7 +64,22 @@ void rs_top_k_insert(rs_top_k *top, int32_t index, float score)
     } else if (key > top->keys[0]) {
         sink(top->keys, top->count, 0, key);
     }
-    top->threshold = score_of(top->keys[0]);
+    const float worst = score_of(top->keys[0]);
+    top->threshold = worst > top->threshold ? worst : top->threshold;
+}
+
+void rs_top_k_raise(rs_top_k *top, float floor)
+{
+    if (!(floor > top->threshold))
+        return;
+    const rs_rank_key least = rs_rank_key_of(INT32_MAX, floor);
+    int32_t n_kept = 0;
+    for (int32_t k = 0; k < top->count; k++) {
+        top->keys[n_kept] = top->keys[k];
+        n_kept += top->keys[k] >= least;
+    }
+    top->count = n_kept;
+    top->threshold = floor;
 }
 
 /* Each key's place is the number of better ones, and of equal ones before it. No branch depends on them. */

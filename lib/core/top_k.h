@@ -40,6 +40,9 @@ static inline void rs_top_k_offer(rs_top_k *top, int32_t index, float score)
         rs_top_k_insert(top, index, score);
 }
 
+/* Given that k of the pairs, kept or still to come, reach `floor`: drops the others, and raises the threshold. */
+void rs_top_k_raise(rs_top_k *top, float floor);
+
 /* Orders the pairs best first. Nothing more may be offered afterwards. */
 void rs_top_k_sort(rs_top_k *top);
 

@@ -19,12 +19,14 @@ typedef struct {
     void (*adjust)(float *scores, int64_t n_words, const float *priors, const float *gains);
     /* The same for those of n scores that were reached, each with the prior and gain of its index in `items`. */
     void (*adjust_listed)(float *scores, int32_t n, const int32_t *items, const float *priors, const float *gains);
-    /* Raises the threshold of `top` to near the worst that it will keep of 64 n_words scores. */
-    void (*anticipate)(const float *scores, int64_t n_words, rs_top_k *top);
+    /* A positive score that at least n of 64 n_words scores reach, and not many more; or 0. */
+    float (*anticipate)(const float *scores, int64_t n_words, int32_t n);
     /* Offers `top` those of 64 n_words scores that were reached and whose bit is set in `allowed` (NULL: all), each
      * under its index in `items` (NULL: its own), and leaves every score RS_UNSCORED. */
     void (*drain)(float *scores, int64_t n_words, const uint64_t *allowed, const int32_t *items, rs_top_k *top,
                   rs_inserter insert);
+    /* The same, but it leaves the scores that it does not offer. */
+    void (*skim)(float *scores, int64_t n_words, const int32_t *items, rs_top_k *top, rs_inserter insert);
 } rs_scores_kernels;
 
 RS_DECLARE_KERNELS(scores)

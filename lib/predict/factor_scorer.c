@@ -95,10 +95,21 @@ static recsys_status select_items(void *state, int32_t n_queries, rs_query *quer
     return RECSYS_OK;
 }
 
+static void free_index(void *index)
+{
+    rs_item_index_free(index);
+    rs_free(index);
+}
+
+/* An index of its own, since a search ends early only if the items come in order of their adjusted norms. */
 static recsys_status prepare(const rs_scorer *base, rs_adjustment *adjustment)
 {
     const factor_scorer *scorer = (const factor_scorer *)base;
-    return rs_item_search_prepare(&scorer->index, scorer->model->loss.mean, adjustment);
+    rs_item_index *index = NULL;
+    RS_TRY(RS_CALLOC(index, 1));
+    adjustment->prepared = index;
+    adjustment->free_prepared = free_index;
+    return rs_item_index_build(scorer->index.factors, adjustment, scorer->model->loss.mean, scorer->simd, index);
 }
 
 static recsys_status score_all(void *state, const rs_subject *subject, float *scores)
@@ -233,5 +244,5 @@ recsys_status rs_factor_scorer_new(const recsys_model *base, int32_t simd, rs_sc
     };
     scorer->model = rs_model_retain(model);
     scorer->simd = simd;
-    return rs_item_index_build(&model->items, simd, &scorer->index);
+    return rs_item_index_build(&model->items, NULL, 0, simd, &scorer->index);
 }

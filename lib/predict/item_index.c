@@ -90,16 +90,22 @@ static recsys_status allocate(rs_item_index *index)
     return RS_CALLOC(index->codes, room * index->code_stride + RS_CODE_PADDING);
 }
 
+static float gain_of(const rs_adjustment *adjustment, int32_t item)
+{
+    return adjustment ? adjustment->gains[item] : 1;
+}
+
 /* Items without evidence get the norm -1, which puts them last. */
-static recsys_status rank_items(rs_item_index *index)
+static recsys_status rank_items(rs_item_index *index, const rs_adjustment *adjustment)
 {
     const rs_factors *factors = index->factors;
     float *norms = NULL;
     RS_TRY(RS_ALLOC(norms, factors->n_rows));
     for (int32_t item = 0; item < factors->n_rows; item++) {
         const float *vector = rs_factors_row(factors, item);
-        const bool is_known = rs_has_evidence(factors->n_factors, vector, rs_bias_of(factors, item));
-        norms[item] = is_known ? rs_vector_norm(index, vector) : -1;
+        const bool is_known =
+            rs_has_evidence(factors->n_factors, vector, rs_bias_of(factors, item)) || rs_is_trending(adjustment, item);
+        norms[item] = is_known ? gain_of(adjustment, item) * rs_vector_norm(index, vector) : -1;
         index->n_ranked += is_known;
         index->ranks[item] = -1;
     }
@@ -112,29 +118,33 @@ static recsys_status rank_items(rs_item_index *index)
     return status;
 }
 
-static void encode_items(rs_item_index *index)
+static void encode_items(rs_item_index *index, const rs_adjustment *adjustment)
 {
     for (int32_t item = 0; item < index->factors->n_rows; item++) {
         const int32_t rank = index->ranks[item];
         if (rank < 0)
             continue;
-        const rounding rounded = encode(index, rs_factors_row(index->factors, item), index->norms[rank],
+        const float *vector = rs_factors_row(index->factors, item);
+        const rounding rounded = encode(index, vector, adjustment ? rs_vector_norm(index, vector) : index->norms[rank],
                                         RS_ROW_CODE_LIMIT, RS_CODE_ZERO, index->codes + rank * index->code_stride);
-        index->scales[rank] = rounded.scale;
-        index->unit_scales[rank] = index->norms[rank] > 0 ? rounded.scale / index->norms[rank] : 0;
+        index->scales[rank] = gain_of(adjustment, item) * rounded.scale;
+        index->unit_scales[rank] = index->norms[rank] > 0 ? index->scales[rank] / index->norms[rank] : 0;
         index->max_error = fmaxf(index->max_error, rounded.error);
     }
 }
 
-static void copy_biases(rs_item_index *index)
+static void copy_biases(rs_item_index *index, const rs_adjustment *adjustment)
 {
     float best = -FLT_MAX;
     for (int32_t rank = index->n_ranked - 1; rank >= 0; rank--) {
-        index->biases[rank] = rs_bias_of(index->factors, index->items[rank]);
+        const int32_t item = index->items[rank];
+        const float bias = rs_bias_of(index->factors, item);
+        const float size = rs_adjust(adjustment, item, fabsf(bias) + fabsf(index->mean));
+        index->max_bias_size = size > index->max_bias_size ? size : index->max_bias_size;
+        index->biases[rank] = rs_adjust(adjustment, item, bias + index->mean);
         best = index->biases[rank] > best ? index->biases[rank] : best;
         index->best_biases[rank] = best;
     }
-    index->max_bias_size = largest_size(index->n_ranked, index->biases);
 }
 
 static recsys_status bundle_items(rs_item_index *index)
@@ -159,17 +169,19 @@ static recsys_status bundle_items(rs_item_index *index)
     return RECSYS_OK;
 }
 
-recsys_status rs_item_index_build(const rs_factors *factors, int32_t simd, rs_item_index *index)
+recsys_status rs_item_index_build(const rs_factors *factors, const rs_adjustment *adjustment, float mean, int32_t simd,
+                                  rs_item_index *index)
 {
     index->factors = factors;
+    index->mean = mean;
     index->dense = rs_dense_kernels_for(simd);
     index->kernels = rs_screen_kernels_for(simd);
     index->bits = rs_bits_kernels_for(simd);
     index->code_stride = rs_round_up(factors->n_factors, 16);
     RS_TRY(allocate(index));
-    RS_TRY(rank_items(index));
-    encode_items(index);
-    copy_biases(index);
+    RS_TRY(rank_items(index, adjustment));
+    encode_items(index, adjustment);
+    copy_biases(index, adjustment);
     return bundle_items(index);
 }
 

@@ -7,14 +7,17 @@
 #include "kernels/bits.h"
 #include "kernels/dense.h"
 #include "kernels/screen.h"
+#include "predict/selection.h"
 
-/* An item's rank is its place by falling norm. Arrays by rank have a whole block of room after the last. */
+/* An item's rank is its place by falling norm. Arrays by rank have a whole block of room after the last.
+ * Under an adjustment the norms, scales and biases are adjusted too:
+ *     (x . y + b + mean + prior) gain = x . (gain y) + (b + mean + prior) gain. */
 typedef struct {
     const rs_factors *factors; /* borrowed */
     const rs_dense_kernels *dense;
     const rs_screen_kernels *kernels;
     const rs_bits_kernels *bits;
-    int32_t n_ranked;    /* the items with factors or a bias; the others are no evidence */
+    int32_t n_ranked;    /* the items with factors, a bias or a prior; the others are no evidence */
     int32_t *items;      /* by rank, and then the others */
     int32_t *ranks;      /* by item; -1 for no evidence */
     float *norms;        /* by rank */
@@ -25,7 +28,8 @@ typedef struct {
     uint8_t *codes;      /* by rank */
     int64_t code_stride; /* in bytes */
     float max_error;     /* of any error's norm */
-    float max_bias_size;
+    float max_bias_size; /* of the terms of any bias */
+    float mean;          /* the part of a taste's offset that is in the biases */
 
     /* For walking a filter, which is by item, nearly by rank: the items of each window in order of rank, labelled with
      * it and cut into bundles. These come in the order of their first ranks. */
@@ -33,8 +37,9 @@ typedef struct {
     int32_t n_bundles;
 } rs_item_index;
 
-/* O(items x factors). *index starts zeroed, and is to be freed even after a failure. */
-recsys_status rs_item_index_build(const rs_factors *factors, int32_t simd, rs_item_index *index);
+/* O(items x factors). *index starts zeroed, and is to be freed even after a failure. `adjustment` may be NULL. */
+recsys_status rs_item_index_build(const rs_factors *factors, const rs_adjustment *adjustment, float mean, int32_t simd,
+                                  rs_item_index *index);
 void rs_item_index_free(rs_item_index *index);
 
 /* Whether a vector or its bias is anything but 0. */

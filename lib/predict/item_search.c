@@ -28,25 +28,14 @@ typedef struct {
     const float *left[MAX_PAIRS], *right[MAX_PAIRS];
 } pair_queue;
 
-/* What bounds the scores, by rank: the index's own arrays, or those of an adjustment, which follow this in its block.
- */
-typedef struct {
-    float *scales, *biases;
-    float *best_norms, *best_biases; /* from that rank on */
-    float mean;                      /* the part of each offset that is in the biases */
-    float max_bias_size;
-    bool has_biases;
-} bounds;
-
 struct rs_item_search {
-    const rs_item_index *index;
+    const rs_item_index *plain_index;
     seeker *seekers;
     int8_t *codes;
     uint32_t *panel;
 
+    const rs_item_index *index;
     rs_measure measure;
-    const rs_adjustment *adjustment;
-    bounds bounds;
     rs_probe **open; /* of the seekers whose lists may still change */
     int32_t n_open;
     pair_queue queue;
@@ -61,7 +50,7 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, r
 {
     RS_TRY(RS_CALLOC(*out, 1));
     rs_item_search *search = *out;
-    search->index = index;
+    search->plain_index = index;
     RS_TRY(RS_ALLOC(search->seekers, capacity));
     RS_TRY(RS_CALLOC(search->codes, capacity * code_length(index)));
     RS_TRY(RS_ALLOC(search->panel, RS_SCREEN_BLOCK * code_length(index) / 4));
@@ -78,43 +67,6 @@ void rs_item_search_free(rs_item_search *search)
     rs_free(search->panel);
     rs_free((void *)search->open);
     rs_free(search);
-}
-
-/* (x . y + b + mean + prior) gain = x . (gain y) + (b + mean + prior) gain. */
-recsys_status rs_item_search_prepare(const rs_item_index *index, float mean, rs_adjustment *adjustment)
-{
-    const int64_t room = (int64_t)index->factors->n_rows + RS_SCREEN_BLOCK;
-    bounds *made = adjustment->prepared = rs_calloc(1, RS_CACHE_LINE + 4 * room * sizeof(float));
-    if (!made)
-        return RECSYS_ERROR_MEMORY;
-    float *arrays = (float *)((char *)made + RS_CACHE_LINE);
-    *made = (bounds){arrays,
-                     arrays + room,
-                     arrays + 2 * room,
-                     arrays + 3 * room,
-                     mean,
-                     .has_biases = index->factors->biases || adjustment->priors};
-    float best_norm = 0, best_bias = -FLT_MAX;
-    for (int32_t rank = index->factors->n_rows - 1; rank >= 0; rank--) {
-        const int32_t item = index->items[rank];
-        made->scales[rank] = index->scales[rank] * adjustment->gains[item];
-        made->biases[rank] = rs_adjust(adjustment, item, index->biases[rank] + mean);
-        if (rank < index->n_ranked || rs_is_trending(adjustment, item))
-            best_bias = fmaxf(best_bias, made->biases[rank]);
-        made->best_biases[rank] = best_bias;
-        made->best_norms[rank] = best_norm = fmaxf(best_norm, index->norms[rank] * adjustment->gains[item]);
-        made->max_bias_size =
-            fmaxf(made->max_bias_size, rs_adjust(adjustment, item, fabsf(index->biases[rank]) + fabsf(mean)));
-    }
-    return RECSYS_OK;
-}
-
-static bounds bounds_under(const rs_item_index *index, const rs_adjustment *adjustment)
-{
-    if (adjustment)
-        return *(const bounds *)adjustment->prepared;
-    return (bounds){index->scales,        index->biases,         index->norms, index->best_biases, 0,
-                    index->max_bias_size, index->factors->biases};
 }
 
 float rs_cosine(float product, float norm)
@@ -148,11 +100,12 @@ void rs_score_items(const rs_item_index *index, const rs_taste *taste, int32_t n
 /* The list's threshold in the kernel's terms, lowered by more than adding the bias and the offset can round up. */
 static void update_cutoff(const rs_item_search *search, seeker *each)
 {
+    const rs_adjustment *adjustment = each->selection->adjustment;
     const float threshold = each->selection->top.threshold;
-    float offset = each->taste.offset - search->bounds.mean;
-    if (search->adjustment)
-        offset *= offset > 0 ? search->adjustment->max_gain : search->adjustment->min_gain;
-    const float margin = 8 * FLT_EPSILON * (fabsf(threshold) + fabsf(offset) + search->bounds.max_bias_size) + FLT_MIN;
+    float offset = each->taste.offset - search->index->mean;
+    if (adjustment)
+        offset *= offset > 0 ? adjustment->max_gain : adjustment->min_gain;
+    const float margin = 8 * FLT_EPSILON * (fabsf(threshold) + fabsf(offset) + search->index->max_bias_size) + FLT_MIN;
     each->probe.cutoff = threshold - offset - margin;
 }
 
@@ -170,9 +123,9 @@ static void offer_queue(rs_item_search *search)
     index->kernels->multiply_pairs(index->factors->n_factors, queue->count, queue->left, queue->right, products);
     for (int32_t k = 0; k < queue->count; k++) {
         seeker *each = queue->seekers[k];
-        const int32_t rank = queue->ranks[k];
-        offer(each->selection, &each->taste, index->items[rank],
-              search->measure == RS_BY_SCORE ? add_biases(products[k], index->biases[rank], &each->taste)
+        const int32_t rank = queue->ranks[k], item = index->items[rank];
+        offer(each->selection, &each->taste, item,
+              search->measure == RS_BY_SCORE ? add_biases(products[k], rs_bias_of(index->factors, item), &each->taste)
                                              : rs_cosine(products[k], index->norms[rank]));
         update_cutoff(search, each);
     }
@@ -203,7 +156,7 @@ static void close_lists(rs_item_search *search, int32_t rank)
 {
     if (search->measure == RS_BY_COSINE)
         return;
-    const float norm = 1.001F * search->bounds.best_norms[rank], bias = search->bounds.best_biases[rank];
+    const float norm = 1.001F * search->index->norms[rank], bias = search->index->best_biases[rank];
     int32_t n_kept = 0;
     for (int32_t k = 0; k < search->n_open; k++) {
         const seeker *each = (const seeker *)search->open[k];
@@ -222,8 +175,8 @@ static void search_block(rs_item_search *search, const int32_t *ranks, int32_t c
         .n_factors = index->factors->n_factors,
         .stride = index->code_stride,
         .codes = index->codes,
-        .weights = by_score ? search->bounds.scales : index->unit_scales,
-        .biases = by_score && search->bounds.has_biases ? search->bounds.biases : NULL,
+        .weights = by_score ? index->scales : index->unit_scales,
+        .biases = by_score && index->max_bias_size > 0 ? index->biases : NULL,
         .rows = ranks,
         .next_rows = next_ranks,
         .panel = search->panel,
@@ -292,20 +245,9 @@ static void offer_listed(const rs_item_index *index, const rs_taste *taste, rs_s
         float scores[MAX_PAIRS];
         rs_score_items(index, taste, count, items, scores);
         for (int32_t k = 0; k < count; k++)
-            if (index->ranks[items[k]] >= 0 || rs_is_trending(selection->adjustment, items[k]))
+            if (index->ranks[items[k]] >= 0)
                 offer(selection, taste, items[k], scores[k]);
     }
-}
-
-/* Items without factors can still be trending. */
-static void offer_unranked(const rs_item_search *search, seeker *each)
-{
-    const rs_item_index *index = search->index;
-    update_cutoff(search, each);
-    for (int32_t rank = index->n_ranked;
-         rank < index->factors->n_rows && search->bounds.best_biases[rank] >= each->probe.cutoff; rank++)
-        if (search->bounds.biases[rank] >= each->probe.cutoff && rs_is_trending(search->adjustment, index->items[rank]))
-            offer(each->selection, &each->taste, index->items[rank], each->taste.offset);
 }
 
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
@@ -313,14 +255,13 @@ void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_ta
 {
     if (n_tastes == 0)
         return;
+    search->index = selections[0]->adjustment ? selections[0]->adjustment->prepared : search->plain_index;
     if (n_tastes == 1 && measure == RS_BY_SCORE && has_few_listed(search->index, selections[0])) {
         offer_listed(search->index, tastes, selections[0]);
         return;
     }
     search->measure = measure;
     search->n_open = n_tastes;
-    search->adjustment = selections[0]->adjustment;
-    search->bounds = bounds_under(search->index, search->adjustment);
     for (int32_t k = 0; k < n_tastes; k++) {
         seeker *each = &search->seekers[k];
         *each = (seeker){.taste = tastes[k], rs_vector_norm(search->index, tastes[k].vector), selections[k]};
@@ -330,6 +271,4 @@ void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_ta
         search->open[k] = &each->probe;
     }
     search_catalogue(search, selections[0]->allowed);
-    for (int32_t k = 0; k < n_tastes && search->adjustment && search->adjustment->priors; k++)
-        offer_unranked(search, &search->seekers[k]);
 }

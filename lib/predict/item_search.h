@@ -20,9 +20,6 @@ float rs_cosine(float product, float norm);
 
 typedef enum { RS_BY_SCORE, RS_BY_COSINE /* of a unit vector, without biases or offset */ } rs_measure;
 
-/* Makes an adjustment's `prepared`, for tastes whose offsets lie around `mean`. O(items). */
-recsys_status rs_item_search_prepare(const rs_item_index *index, float mean, rs_adjustment *adjustment);
-
 /* One thread's scratch memory. */
 typedef struct rs_item_search rs_item_search;
 
@@ -31,7 +28,7 @@ recsys_status rs_item_search_new(const rs_item_index *index, int32_t capacity, r
 void rs_item_search_free(rs_item_search *search);
 
 /* Fills each taste's selection as offering it every item with evidence would. The selections share their allowed set
- * and their adjustment, which is none by cosine. */
+ * and their adjustment, which is none by cosine, and has an index made for it as its `prepared`. */
 void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
                         rs_selection *const *selections);
 

@@ -26,7 +26,8 @@ void rs_rules_release(rs_rules *rules)
     rs_free(emphasis->boosts);
     rs_free(emphasis->adjustment.gains);
     rs_free(emphasis->adjustment.priors);
-    rs_free(emphasis->adjustment.prepared);
+    if (emphasis->adjustment.prepared)
+        emphasis->adjustment.free_prepared(emphasis->adjustment.prepared);
     rs_free(emphasis->trending_scores);
     rs_free(emphasis->popular_scores);
     rs_popular_free(&emphasis->trending);

@@ -31,6 +31,6 @@ void rs_insert_under_caps(rs_top_k *top, int32_t item, float score)
             keys[place] = keys[place + 1];
     }
     keys[place] = key;
-    if (top->count == top->capacity)
+    if (top->count == top->capacity && rs_top_k_score(top, 0) > top->threshold)
         top->threshold = rs_top_k_score(top, 0);
 }

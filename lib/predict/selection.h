@@ -13,7 +13,8 @@ typedef struct {
     float min_gain, max_gain;
     const struct rs_popular *trending; /* what each item is served for a score of 0 */
     const struct rs_popular *popular;  /* ...and for a score that is its popularity */
-    void *prepared;                    /* one block, for the scorer's own use */
+    void *prepared;                    /* NULL, or for the scorer's own use */
+    void (*free_prepared)(void *prepared);
 } rs_adjustment;
 
 static inline bool rs_is_trending(const rs_adjustment *adjustment, int32_t item)
@@ -79,8 +80,12 @@ static inline rs_inserter rs_selection_inserter(const rs_selection *selection)
 /* `score` is adjusted already. No item may be offered twice. */
 static inline void rs_selection_offer(rs_selection *selection, int32_t item, float score)
 {
-    if (score >= selection->top.threshold && rs_selection_admits(selection, item))
-        rs_selection_inserter(selection)(&selection->top, item, score);
+    if (!(score >= selection->top.threshold && rs_selection_admits(selection, item)))
+        return;
+    if (selection->caps)
+        rs_insert_under_caps(&selection->top, item, score);
+    else
+        rs_top_k_insert(&selection->top, item, score);
 }
 
 #endif

@@ -137,6 +137,25 @@ static int32_t sum_scores(const slim_scratch *scratch, const rs_subject *subject
     return n_terms;
 }
 
+/* Spares the list most of the scores that would enter it only to be displaced. Under caps no floor is sure, so the
+ * scores that reach a likely one go in first. Every score must be allowed. */
+static void look_ahead(const rs_scores_kernels *kernels, float *scores, int64_t n_words, const int32_t *items,
+                       rs_selection *selection)
+{
+    rs_top_k *top = &selection->top;
+    const float floor = kernels->anticipate(scores, n_words, top->capacity + (selection->caps ? top->capacity / 4 : 0));
+    const float sure = top->threshold;
+    if (!(floor > 0 && floor > sure))
+        return;
+    if (!selection->caps) {
+        rs_top_k_raise(top, floor);
+        return;
+    }
+    top->threshold = floor;
+    kernels->skim(scores, n_words, items, top, rs_insert_under_caps);
+    top->threshold = top->count == top->capacity ? rs_top_k_score(top, 0) : sure;
+}
+
 /* Listed terms lead back to their scores, so that the cost does not follow the size of the catalogue. */
 static void drain_terms(const slim_scratch *scratch, int32_t n_terms, rs_selection *selection)
 {
@@ -149,8 +168,7 @@ static void drain_terms(const slim_scratch *scratch, int32_t n_terms, rs_selecti
     kernels->take(scratch->scores, n_terms, scratch->term_items, selection->allowed, scratch->terms);
     if (adjustment)
         kernels->adjust_listed(scratch->terms, n_terms, scratch->term_items, adjustment->priors, adjustment->gains);
-    if (!selection->caps)
-        kernels->anticipate(scratch->terms, rs_bits_words(n_terms), &selection->top);
+    look_ahead(kernels, scratch->terms, rs_bits_words(n_terms), scratch->term_items, selection);
     kernels->drain(scratch->terms, rs_bits_words(n_terms), NULL, scratch->term_items, &selection->top,
                    rs_selection_inserter(selection));
 }
@@ -168,6 +186,8 @@ static void drain_scores(const slim_scratch *scratch, int32_t n_terms, rs_select
         kernels->adjust(scratch->scores, n_words, selection->adjustment->priors, selection->adjustment->gains);
     for (int32_t k = 0; k < selection->n_excluded; k++)
         scratch->scores[selection->excluded[k]] = RS_UNSCORED;
+    if (!selection->allowed)
+        look_ahead(kernels, scratch->scores, n_words, NULL, selection);
     kernels->drain(scratch->scores, n_words, selection->allowed, NULL, &selection->top,
                    rs_selection_inserter(selection));
 }

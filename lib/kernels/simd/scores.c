@@ -110,10 +110,10 @@ static void adjust_listed(float *scores, int32_t n, const int32_t *items, const 
 
 /* Deals the scores into 64 groups. If n groups reach a value, so do n scores: so the nth largest of the groups' maxima
  * is a floor, and for n well below 64 a close one. That saves most of the insertions, which are mispredicted. */
-static void anticipate(const float *scores, int64_t n_words, rs_top_k *top)
+static float anticipate(const float *scores, int64_t n_words, int32_t n)
 {
-    if (top->capacity == 0 || top->capacity > WORD)
-        return;
+    if (n == 0 || n > WORD)
+        return 0;
     rs_vector maxima[WORD_VECTORS] = {0}, floor = {0};
     for (int64_t word = 0; word < n_words; word++) {
         RS_UNROLL
@@ -126,10 +126,12 @@ static void anticipate(const float *scores, int64_t n_words, rs_top_k *top)
         rs_mask n_reaching = {0};
         for (int k = 0; k < WORD; k++)
             n_reaching -= values[k] >= maxima[v];
-        floor = rs_greater(rs_select(n_reaching >= top->capacity, maxima[v], floor), floor);
+        floor = rs_greater(rs_select(n_reaching >= n, maxima[v], floor), floor);
     }
+    float highest = 0;
     for (int lane = 0; lane < RS_LANES; lane++)
-        top->threshold = floor[lane] > 0 && floor[lane] > top->threshold ? floor[lane] : top->threshold;
+        highest = floor[lane] > highest ? floor[lane] : highest;
+    return highest;
 }
 
 /* Bit k: score k of the word was reached, and is at least `threshold`. */
@@ -163,5 +165,15 @@ static void drain(float *scores, int64_t n_words, const uint64_t *allowed, const
     }
 }
 
-const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse,    add_dense,  take, adjust,
-                                                   adjust_listed, anticipate, drain};
+static void skim(float *scores, int64_t n_words, const int32_t *items, rs_top_k *top, rs_inserter insert)
+{
+    for (int64_t word = 0; word < n_words; word++)
+        for (uint64_t bits = reaching(scores + word * WORD, top->threshold); bits != 0; bits &= bits - 1) {
+            const int64_t place = word * WORD + __builtin_ctzll(bits);
+            insert(top, items ? items[place] : (int32_t)place, scores[place]);
+            scores[place] = RS_UNSCORED;
+        }
+}
+
+const rs_scores_kernels RS_KERNEL_TABLE(scores) = {add_sparse,    add_dense,  take,  adjust,
+                                                   adjust_listed, anticipate, drain, skim};
