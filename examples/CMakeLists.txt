@@ -30,7 +30,7 @@ if(RECSYS_BUILD_TESTS)
   set_tests_properties(command PROPERTIES LABELS examples)
   set_tests_properties(command_on_real_data PROPERTIES LABELS data SKIP_RETURN_CODE 77)
 
-  # The shop fails unless its model beats popularity and every worker answers.
+  # The shop fails unless its model beats popularity and every request is answered.
   add_test(NAME example_shop COMMAND sh -c [[test -n "$RECSYS_DATA" || exit 77; "$0" "$RECSYS_DATA/ml-latest-small" shipped]]
                                      $<TARGET_FILE:shop>)
   set_tests_properties(example_shop PROPERTIES LABELS data SKIP_RETURN_CODE 77)

@@ -33,11 +33,12 @@ template <class T, void (*Free)(T *)> struct Handle {
 };
 using Options = Handle<recsys_options, recsys_options_free>;
 using Urm = Handle<recsys_urm, recsys_urm_free>;
-using Slim = Handle<recsys_slim, recsys_slim_free>;
+using Catalogue = Handle<recsys_catalogue, recsys_catalogue_free>;
+using Model = Handle<recsys_model, recsys_model_free>;
 using Predictor = Handle<recsys_predictor, recsys_predictor_free>;
 using Filter = Handle<recsys_filter, recsys_filter_free>;
 using Evaluation = Handle<recsys_evaluation, recsys_evaluation_free>;
-using Tuning = Handle<recsys_tuning, recsys_tuning_free>;
+using Query = Handle<recsys_query, recsys_query_free>;
 
 inline Options options(const char *text)
 {

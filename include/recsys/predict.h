@@ -10,7 +10,10 @@
  *  places after its count hold -1 and NaN. `scores` may be NULL in every call that returns a list.
  *
  *  **Threads.** One thread at a time may use a predictor: give each its own recsys_predictor_clone(). With the default
- *  of `threads=1`, no query allocates memory. */
+ *  of `threads=1`, no query allocates memory.
+ *
+ *  **Failures.** Besides those that each call names, a NULL handle or output is ::RECSYS_ERROR_ARGUMENT, and a call
+ *  that allocates may give ::RECSYS_ERROR_MEMORY. */
 #ifndef RECSYS_PREDICT_H
 #define RECSYS_PREDICT_H
 
@@ -34,6 +37,7 @@ typedef struct recsys_filter recsys_filter;
  *  A predictor keeps its model and its histories alive, so the three may be freed in any order.
  *  Where both have ids they are matched by id, and items that the model does not know are skipped. Where one has none,
  *  their shapes must agree.
+ *  Making one takes O(entries of the histories), times log(history) under recency, and O(items x factors) for factors.
  *  @{ */
 
 /** Lists the options of recsys_predictor_from_model(), recsys_predictor_from_slim() and recsys_predictor_from_mf().
@@ -53,7 +57,8 @@ RECSYS_API const recsys_option_table *recsys_predictor_open_options(void);
  *  @param histories What each user has rated; NULL for a caller that passes a history with each query.
  *  @param options See recsys_predictor_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
- *  @return ::RECSYS_ERROR_ARGUMENT for a shard, or histories that do not match the model's items. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a shard, or histories that cannot be matched by position; ::RECSYS_ERROR_DATA if
+ *          they have no item id in common with the model, or lack the times to count a trend. */
 RECSYS_API recsys_status recsys_predictor_from_model(const recsys_model *model, const recsys_urm *histories,
                                                      const recsys_options *options, recsys_predictor **out);
 
@@ -67,7 +72,7 @@ RECSYS_API const recsys_model *recsys_predictor_model(const recsys_predictor *pr
  *  @param histories What each user has rated; NULL for a caller that passes a history with each query.
  *  @param options See recsys_predictor_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
- *  @return A status. */
+ *  @return The failures of recsys_predictor_from_model(). */
 RECSYS_API recsys_status recsys_predictor_from_slim(const recsys_slim *model, const recsys_urm *histories,
                                                     const recsys_options *options, recsys_predictor **out);
 
@@ -76,7 +81,7 @@ RECSYS_API recsys_status recsys_predictor_from_slim(const recsys_slim *model, co
  *  @param histories What each user has rated; may be NULL.
  *  @param options See recsys_predictor_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
- *  @return A status. */
+ *  @return The failures of recsys_predictor_from_model(). */
 RECSYS_API recsys_status recsys_predictor_from_mf(const recsys_mf *model, const recsys_urm *histories,
                                                   const recsys_options *options, recsys_predictor **out);
 
@@ -85,23 +90,23 @@ RECSYS_API recsys_status recsys_predictor_from_mf(const recsys_mf *model, const 
  *  @param histories What each user has rated, usually `training` again; may be NULL.
  *  @param options See recsys_predictor_from_popularity_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
- *  @return A status. */
+ *  @return The failures of recsys_predictor_from_model(). */
 RECSYS_API recsys_status recsys_predictor_from_popularity(const recsys_urm *training, const recsys_urm *histories,
                                                           const recsys_options *options, recsys_predictor **out);
 
-/** Makes a predictor from a model file of either kind.
- *  @param path A file written by recsys_slim_save() or recsys_mf_save().
+/** Makes a predictor from a model file of any kind.
+ *  @param path A file written by recsys_model_save().
  *  @param histories What each user has rated; may be NULL.
  *  @param options See recsys_predictor_open_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
- *  @return A status. */
+ *  @return The failures of recsys_model_load() and recsys_predictor_from_model(). */
 RECSYS_API recsys_status recsys_predictor_open(const char *path, const recsys_urm *histories,
                                                const recsys_options *options, recsys_predictor **out);
 
-/** Makes a predictor for another thread. It shares all but its scratch memory with the original.
+/** Makes a predictor for another thread. It shares all but its scratch memory with the original. O(items).
  *  @param predictor The original, which may be answering a query meanwhile, and may be freed first.
  *  @param[out] out The clone, to be freed with recsys_predictor_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_MEMORY. */
 RECSYS_API recsys_status recsys_predictor_clone(const recsys_predictor *predictor, recsys_predictor **out);
 
 /** Makes a clone whose trend has moved on by some new events, without a fit. O(events + items).
@@ -167,7 +172,7 @@ RECSYS_API int32_t recsys_predictor_item_index(const recsys_predictor *predictor
  *  @param n How many.
  *  @param users Their indices.
  *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range. */
 RECSYS_API recsys_status recsys_predictor_user_ids(const recsys_predictor *predictor, int64_t n, const int32_t *users,
                                                    const char **ids);
 
@@ -176,7 +181,7 @@ RECSYS_API recsys_status recsys_predictor_user_ids(const recsys_predictor *predi
  *  @param n How many.
  *  @param items Their indices.
  *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range. */
 RECSYS_API recsys_status recsys_predictor_item_ids(const recsys_predictor *predictor, int64_t n, const int32_t *items,
                                                    const char **ids);
 
@@ -185,7 +190,7 @@ RECSYS_API recsys_status recsys_predictor_item_ids(const recsys_predictor *predi
  *  @param n How many.
  *  @param ids Their ids.
  *  @param[out] users Their indices; -1 for an unknown id.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a negative `n`. */
 RECSYS_API recsys_status recsys_predictor_user_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *users);
 
@@ -194,16 +199,16 @@ RECSYS_API recsys_status recsys_predictor_user_indices(const recsys_predictor *p
  *  @param n How many.
  *  @param ids Their ids.
  *  @param[out] items Their indices; -1 for an unknown id.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a negative `n`. */
 RECSYS_API recsys_status recsys_predictor_item_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *items);
 
 /** @} */
 
 /** @name Filters
- *  A filter is the set of items that a list may hold. It starts with every item, and each call narrows it. Any number
- *  of threads may read one filter while none changes it. Only recsys_filter_create() allocates, so a server keeps one
- *  filter per rule, and one per thread in which to combine the rules of a request.
+ *  A filter is the set of items that a list may hold. It starts with every item, and calls narrow it. Any number of
+ *  threads may read one filter while none changes it. Combining filters allocates nothing, so a server keeps one filter
+ *  per rule, and one per thread in which to combine the rules of a request.
  *  @{ */
 
 /** Makes a filter that passes every item of a predictor. Any predictor with other item ids, or the same in another
@@ -217,14 +222,14 @@ RECSYS_API recsys_status recsys_filter_for_items(const recsys_predictor *predict
  *  first predictor that uses it. O(n_items / 64).
  *  @param n_items The number of items of the predictors that it is for; of their users, for recsys_similar_users().
  *  @param[out] out The filter, to be freed with recsys_filter_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for a negative count. */
 RECSYS_API recsys_status recsys_filter_create(int32_t n_items, recsys_filter **out);
 
 /** Drops every item that is not in a list. An empty list allows nothing. O(n + n_items / 64).
  *  @param filter The filter, unchanged on failure.
  *  @param n The length of the list.
  *  @param items The list.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an item out of range. */
 RECSYS_API recsys_status recsys_filter_allow(recsys_filter *filter, int32_t n, const int32_t *items);
 
 /** Drops every item that lacks a value in a catalogue's column, and so those that the catalogue lacks. O(n_items). It
@@ -253,13 +258,13 @@ RECSYS_API recsys_status recsys_filter_allow_range(recsys_filter *filter, const 
  *  @param filter The filter, unchanged on failure.
  *  @param n The length of the list.
  *  @param items The list.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an item out of range. */
 RECSYS_API recsys_status recsys_filter_deny(recsys_filter *filter, int32_t n, const int32_t *items);
 
 /** Drops every item that another filter drops. O(n_items / 64).
  *  @param filter The filter, which keeps its own setting of recsys_filter_include_seen().
  *  @param other A filter for the same number of items.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if the two are for different items. */
 RECSYS_API recsys_status recsys_filter_intersect(recsys_filter *filter, const recsys_filter *other);
 
 /** Lets in every item that another filter passes. O(n_items / 64).
@@ -271,12 +276,12 @@ RECSYS_API recsys_status recsys_filter_unite(recsys_filter *filter, const recsys
 /** Says whether a list may hold what the user has rated. At first it may not.
  *  @param filter The filter.
  *  @param include Nonzero to let rated items in.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `filter` is NULL. */
 RECSYS_API recsys_status recsys_filter_include_seen(recsys_filter *filter, int32_t include);
 
 /** Makes a filter pass everything again, as it did when new. O(n_items / 64).
  *  @param filter The filter.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `filter` is NULL. */
 RECSYS_API recsys_status recsys_filter_reset(recsys_filter *filter);
 
 /** Frees a filter.
@@ -286,6 +291,15 @@ RECSYS_API void recsys_filter_free(recsys_filter *filter);
 /** @} */
 
 /** @name Queries
+ *  **Values** are treated as the model's fit treated them. Without values each event is a 1, or to a model of ratings
+ *  the highest rating that it was fitted on.
+ *
+ *  **Cost.** One user takes O(weights of the history's items) in an item-item model. In a factor model it takes
+ *  O(factors) for a pair and at most O(items x factors) for a list, plus O(history x factors^2) to fold in.
+ *
+ *  **Every query fails** with ::RECSYS_ERROR_ARGUMENT for an index out of range, a negative count, a filter for other
+ *  items, or histories that it needs and the predictor lacks; with ::RECSYS_ERROR_DATA for a value that is not finite,
+ *  or a repeat under `duplicates=error`; and with ::RECSYS_ERROR_NUMERIC if folding in overflows.
  *  @{ */
 
 /** Scores (user, item) pairs.
@@ -296,7 +310,7 @@ RECSYS_API void recsys_filter_free(recsys_filter *filter);
  *  @param users Each pair's user.
  *  @param items Each pair's item.
  *  @param[out] scores Each pair's score.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT also if the model has no users and the predictor no histories. */
 RECSYS_API recsys_status recsys_predict(recsys_predictor *predictor, int64_t n_pairs, const int32_t *users,
                                         const int32_t *items, float *scores);
 
@@ -311,7 +325,7 @@ RECSYS_API recsys_status recsys_predict(recsys_predictor *predictor, int64_t n_p
  *  @param[out] items `n_users` rows of `n`.
  *  @param[out] scores `n_users` rows of `n`.
  *  @param[out] counts How much of each row is filled.
- *  @return A status. */
+ *  @return The failures of every query. */
 RECSYS_API recsys_status recsys_recommend(recsys_predictor *predictor, int32_t n_users, const int32_t *users, int32_t n,
                                           const recsys_filter *filter, int32_t *items, float *scores, int32_t *counts);
 
@@ -326,7 +340,7 @@ RECSYS_API recsys_status recsys_recommend(recsys_predictor *predictor, int32_t n
  *  @param[out] items `n_users` rows of `n`.
  *  @param[out] scores `n_users` rows of `n`.
  *  @param[out] counts How much of each row is filled.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT also for offsets that do not ascend from 0. */
 RECSYS_API recsys_status recsys_rerank(recsys_predictor *predictor, int32_t n_users, const int32_t *users,
                                        const int64_t *offsets, const int32_t *candidates, int32_t n,
                                        const recsys_filter *filter, int32_t *items, float *scores, int32_t *counts);
@@ -334,14 +348,14 @@ RECSYS_API recsys_status recsys_rerank(recsys_predictor *predictor, int32_t n_us
 /** Finds the best `n` items for someone known only by a history, such as a cart.
  *  @param predictor The predictor.
  *  @param n_history The length of the history.
- *  @param history Items, in any order.
- *  @param values Their ratings; NULL for all 1.
+ *  @param history Items, oldest first; the order counts only under recency, and for repeats.
+ *  @param values Their values; may be NULL.
  *  @param n The length of the list.
  *  @param filter The items allowed; may be NULL.
  *  @param[out] items `n` items.
  *  @param[out] scores `n` scores.
  *  @param[out] count How much of the list is filled.
- *  @return A status. */
+ *  @return The failures of every query. */
 RECSYS_API recsys_status recsys_recommend_for_history(recsys_predictor *predictor, int32_t n_history,
                                                       const int32_t *history, const float *values, int32_t n,
                                                       const recsys_filter *filter, int32_t *items, float *scores,
@@ -352,13 +366,13 @@ RECSYS_API recsys_status recsys_recommend_for_history(recsys_predictor *predicto
  *  @param user The user, or -1.
  *  @param n_events How many events.
  *  @param events Their items, oldest first; the option `duplicates` settles repeats, of stored items too.
- *  @param values Their ratings; NULL for all 1.
+ *  @param values Their values; may be NULL.
  *  @param n The length of the list.
  *  @param filter The items allowed; may be NULL.
  *  @param[out] items `n` items.
  *  @param[out] scores `n` scores.
  *  @param[out] count How much of the list is filled.
- *  @return A status. */
+ *  @return The failures of every query. */
 RECSYS_API recsys_status recsys_recommend_with_events(recsys_predictor *predictor, int32_t user, int32_t n_events,
                                                       const int32_t *events, const float *values, int32_t n,
                                                       const recsys_filter *filter, int32_t *items, float *scores,
@@ -374,25 +388,27 @@ RECSYS_API int32_t recsys_is_backfill(float score);
 
 /** Finds the history items that add most to a score. Contributions and remainder add up to the served score.
  *
- *  In SLIM, item j contributes its rating times its weight to the target. In a factor model the user's vector is linear
- *  in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008).
+ *  In SLIM, item j contributes its value times its weight to the target. In a factor model the user's vector is linear
+ *  in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008). Recency and a trend's lift count.
  *  @param predictor The predictor, which needs histories unless `user` is -1.
  *  @param user The user, or -1.
  *  @param n_events How many events, as for recsys_recommend_with_events().
  *  @param events Their items.
- *  @param values Their ratings; NULL for all 1.
+ *  @param values Their values; may be NULL.
  *  @param item The item whose score is to be explained.
  *  @param n The most reasons wanted.
  *  @param[out] reasons `n` history items, largest contribution first; those that contribute nothing are left out.
  *  @param[out] contributions `n` contributions.
  *  @param[out] count How many reasons there are.
- *  @param[out] remainder The rest of the score: other history items, the mean, the item's bias and clipping.
- *  @return A status. */
+ *  @param[out] remainder The rest of the score: other history items, the mean, the item's bias, the trend, clipping.
+ *  @return The failures of every query. */
 RECSYS_API recsys_status recsys_explain(recsys_predictor *predictor, int32_t user, int32_t n_events,
                                         const int32_t *events, const float *values, int32_t item, int32_t n,
                                         int32_t *reasons, float *contributions, int32_t *count, float *remainder);
 
 /** Finds the `n` other items most like one item: by its weights to them in SLIM, by cosine in a factor model.
+ *
+ *  In kNN they are its nearest neighbours, which the first call on a predictor or its clones gathers in O(weights).
  *  @param predictor The predictor.
  *  @param item The item, or -1.
  *  @param n The length of the list.
@@ -400,7 +416,7 @@ RECSYS_API recsys_status recsys_explain(recsys_predictor *predictor, int32_t use
  *  @param[out] items `n` items.
  *  @param[out] scores `n` similarities.
  *  @param[out] count How much of the list is filled.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT also for a model of popularity. */
 RECSYS_API recsys_status recsys_similar_items(recsys_predictor *predictor, int32_t item, int32_t n,
                                               const recsys_filter *filter, int32_t *items, float *scores,
                                               int32_t *count);
@@ -413,7 +429,7 @@ RECSYS_API recsys_status recsys_similar_items(recsys_predictor *predictor, int32
  *  @param[out] users `n` users.
  *  @param[out] scores `n` cosines.
  *  @param[out] count How much of the list is filled.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT also for a model without user factors, or under the option `fold_in`. */
 RECSYS_API recsys_status recsys_similar_users(recsys_predictor *predictor, int32_t user, int32_t n,
                                               const recsys_filter *filter, int32_t *users, float *scores,
                                               int32_t *count);

@@ -75,7 +75,7 @@ RECSYS_API recsys_status recsys_query_cap_by(recsys_query *query, const recsys_c
  *  @param user A stored user, or -1.
  *  @param n_events How many events follow the stored history.
  *  @param events Their items, oldest first, as for recsys_recommend_with_events().
- *  @param values Their ratings; NULL for all 1.
+ *  @param values Their values; may be NULL.
  *  @param times In seconds since 1970, for the option `recency_half_life`; NULL if no time has passed.
  *  @return ::RECSYS_ERROR_DATA for a value or time that is not finite, or times that go back; ::RECSYS_ERROR_ARGUMENT
  *          for an index out of range, or a stored user's events if the predictor has no histories. */

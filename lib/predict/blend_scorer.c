@@ -73,6 +73,7 @@ static recsys_status prepare(const rs_scorer *base, rs_adjustment *adjustment)
     rs_adjustment share = share_of(scorer, scorer->with_users, *adjustment);
     const recsys_status status = factors->methods->prepare(factors, &share);
     adjustment->prepared = share.prepared;
+    adjustment->free_prepared = share.free_prepared;
     return status;
 }
 

@@ -121,11 +121,13 @@ static recsys_status add_events(merger *merged)
 {
     const rs_activity *activity = merged->activity;
     const rs_timing *timing = &merged->serving->settings.timing;
+    /* An event without a value is a like, and to a model of stars a 1 would be the opposite. */
+    const float top_rating = merged->serving->scorer->max_score, like = top_rating < FLT_MAX ? top_rating : 1;
     for (int32_t k = 0, n_later = merged->n_known; k < activity->n_events; k++) {
         const int32_t item = activity->items[k];
         if (item < 0)
             continue;
-        RS_TRY(add_value(merged, item, activity->values ? activity->values[k] : 1.0F));
+        RS_TRY(add_value(merged, item, activity->values ? activity->values[k] : like));
         const double age = activity->times ? merged->latest - activity->times[k] : 0;
         merged->fades[item] = rs_has_recency(timing) ? rs_fade(timing, --n_later, age) : 1;
     }

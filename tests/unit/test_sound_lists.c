@@ -128,6 +128,34 @@ TEST(events_add_to_stored_quantities_before_they_are_treated)
     recsys_urm_free(orders);
 }
 
+TEST(an_event_without_a_value_is_a_like_to_a_model_of_stars)
+{
+    recsys_urm *stars = made_up(STARS, 0);
+    recsys_predictor *predictor = fit_and_serve(stars, with("model=mf factors=4 feedback=explicit"), NULL);
+    list bare, liked;
+    assert_ok(recsys_recommend_for_history(predictor, 1, &(int32_t){3}, NULL, 10, NULL, bare.items, bare.scores,
+                                           &bare.count));
+    assert_ok(recsys_recommend_for_history(predictor, 1, &(int32_t){3}, &(float){5}, 10, NULL, liked.items,
+                                           liked.scores, &liked.count));
+    assert_memory_equal(&bare, &liked, sizeof bare);
+    recsys_predictor_free(predictor);
+    recsys_urm_free(stars);
+}
+
+TEST(the_recipe_for_bought_together_counts_shared_users)
+{
+    recsys_urm *orders = urm_from_text("user,item,quantity\na,tea,9\na,jam,1\nb,tea,1\nb,jam,4\nb,oil,1\nc,oil,1", "");
+    recsys_predictor *predictor = fit_and_serve(
+        orders, with("model=knn values=binary similarity=tversky tversky_alpha=0 tversky_beta=0 shrinkage=1"), NULL);
+    list together;
+    assert_ok(recsys_similar_items(predictor, 0, 10, NULL, together.items, together.scores, &together.count));
+    assert_int_equal(together.count, 2);
+    assert_near(together.scores[0], 2.0 / 3, 1e-6);
+    assert_near(together.scores[1], 1.0 / 2, 1e-6);
+    recsys_predictor_free(predictor);
+    recsys_urm_free(orders);
+}
+
 static void check_no_evidence(const char *path, const char *user_id)
 {
     recsys_urm *ratings = fixture(path);
@@ -294,6 +322,8 @@ int main(void)
         cmocka_unit_test(renumbering_the_histories_or_the_training_set_changes_no_list),
         cmocka_unit_test(a_bulk_order_counts_as_any_other),
         cmocka_unit_test(events_add_to_stored_quantities_before_they_are_treated),
+        cmocka_unit_test(an_event_without_a_value_is_a_like_to_a_model_of_stars),
+        cmocka_unit_test(the_recipe_for_bought_together_counts_shared_users),
         cmocka_unit_test(dislikes_and_zeros_alone_are_no_evidence),
         cmocka_unit_test(what_only_a_dislike_leads_to_is_not_listed),
         cmocka_unit_test(histories_that_cannot_be_matched_are_refused_and_skipped_entries_counted),
