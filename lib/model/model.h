@@ -24,8 +24,9 @@ typedef struct {
     {"popularity_half_life", RS_REAL, offsetof(type, member) + offsetof(rs_model_settings, popularity_half_life), "0", \
      "Seconds in which an entry's part in its item's popularity halves; 0 counts all alike", .maximum = DBL_MAX}
 #define RS_MODEL_OPTIONS(type, member)                                                                                 \
-    RS_POPULARITY_OPTION(type, member), RS_TREATMENT_OPTIONS(type, member.treatment),                                  \
-    RS_TIMING_OPTIONS(type, member.timing, "the model's choice")
+    RS_POPULARITY_OPTION(type, member),                                                                                \
+    RS_TREATMENT_OPTIONS(offsetof(type, member) + offsetof(rs_model_settings, treatment)),                             \
+    RS_TIMING_OPTIONS(offsetof(type, member) + offsetof(rs_model_settings, timing), "the model's choice")
 #define RS_MODEL_OPTION_NAMES "popularity_half_life|values|value_scale|value_cap|" RS_TIMING_OPTION_NAMES
 /* clang-format on */
 

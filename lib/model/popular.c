@@ -12,7 +12,7 @@ static const recsys_option_table *popular_options(void)
     static const rs_option rows[] = {
         {"model", RS_CHOICE, offsetof(popular_settings, model), "popular", "What to fit", .choices = "popular"},
         RS_POPULARITY_OPTION(popular_settings, common),
-        RS_TIMING_OPTIONS(popular_settings, common.timing, "the model's choice"),
+        RS_TIMING_OPTIONS(offsetof(popular_settings, common.timing), "the model's choice"),
         RS_RUN_OPTIONS(popular_settings, run),
     };
     static const recsys_option_table table = {"model=popular", rows, RS_COUNT(rows)};

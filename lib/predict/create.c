@@ -23,7 +23,7 @@ static const rs_option rows[] = {
      .choices = "auto|last|sum|max|error"},
     {"fold_in", RS_BOOLEAN, offsetof(call_settings, predictor.fold_in), "false",
      .help = "Score every user from the history, even one whose factors the model holds"},
-    RS_TIMING_OPTIONS(call_settings, predictor.timing, "the model's"),
+    RS_TIMING_OPTIONS(offsetof(call_settings, predictor.timing), "the model's"),
     RS_THREADS_OPTION(call_settings, predictor.run, "1"),
     RS_SIMD_OPTION(call_settings, predictor.run),
     RS_SEED_OPTION(call_settings, predictor.run),

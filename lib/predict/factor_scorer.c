@@ -226,23 +226,23 @@ static const rs_scorer_methods methods = {
     .similar_users = similar_users,
 };
 
-recsys_status rs_factor_scorer_new(const recsys_model *base, int32_t simd, rs_scorer **out)
+recsys_status rs_factor_scorer_new(const recsys_model *model, int32_t simd, rs_scorer **out)
 {
-    const recsys_mf *model = recsys_model_as_mf(base);
+    const recsys_mf *mf = recsys_model_as_mf(model);
     factor_scorer *scorer = NULL;
     RS_TRY(RS_CALLOC(scorer, 1));
     *out = &scorer->base;
     scorer->base = (rs_scorer){
         .methods = &methods,
-        .users = rs_mf_users(model),
-        .items = rs_mf_items(model),
-        .popularity = base->popularity,
-        .min_score = model->loss.is_implicit ? -INFINITY : base->min_rating,
-        .max_score = model->loss.is_implicit ? INFINITY : base->max_rating,
+        .users = rs_mf_users(mf),
+        .items = rs_mf_items(mf),
+        .popularity = model->popularity,
+        .min_score = mf->loss.is_implicit ? -INFINITY : model->min_rating,
+        .max_score = mf->loss.is_implicit ? INFINITY : model->max_rating,
         .adjusts = true,
         .tile = TILE,
     };
-    scorer->model = rs_model_retain(model);
+    scorer->model = rs_model_retain(mf);
     scorer->simd = simd;
-    return rs_item_index_build(&model->items, NULL, 0, simd, &scorer->index);
+    return rs_item_index_build(&mf->items, NULL, 0, simd, &scorer->index);
 }

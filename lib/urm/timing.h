@@ -11,16 +11,16 @@ typedef struct {
     double recency, recency_half_life, trend, trend_half_life;
 } rs_timing;
 
-/* Table rows for the rs_timing called `member` in the struct `type`. `unset` says what auto means. */
+/* Table rows for the rs_timing at `offset` in the settings. `unset` says what auto means. */
 /* clang-format off */
-#define RS_TIMING_OPTIONS(type, member, unset)                                                                         \
-    {"recency", RS_REAL, offsetof(type, member) + offsetof(rs_timing, recency), "auto",                                \
+#define RS_TIMING_OPTIONS(offset, unset)                                                                               \
+    {"recency", RS_REAL, (offset) + offsetof(rs_timing, recency), "auto",                                              \
      "How many later events halve an event's weight in a query; 0 for none, auto is " unset, .maximum = 1e30},         \
-    {"recency_half_life", RS_REAL, offsetof(type, member) + offsetof(rs_timing, recency_half_life), "auto",            \
+    {"recency_half_life", RS_REAL, (offset) + offsetof(rs_timing, recency_half_life), "auto",                          \
      "Seconds before the user's latest event that halve it; 0 for none, auto is " unset, .maximum = 1e30},             \
-    {"trend", RS_REAL, offsetof(type, member) + offsetof(rs_timing, trend), "auto",                                    \
-     "How many entries of a history what is popular now is worth; 0 for no trend, auto is " unset, .maximum = 1e6},                              \
-    {"trend_half_life", RS_REAL, offsetof(type, member) + offsetof(rs_timing, trend_half_life), "auto",                \
+    {"trend", RS_REAL, (offset) + offsetof(rs_timing, trend), "auto",                                                  \
+     "How many entries of a history what is popular now is worth; 0 for no trend, auto is " unset, .maximum = 1e6},    \
+    {"trend_half_life", RS_REAL, (offset) + offsetof(rs_timing, trend_half_life), "auto",                              \
      "Seconds in which an event's part in the trend halves; auto is about a fortieth of the log's span", 1e-30, 1e30}
 #define RS_TIMING_OPTION_NAMES "recency|recency_half_life|trend|trend_half_life"
 /* clang-format on */

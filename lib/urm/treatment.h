@@ -15,15 +15,15 @@ typedef struct {
     double value_scale, value_cap;
 } rs_treatment;
 
-/* Table rows for the rs_treatment called `member` in the struct `type`. */
+/* Table rows for the rs_treatment at `offset` in the settings. */
 /* clang-format off */
-#define RS_TREATMENT_OPTIONS(type, member)                                                                             \
-    {"values", RS_CHOICE, offsetof(type, member) + offsetof(rs_treatment, values), "auto",                             \
+#define RS_TREATMENT_OPTIONS(offset)                                                                                   \
+    {"values", RS_CHOICE, (offset) + offsetof(rs_treatment, values), "auto",                                           \
      "How the fit and its queries treat a value, whose sign is kept; auto caps stars and weights, and makes counts "   \
      "binary", .choices = "raw|log|capped|binary|auto"},                                                               \
-    {"value_scale", RS_REAL, offsetof(type, member) + offsetof(rs_treatment, value_scale), "auto",                     \
+    {"value_scale", RS_REAL, (offset) + offsetof(rs_treatment, value_scale), "auto",                                   \
      "values=log: a value becomes ln(1 + value / value_scale); auto is 1", 1e-30, 1e30},                               \
-    {"value_cap", RS_REAL, offsetof(type, member) + offsetof(rs_treatment, value_cap), "auto",                         \
+    {"value_cap", RS_REAL, (offset) + offsetof(rs_treatment, value_cap), "auto",                                       \
      "values=capped: the most that a value counts for; auto is the largest that is no outlier", 1e-30, 1e30}
 /* clang-format on */
 
