@@ -41,7 +41,7 @@ static inline bool rs_is_interrupted(rs_watch *watch, int32_t worker, int64_t wo
 
 static inline float rs_in_single_precision(double penalty)
 {
-    return (float)fmin(penalty, FLT_MAX / 4);
+    return penalty < FLT_MAX / 4 ? (float)penalty : FLT_MAX / 4;
 }
 
 typedef struct {

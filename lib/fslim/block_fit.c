@@ -15,6 +15,7 @@ static recsys_status make_room(rs_block_fit *self)
     const int32_t n_items = self->neighbours.n_rows, capacity = (int32_t)rs_min(self->n_neighbours + 1, n_items);
     const double per_thread = rs_block_bytes(capacity) + sizeof(float) * (3.0 * capacity + 2.0 * n_items);
     const double shared = rs_csr_bytes(rs_csr_size_of(&self->neighbours)) + rs_batch_bytes(capacity) +
+                          sizeof *self->by_rank * (double)n_items +
                           rs_csr_transpose_bytes((rs_csr_size){0, n_items}, run->threads);
     RS_TRY(rs_claim_memory(run, (rs_memory_need){shared, per_thread, "the fit", "use fewer neighbours"}));
     self->batch_bytes =
@@ -22,6 +23,11 @@ static recsys_status make_room(rs_block_fit *self)
              rs_memory_left(run) / 3);
     RS_TRY(rs_claim_memory(run, (rs_memory_need){self->batch_bytes, 0, "the fit"}));
 
+    const float *l2_scales = self->solutions.problem->l2_scales;
+    RS_TRY(RS_ALLOC(self->by_rank, n_items));
+    for (int32_t rank = 0; rank < n_items; rank++)
+        self->by_rank[rank] = (rs_block_member){self->items[rank], rs_batch_unit(&self->products, rank),
+                                                self->squares[rank], l2_scales ? l2_scales[self->items[rank]] : 1};
     RS_TRY(RS_CALLOC(self->workspaces, run->threads));
     for (rs_block_workspace *space = self->workspaces; space < self->workspaces + run->threads; space++) {
         RS_TRY(rs_block_alloc(capacity, run->simd, &space->block));
@@ -61,7 +67,7 @@ static void load_block(const rs_block_fit *self, int32_t rank, const int32_t *me
     rs_block_start(block, count);
     int64_t own = 0;
     for (int32_t k = 0; k < count; k++) {
-        space->units[k] = rs_batch_unit(&self->products, members[k]);
+        space->units[k] = self->by_rank[members[k]].unit;
         own += members[k] < rank;
     }
     rs_blocks_kernels_for(self->solutions.run.simd)
@@ -98,10 +104,10 @@ static recsys_status fit_target(rs_block_fit *self, int32_t rank, int32_t worker
     for (int32_t point = 0; point < self->solutions.n_points; point++) {
         const rs_penalty penalty = self->solutions.penalties[point];
         for (int32_t k = 0; k < count; k++) {
-            space->items[k] = items[members[k]];
-            const double l2 = penalty.l2 * (problem->l2_scales ? problem->l2_scales[space->items[k]] : 1);
+            const rs_block_member member = self->by_rank[members[k]];
+            space->items[k] = member.item;
             set->block[k * set->stride + k] =
-                members[k] == rank ? 0 : self->squares[members[k]] + rs_in_single_precision(l2);
+                members[k] == rank ? 0 : member.square + rs_in_single_precision(penalty.l2 * member.l2_scale);
         }
         rules.l1 = rs_in_single_precision(penalty.l1);
         const rs_elasticnet_report report =
@@ -148,6 +154,7 @@ void rs_block_fit_free(rs_block_fit *self)
         rs_free(self->workspaces[worker].weights);
     }
     rs_free(self->workspaces);
+    rs_free(self->by_rank);
     free_batches(self);
     rs_free(self->is_target);
     rs_solutions_free(&self->solutions);

@@ -9,6 +9,12 @@
 #include "fslim/batch.h"
 #include "fslim/block.h"
 
+/* All that a block needs of a member, on one cache line. */
+typedef struct {
+    int32_t item;
+    float unit, square, l2_scale;
+} rs_block_member;
+
 typedef struct {
     rs_block block;
     float *units;   /* of each member's row of cells */
@@ -28,6 +34,7 @@ typedef struct {
     /* NULL where each target is one of the sources. Otherwise their products are the values of `neighbours`. */
     const float *target_squares;
 
+    rs_block_member *by_rank;
     double batch_bytes;
     rs_batch batch;
     rs_block_workspace *workspaces;

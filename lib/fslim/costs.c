@@ -8,45 +8,47 @@
 
 #include <math.h>
 
+/* The targets are put in bins by the logarithm of their co-occurrences. */
+enum { BINS_IN_A_DOUBLING = 8, N_BINS = 64 * BINS_IN_A_DOUBLING };
+
 typedef struct {
     const rs_csr *ratings;
-    double n_products;
-    int64_t *n_targets; /* with 0, 1, ... LARGEST_BLOCK or more products: a target has no more neighbours than that */
+    double n_rated, mean_products;
+    int32_t n_targets[N_BINS];
 } shape;
 
 static recsys_status measure(const rs_csr *ratings, shape *out)
 {
     int64_t *n_products = NULL;
     *out = (shape){ratings};
-    RS_TRY(RS_CALLOC(n_products, ratings->n_columns));
-    rs_gram_count_products(ratings, n_products);
-    const recsys_status status = RS_CALLOC(out->n_targets, LARGEST_BLOCK + 1);
-    for (int32_t item = 0; status == RECSYS_OK && item < ratings->n_columns; item++) {
-        out->n_products += (double)n_products[item];
-        out->n_targets[rs_min(n_products[item], LARGEST_BLOCK)]++;
-    }
+    RS_TRY(rs_count_cooccurrences(ratings, &n_products, &out->mean_products));
+    for (int32_t item = 0; item < ratings->n_columns; item++)
+        if (n_products[item] > 0) {
+            out->n_rated++;
+            out->n_targets[lround(BINS_IN_A_DOUBLING * log2((double)n_products[item]))]++;
+        }
     rs_free(n_products);
-    return status;
+    return RECSYS_OK;
 }
 
 static double cost_of_exact(const shape *data)
 {
-    return COST_OF_EXACT * (double)(data->ratings->n_columns - data->n_targets[0]) *
-           (double)rs_csr_n_entries(data->ratings);
+    return COST_OF_EXACT * data->n_rated * (double)rs_csr_n_entries(data->ratings);
 }
 
 static double cost_of_search(const shape *data)
 {
-    return COST_OF_PRODUCT * data->n_products;
+    return COST_OF_PRODUCT * data->n_rated * data->mean_products;
 }
 
-/* Each batch counts half the products again. */
-static double cost_of_blocks(const shape *data, int32_t n_neighbours)
+/* A target has no more neighbours than co-occurrences. Each batch counts half of those again. */
+static double cost_of_blocks(const shape *data, int32_t n_neighbours, double growth)
 {
     double cost = 0, bytes = 0, n_listed = 0;
-    for (int32_t n_products = 0; n_products <= LARGEST_BLOCK; n_products++) {
-        const int32_t count = (int32_t)rs_min(n_products, rs_min(n_neighbours, data->ratings->n_columns));
-        const double n_targets = (double)data->n_targets[n_products];
+    for (int32_t bin = 0; bin < N_BINS; bin++) {
+        const double n_targets = data->n_targets[bin], n_products = exp2((double)bin / BINS_IN_A_DOUBLING);
+        const double wanted = rs_grown_top_k(n_neighbours, growth, n_products / data->mean_products);
+        const int32_t count = (int32_t)fmin(wanted, fmin(n_products, data->n_rated));
         cost += n_targets * count * (COST_OF_NEIGHBOUR + COST_OF_CELL * count);
         bytes += n_targets * rs_batch_bytes(count);
         n_listed += n_targets * count;
@@ -54,26 +56,26 @@ static double cost_of_blocks(const shape *data, int32_t n_neighbours)
     return cost + ceil(bytes / rs_batch_room(data->ratings, n_listed)) * cost_of_search(data) / 2;
 }
 
-recsys_status rs_fslim_is_better(const rs_elasticnet_problem *problem, int32_t n_neighbours, bool *out)
+recsys_status rs_fslim_is_better(const rs_elasticnet_problem *problem, rs_neighbours neighbours, bool *out)
 {
     shape data;
     RS_TRY(measure(problem->ratings, &data));
-    *out = problem->tolerance >= LEAST_TOLERANCE && n_neighbours <= LARGEST_BLOCK &&
-           cost_of_blocks(&data, n_neighbours) < cost_of_exact(&data);
-    rs_free(data.n_targets);
+    *out = problem->tolerance >= LEAST_TOLERANCE &&
+           rs_grown_top_k(neighbours.count, neighbours.growth, INFINITY) <= LARGEST_BLOCK &&
+           cost_of_blocks(&data, neighbours.count, neighbours.growth) < cost_of_exact(&data);
     return RECSYS_OK;
 }
 
-recsys_status rs_fslim_default_neighbours(const rs_csr *ratings, int32_t *out)
+recsys_status rs_fslim_default_neighbours(const rs_csr *ratings, double growth, int32_t *out)
 {
     enum { STEP = 10 };
     shape data;
     RS_TRY(measure(ratings, &data));
     const double search = cost_of_search(&data);
     int32_t count = MOST_NEIGHBOURS;
-    while (count > FEWEST_NEIGHBOURS && cost_of_blocks(&data, count) > BLOCKS_OVER_SEARCH * search)
+    while (count > FEWEST_NEIGHBOURS &&
+           cost_of_blocks(&data, count, growth) > fmax(SLIGHT_COST, BLOCKS_OVER_SEARCH * search))
         count -= STEP;
-    *out = cost_of_exact(&data) <= search + cost_of_blocks(&data, MOST_NEIGHBOURS) ? 0 : count;
-    rs_free(data.n_targets);
+    *out = cost_of_exact(&data) <= search + cost_of_blocks(&data, MOST_NEIGHBOURS, growth) ? 0 : count;
     return RECSYS_OK;
 }

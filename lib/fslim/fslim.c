@@ -37,12 +37,12 @@ static void clear_products(const void *gram, int32_t rank, int32_t worker, float
     rs_gram_clear_column(gram, rank, rank, sums);
 }
 
-static recsys_status solve(rs_block_fit *fit, rs_ranked *ratings, rs_similarity similarity, rs_csr *weights,
+static recsys_status solve(rs_block_fit *fit, rs_ranked *ratings, rs_neighbours wanted, rs_csr *weights,
                            rs_elasticnet_report *reports)
 {
     RS_TRY(rank_items(fit, ratings));
-    const rs_neighbour_problem search = {ratings->gram, similarity, fit->solutions.problem->nonnegative,
-                                         fit->n_neighbours, fit->is_target};
+    const rs_neighbour_problem search = {ratings->gram, wanted.similarity, fit->solutions.problem->nonnegative,
+                                         wanted.count,  fit->is_target,    wanted.growth};
     RS_TRY(rs_list_neighbours(&search, &fit->solutions.run, &fit->neighbours));
     fit->items = ratings->items;
     fit->products = (rs_products){&ratings->gram, sum_products, clear_products, ratings->bounds};
@@ -54,10 +54,11 @@ recsys_status rs_fslim_path(const rs_elasticnet_problem *problem, rs_neighbours 
                             const rs_penalty *penalties, const rs_run *run, rs_csr *weights,
                             rs_elasticnet_report *reports)
 {
-    rs_block_fit fit = {{problem, *run, n_points, penalties}, neighbours.count};
+    rs_block_fit fit = {{problem, *run, n_points, penalties},
+                        rs_grown_top_k(neighbours.count, neighbours.growth, INFINITY)};
     rs_ranked ratings = {0};
     fit.solutions.run.threads = rs_block_fit_workers(run->threads, problem->ratings->n_columns);
-    const recsys_status status = solve(&fit, &ratings, neighbours.similarity, weights, reports);
+    const recsys_status status = solve(&fit, &ratings, neighbours, weights, reports);
     rs_block_fit_free(&fit);
     rs_ranked_free(&ratings);
     return status;

@@ -8,7 +8,8 @@
 
 typedef struct {
     rs_similarity similarity;
-    int32_t count; /* for each target */
+    int32_t count; /* for each target... */
+    double growth; /* ...as rs_grown_top_k varies it */
 } rs_neighbours;
 
 /* As rs_elasticnet_path. The problem has no `allowed`. */
@@ -17,9 +18,9 @@ recsys_status rs_fslim_path(const rs_elasticnet_problem *problem, rs_neighbours 
                             rs_elasticnet_report *reports);
 
 /* Whether that is precise enough, and likely to be quicker than rs_elasticnet_path on the same neighbours. */
-recsys_status rs_fslim_is_better(const rs_elasticnet_problem *problem, int32_t n_neighbours, bool *out);
+recsys_status rs_fslim_is_better(const rs_elasticnet_problem *problem, rs_neighbours neighbours, bool *out);
 
 /* The neighbours that keep a fit within a few times the cost of finding them; 0 if a fit over all items does. */
-recsys_status rs_fslim_default_neighbours(const rs_csr *ratings, int32_t *out);
+recsys_status rs_fslim_default_neighbours(const rs_csr *ratings, double growth, int32_t *out);
 
 #endif

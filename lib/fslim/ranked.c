@@ -33,24 +33,28 @@ static recsys_status renumber(rs_ranked *self, const rs_csr *ratings, rs_watch *
     return rs_watched_transpose(watch, &self->by_item, &self->by_user);
 }
 
-/* |r_i . r_k| <= max |r| sum_u w_u |r_ui|. */
-static void measure_items(rs_ranked *self)
+/* |r_i . r_k| <= sum_u w_u |r_ui| max_k |r_uk|. */
+static recsys_status measure_items(rs_ranked *self)
 {
-    const rs_csr *by_item = &self->by_item;
+    const rs_csr *by_user = &self->by_user, *by_item = &self->by_item;
     const float *weights = self->gram.user_weights;
-    float largest = by_item->values ? 0 : 1;
-    for (int64_t k = 0; by_item->values && k < rs_csr_n_entries(by_item); k++)
-        largest = fabsf(by_item->values[k]) > largest ? fabsf(by_item->values[k]) : largest;
+    float *largest = NULL;
+    RS_TRY(RS_CALLOC(largest, by_user->n_rows));
+    for (int32_t user = 0; by_user->values && user < by_user->n_rows; user++)
+        for (int64_t k = by_user->offsets[user]; k < by_user->offsets[user + 1]; k++)
+            largest[user] = fabsf(by_user->values[k]) > largest[user] ? fabsf(by_user->values[k]) : largest[user];
     for (int32_t item = 0; item < by_item->n_rows; item++) {
-        double squares = 0, sizes = 0;
+        double squares = 0, bound = 0;
         for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
             const double size = fabsf(rs_csr_value(by_item, k)), weight = weights ? weights[by_item->columns[k]] : 1;
             squares += weight * size * size;
-            sizes += weight * size;
+            bound += weight * size * (by_item->values ? largest[by_item->columns[k]] : 1);
         }
         self->squares[item] = (float)squares;
-        self->bounds[item] = (float)(largest * sizes);
+        self->bounds[item] = (float)bound;
     }
+    rs_free(largest);
+    return RECSYS_OK;
 }
 
 recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float *user_weights, rs_watch *watch)
@@ -60,8 +64,7 @@ recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float
     self->gram = (rs_gram){&self->by_user, &self->by_item, user_weights};
     RS_TRY(RS_ALLOC(self->squares, ratings->n_columns));
     RS_TRY(RS_ALLOC(self->bounds, ratings->n_columns));
-    measure_items(self);
-    return RECSYS_OK;
+    return measure_items(self);
 }
 
 void rs_ranked_free(rs_ranked *self)
@@ -77,6 +80,7 @@ void rs_ranked_free(rs_ranked *self)
 double rs_ranked_bytes(rs_csr_size size, int32_t threads)
 {
     const rs_csr_size by_item = {size.n_columns, size.n_rows, size.n_entries, size.has_values};
-    return 32.0 * size.n_columns + fmax(rs_csr_transpose_bytes(size, threads) + rs_csr_bytes(size),
-                                        rs_csr_transpose_bytes(by_item, threads) + rs_csr_bytes(by_item));
+    return 32.0 * size.n_columns + 4.0 * size.n_rows +
+           fmax(rs_csr_transpose_bytes(size, threads) + rs_csr_bytes(size),
+                rs_csr_transpose_bytes(by_item, threads) + rs_csr_bytes(by_item));
 }

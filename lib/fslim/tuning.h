@@ -9,7 +9,7 @@ enum { PLAIN_SWEEPS = 2 };
 
 /* Cells of 16 bits do not serve a tighter tolerance, nor a thread's cache a larger block. */
 #define LEAST_TOLERANCE 1e-3
-enum { LARGEST_BLOCK = 2000 };
+enum { LARGEST_BLOCK = 2400 };
 
 /* A batch may take this much for each rating and each neighbour, or 1 GB. */
 #define BATCH_BYTES_PER_ENTRY 16.0
@@ -18,11 +18,12 @@ enum { LARGEST_BLOCK = 2000 };
 #define COST_OF_PRODUCT 0.5   /* one co-occurrence, in a pass over them all */
 #define COST_OF_NEIGHBOUR 100 /* finding, listing and sweeping it, and collecting its weight */
 #define COST_OF_CELL 0.5      /* filling and sweeping one cell of a square block */
-#define COST_OF_EXACT 0.1     /* for each item and rating, in the fit over all items */
+#define COST_OF_EXACT 0.15    /* for each item and rating, in the fit over all items */
 
-/* By default a target has as many neighbours, within these bounds, as keep the blocks' cost within a multiple of the
- * search's. The fit is over all items instead where that costs no more than the most neighbours would. */
-enum { FEWEST_NEIGHBOURS = 100, MOST_NEIGHBOURS = 600 };
-#define BLOCKS_OVER_SEARCH 2.0
+/* By default a target has as many neighbours, within these bounds, as keep the blocks' cost slight or within a multiple
+ * of the search's. The fit is over all items instead where that costs no more than the most neighbours would. */
+enum { FEWEST_NEIGHBOURS = 80, MOST_NEIGHBOURS = 300 };
+#define SLIGHT_COST 2.5e9
+#define BLOCKS_OVER_SEARCH 1.5
 
 #endif

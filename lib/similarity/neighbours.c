@@ -32,6 +32,7 @@ typedef struct {
     const rs_similarity_kernels *kernels;
     const rs_prune_kernels *prune;
     int64_t *n_products; /* of each item: the cost of finding its dot products singly */
+    double mean_products;
     rs_comparison compared;
     int32_t width; /* targets in a panel: one or two for each lane */
     int32_t n_targets, n_in_panels;
@@ -61,6 +62,32 @@ static bool has_short_values(const rs_gram *gram)
     return true;
 }
 
+int32_t rs_grown_top_k(int32_t top_k, double growth, double p)
+{
+    if (growth == 0)
+        return top_k;
+    return (int32_t)fmin(INT32_MAX, ceil(top_k * fmin(RS_MOST_GROWTH, fmax(1.0 / RS_MOST_GROWTH, pow(p, growth)))));
+}
+
+recsys_status rs_count_cooccurrences(const rs_csr *ratings, int64_t **counts, double *mean)
+{
+    RS_TRY(RS_CALLOC(*counts, ratings->n_columns));
+    rs_gram_count_products(ratings, *counts);
+    double total = 0, n_rated = 0;
+    for (int32_t item = 0; item < ratings->n_columns; item++) {
+        total += (double)(*counts)[item];
+        n_rated += (*counts)[item] > 0;
+    }
+    *mean = n_rated > 0 ? total / n_rated : 1;
+    return RECSYS_OK;
+}
+
+static int32_t top_k_of(const search *job, int32_t target)
+{
+    const double p = (double)job->n_products[target] / job->mean_products;
+    return rs_grown_top_k(job->problem->top_k, job->problem->growth, p);
+}
+
 static bool is_target(const search *job, int32_t item)
 {
     return !job->problem->is_target || job->problem->is_target[item];
@@ -79,10 +106,10 @@ static recsys_status claim_memory(search *job)
 {
     const rs_neighbour_problem *problem = job->problem;
     const int32_t n_items = job->found.n_items, threads = job->run.threads;
-    const int64_t most_kept = problem->top_k > 0 ? rs_min(problem->top_k, n_items) : n_items;
     int64_t n_kept = 0;
     bool may_use_panels = false;
     for (int32_t item = 0; item < n_items; item++) {
+        const int64_t most_kept = problem->top_k > 0 ? rs_min(top_k_of(job, item), n_items) : n_items;
         n_kept += is_target(job, item) ? rs_min(most_kept, job->n_products[item]) : 0;
         may_use_panels |= suits_panel(job, item, 2 * job->kernels->lanes);
     }
@@ -116,7 +143,8 @@ static recsys_status search_by_list(const search *job, int32_t worker, int32_t t
     rs_gram_column_of(&job->compared.gram, target, &found);
     const rs_similarity_formula formula = rs_comparison_formula(&job->compared, target);
     job->kernels->normalise(&formula, found.count, found.items, found.values);
-    return rs_keep_weights(&job->found, 0, worker, target, found.count, found.items, found.values);
+    const int32_t count = job->prune->keep_largest(found.items, found.values, found.count, top_k_of(job, target));
+    return rs_keep_weights(&job->found, 0, worker, target, count, found.items, found.values);
 }
 
 static float least_size(const float *values, int32_t count)
@@ -132,7 +160,7 @@ static float least_size(const float *values, int32_t count)
 static recsys_status keep_nearest(const search *job, int32_t worker, int32_t target, float *dots)
 {
     const rs_similarity_formula formula = rs_comparison_formula(&job->compared, target);
-    const int32_t n_items = job->found.n_items, top_k = job->problem->top_k;
+    const int32_t n_items = job->found.n_items, top_k = top_k_of(job, target);
     int32_t *items = job->workspaces[worker].column.items, count = 0;
     float *values = job->workspaces[worker].column.values;
     dots[target] = 0;
@@ -212,9 +240,8 @@ static recsys_status run_search(search *job, rs_csr *out)
     for (int32_t item = 0; item < n_items; item++)
         job->n_targets += is_target(job, item);
     job->watch = (rs_watch){&job->run, job->n_targets};
-    job->found = (rs_targets){&job->watch, n_items, job->problem->top_k, 1, .solve = search_group, .context = job};
-    RS_TRY(RS_CALLOC(job->n_products, n_items));
-    rs_gram_count_products(ratings, job->n_products);
+    job->found = (rs_targets){&job->watch, n_items, .n_models = 1, .solve = search_group, .context = job};
+    RS_TRY(rs_count_cooccurrences(ratings, &job->n_products, &job->mean_products));
     RS_TRY(claim_memory(job));
     RS_TRY(rs_comparison_init(&job->compared, job->problem, &job->watch));
     job->width = job->kernels->lanes * (has_short_values(&job->compared.gram) ? 2 : 1);

@@ -28,7 +28,16 @@ typedef struct {
     bool nonnegative;      /* leave out negative similarities */
     int32_t top_k;         /* neighbours of each target, the largest in size; 0 keeps all */
     const bool *is_target; /* for each item, whether to find its neighbours; NULL for all */
+    double growth;         /* see rs_grown_top_k */
 } rs_neighbour_problem;
+
+/* A popular target has more neighbours worth having. One with p times the mean number of co-occurrences keeps
+ * top_k p^growth, within a factor of RS_MOST_GROWTH. */
+enum { RS_MOST_GROWTH = 4 };
+int32_t rs_grown_top_k(int32_t top_k, double growth, double p);
+
+/* Gives the co-occurrences of each item, for the caller to free, and their mean over the items that have any. */
+recsys_status rs_count_cooccurrences(const rs_csr *ratings, int64_t **counts, double *mean);
 
 /* Gives the similarities by rows: row = neighbour, column = target. Besides the result it needs O(ratings) memory, and
  * O(users + items) for each thread. */

@@ -32,6 +32,8 @@ recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, bool is_
     const double per_item = (double)rs_csr_n_entries(ratings) / n_rated;
     out->l2 = (is_textbook ? 12 * sqrt(per_item) : 10 * pow(per_item * n_users, 0.2)) * rs_slim_value_scale(settings);
     out->l1 = (is_textbook ? 0.005 : 0.0005) * out->l2;
+    if (settings->treated->half_life > 0)
+        out->l1 = 0; /* any would cut off all that the older events tell */
     return RECSYS_OK;
 }
 

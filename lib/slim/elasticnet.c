@@ -12,17 +12,20 @@
  * loses more on other data. */
 static const rs_weighting weighting = {.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05};
 enum { TOP_K = 2000 };
+#define NEIGHBOUR_GROWTH 0.5
 
 static recsys_status settle_neighbours(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {
     if (settings->neighbours <= 0) {
-        settings->unused = RS_SIMILARITY_OPTION_NAMES;
+        settings->unused = "neighbour_growth|" RS_SIMILARITY_OPTION_NAMES;
         RS_TRY(rs_options_refuse(options, settings->unused, "a fit with neither neighbours nor solver=knn"));
     }
+    if (isnan(settings->neighbour_growth))
+        settings->neighbour_growth = settings->neighbours == RS_AUTO ? NEIGHBOUR_GROWTH : 0;
     if (settings->neighbours == RS_AUTO) {
         settings->neighbours = 0;
         if (!settings->is_textbook)
-            RS_TRY(rs_fslim_default_neighbours(ratings, &settings->neighbours));
+            RS_TRY(rs_fslim_default_neighbours(ratings, NEIGHBOUR_GROWTH, &settings->neighbours));
     }
     return settings->neighbours > 0 ? rs_slim_settle_similarity(settings, options) : RECSYS_OK;
 }
@@ -76,12 +79,12 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                      .user_weights = settings->weighted.user_weights,
                                      .l2_scales = settings->weighted.l2_scales,
                                      .source_scales = settings->weighted.source_scales};
+    const rs_neighbours neighbours = {settings->similarity, settings->neighbours, settings->neighbour_growth};
     bool uses_blocks = false;
     if (settings->neighbours > 0 && settings->loss == RS_LOSS_ALL)
-        RS_TRY(rs_fslim_is_better(&problem, settings->neighbours, &uses_blocks));
+        RS_TRY(rs_fslim_is_better(&problem, neighbours, &uses_blocks));
     if (uses_blocks)
-        return rs_fslim_path(&problem, (rs_neighbours){settings->similarity, settings->neighbours}, request->n_points,
-                             request->penalties, run, weights, reports);
+        return rs_fslim_path(&problem, neighbours, request->n_points, request->penalties, run, weights, reports);
 
     rs_csr allowed = {0};
     if (settings->neighbours > 0) {
@@ -89,7 +92,8 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                              settings->similarity,
                                              settings->nonnegative,
                                              settings->neighbours,
-                                             request->is_target};
+                                             request->is_target,
+                                             settings->neighbour_growth};
         RS_TRY(rs_list_neighbours(&search, run, &allowed));
         problem.allowed = &allowed;
     }
@@ -116,7 +120,7 @@ static recsys_status solve_sgd(const rs_csr *ratings, const rs_slim_settings *se
 
 #define ACCEPTED                                                                                                       \
     "loss|centre|textbook|l1|l2|nonnegative|top_k|tolerance|max_iterations|memory_limit|warm_start|"                   \
-    "neighbours|" RS_SIMILARITY_OPTION_NAMES
+    "neighbours|neighbour_growth|" RS_SIMILARITY_OPTION_NAMES
 
 static const rs_tuning_range ranges[] = {
     RS_RESCALING_RANGES,

@@ -39,6 +39,11 @@ static const rs_option rows[] = {
      "Fit each target on only this many of its most similar items (fSLIM); 0 is all, and auto is all unless the data "
      "is large and no penalty is given",
      .maximum = INT32_MAX},
+    {"neighbour_growth", RS_REAL, FIELD(neighbour_growth), "auto",
+     "A target with p times the mean co-occurrences has p^neighbour_growth times the neighbours, from 1/4 to 4; auto "
+     "is "
+     "0 if neighbours is given",
+     .maximum = 1},
     {"similarity", RS_CHOICE, FIELD(similarity.kind), "cosine", "How knn and neighbours compare items",
      .choices = RS_SIMILARITY_CHOICES},
     {"shrinkage", RS_REAL, FIELD(similarity.shrinkage), "auto",

@@ -38,6 +38,7 @@ typedef struct {
     int32_t max_iterations;
     double learning_rate;
     int32_t neighbours;
+    double neighbour_growth;
     rs_similarity similarity;
     double context, backward;
     rs_weighting weighting; /* what stays auto is 0, and is left out of options_used */

@@ -122,10 +122,14 @@ TEST(blocks_solve_each_point_of_a_path_on_the_neighbours)
                                                .max_iterations = 200,
                                                .user_weights = dense->user_weights,
                                                .l2_scales = dense->l2_scales};
-        const rs_neighbours neighbours = {{RS_COSINE, 0, 0.5}, trial % 4 ? 21 : 100};
+        const rs_neighbours neighbours = {{RS_COSINE, 0, 0.5}, trial % 4 ? 21 : 100, trial % 3 ? 0.5 : 0};
         const rs_run run = {2, RS_SIMD_BASELINE + trial / 6, .memory_limit = RS_AUTO};
-        const rs_neighbour_problem search = {
-            {&ratings, NULL, dense->user_weights}, neighbours.similarity, problem.nonnegative, neighbours.count};
+        const rs_neighbour_problem search = {{&ratings, NULL, dense->user_weights},
+                                             neighbours.similarity,
+                                             problem.nonnegative,
+                                             neighbours.count,
+                                             NULL,
+                                             neighbours.growth};
         assert_ok(rs_list_neighbours(&search, &run, &allowed));
         rs_csr weights[2];
         rs_elasticnet_report reports[2];
@@ -150,7 +154,8 @@ static recsys_urm *wide_ratings(void)
 {
     recsys_urm *urm = urm_taking(random_csr(1500, 4000, 0.003, VALUES_ONES, 5));
     bool uses_blocks = false;
-    assert_ok(rs_fslim_is_better(&(rs_elasticnet_problem){&urm->ratings, .tolerance = 0.01}, 8, &uses_blocks));
+    assert_ok(rs_fslim_is_better(&(rs_elasticnet_problem){&urm->ratings, .tolerance = 0.01},
+                                 (rs_neighbours){.count = 8}, &uses_blocks));
     assert_true(uses_blocks);
     return urm;
 }
