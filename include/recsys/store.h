@@ -3,6 +3,7 @@
  *
  *  A file has the safetensors layout, with a format version and a checksum (docs/file-format.md). It holds the ids,
  *  the options that a model was fitted with and the caller's notes. A model file holds no user's history.
+ *  Saving and loading take time in proportion to the file, and telling its kind reads only the header.
  *
  *  Saving is atomic and durable: the path names the old file until the whole new one is on disk, whatever goes wrong.
  *  The new file takes over the old one's permissions, and a symbolic link is followed.
