@@ -22,6 +22,7 @@ import recsys
 import scipy.sparse
 
 FRAME = pd.DataFrame({"user": list("aabbccdd"), "item": list("xyyzzwwx"), "rating": [1, 2, 3, 4, 5, 1, 2, 3]})
+BRANDS = pd.DataFrame({"item": list("xyzw"), "brand": list("ppqq")})
 SEED, N_CALLS = int(os.environ.get("RECSYS_SEED", "0")), 2000
 
 
@@ -113,7 +114,7 @@ def right_calls(model: recsys.Model) -> list[tuple[Callable, dict]]:
         (recsys.load, {"path": "model", "ratings": ratings, "mmap": True}),
         (recsys.fit_shard, {"source": ratings, "index": 0, "n_shards": 1, "path": "0.shard"}),
         (recsys.merge_shards, {"paths": ["0.shard"], "path": "merged"}),
-        (recsys.Catalogue, {"source": pd.DataFrame({"item": ["x", "y"], "brand": ["p", "p"]})}),
+        (recsys.Catalogue, {"source": BRANDS}),
         (recsys.Ratings, {"source": FRAME, "user_column": "user"}),
         (recsys.Ratings.load, {"path": "ratings"}),
         (ratings.save, {"path": "ratings"}),
@@ -131,6 +132,7 @@ def right_calls(model: recsys.Model) -> list[tuple[Callable, dict]]:
         (model.explain, history | {"item": "w"}),
         (model.predict, {"users": ["a"], "items": ["z"]}),
         (model.evaluate, {"test": FRAME.assign(item=list("zwxwxyyz")), "filter": allowed, "progress": False}),
+        (model.add_items, {"catalogue": pd.DataFrame({"item": ["v"], "brand": ["p"]})}),
         (model.update, {"events": FRAME.head(1).assign(rating=5), "progress": False}),
     ]
 
@@ -141,7 +143,7 @@ class Misuse(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.addCleanup(os.chdir, Path.cwd())
         os.chdir(folder.name)
-        self.model = recsys.fit(FRAME, model="slim", l1=0.1, l2=1, threads=1)
+        self.model = recsys.fit(FRAME, catalogue=BRANDS, model="slim", l1=0.1, l2=1, threads=1)
         self.model.save("model")
         self.model.ratings.save("ratings")
         self.calls = right_calls(self.model)

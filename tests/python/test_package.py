@@ -68,7 +68,9 @@ class Package(unittest.TestCase):
 
     def test_no_options_learn_the_groups(self) -> None:
         for source in (FRAME, pl.from_pandas(FRAME)):
-            lists = rows(recsys.fit(source).recommend(n=1))
+            model = recsys.fit(source)
+            self.assertIn("popular", model.report)
+            lists = rows(model.recommend(n=1))
             self.assertGreater(sum(int(user[1:]) % 4 == int(item[1:]) // 10 for user, _, item, _ in lists), 280)
 
     def test_any_column_of_ids_will_do(self) -> None:
@@ -147,6 +149,8 @@ class Package(unittest.TestCase):
         for catalogue in (items, recsys.Catalogue(self.folder / "items.csv")):
             similar = recsys.fit(FRAME, model="slim", catalogue=catalogue).similar(["new"], 3)
             self.assertEqual([int(item[1:]) // 10 for item in similar.similar], [3, 3, 3])
+        larger = recsys.fit(FRAME, model="slim", catalogue=items.head(40)).add_items(items.tail(1))
+        self.assertEqual([int(item[1:]) // 10 for item, _ in larger.query(cart=["new"], n=3)], [3, 3, 3])
 
     def test_splits_and_metrics(self) -> None:
         cutoff = START + datetime.timedelta(minutes=1800)
@@ -175,6 +179,14 @@ class Package(unittest.TestCase):
         self.assertEqual(updated.query(cart=["i3"], n=1)[0][0], "new")
         self.assertEqual(updated.ratings.shape[1], 41)
         self.assertEqual(self.model.ratings.shape, (300, 40))
+
+    def test_later_events_are_read_as_the_first_were(self) -> None:
+        log = pd.DataFrame({"b": [1, 2, 1], "a": [7, 7, 8], "stars": [5, 3, 4]})
+        model = fit(log, user_column="a", item_column="b", value_column="stars")
+        self.assertIn('user_column="a"', model.ratings.options_used)
+        self.assertEqual(list(model.update(log.assign(a=[9, 9, 8])).recommend().user), [8])
+        self.assertEqual(set(model.update(log.tail(1).assign(a="zed")).recommend().user), {"8", "zed"})
+        self.assertRaisesRegex(ValueError, "events have none", self.model.update, FRAME.drop(columns="rating"))
 
     def test_files_pickles_and_copies_serve_the_same_lists(self) -> None:
         self.model.save(self.folder / "model")

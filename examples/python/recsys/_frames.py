@@ -4,6 +4,7 @@ import ctypes
 import importlib
 import numbers
 import operator
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ._calls import Handle, check, ffi, from_c, lib, make, settings, to_c
+from ._calls import Handle, Option, check, ffi, from_c, lib, make, settings, to_c
 
 Id = str | int
 Frame = Any
@@ -27,6 +28,8 @@ class Style(NamedTuple):
     frames: str = "pyarrow"
     user: pa.DataType | None = None
     item: pa.DataType | None = None
+    reading: tuple[tuple[str, Option], ...] = ()  # the caller's options, for later events and test sets
+    needs_values: bool = False  # a later event without a value would replace a rating by 1
 
 
 def _inside(capsule: object, struct: str, name: bytes) -> Handle:
@@ -56,17 +59,20 @@ def from_table(kind: str, table: pa.RecordBatchReader, options: Handle) -> Handl
     return make(kind, getattr(lib, f"recsys_{kind}_from_arrow"), stream, options)
 
 
-def style_of(frame: Frame, schema: pa.Schema, urm: Handle) -> Style:
+def read_with(urm: Handle, option: str) -> str:
     used = make("options", lib.recsys_options_parse, lib.recsys_urm_options_used(urm))
+    return from_c(lib.recsys_options_get(used, option.encode()))
 
-    def id_type(option: bytes) -> pa.DataType | None:
-        column = from_c(lib.recsys_options_get(used, option))
+
+def style_of(frame: Frame, schema: pa.Schema, urm: Handle) -> Style:
+    def id_type(side: str) -> pa.DataType | None:
+        column = read_with(urm, f"{side}_column")
         kind = schema.field(schema.names.index(column) if column in schema.names else int(column) - 1).type
         kind = kind.value_type if pa.types.is_dictionary(kind) else kind
         is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
         return kind if kind == pa.uint64() else pa.int64() if is_number else None
 
-    return Style(_library_of(frame), id_type(b"user_column"), id_type(b"item_column"))
+    return Style(_library_of(frame), id_type("user"), id_type("item"))
 
 
 def from_matrix(matrix: Any, options: Handle) -> Handle:
@@ -149,6 +155,10 @@ class Axis:
             check(self._ids(self.handle, count, indices, texts))
             names = [ffi.string(text).decode(errors="surrogateescape") for text in texts]
         return list(zip(map(int, names) if self.is_integer else names, ffi.unpack(scores, count), strict=True))
+
+    def are_integers(self, first: int) -> bool:
+        ids = (ffi.string(self._id(self.handle, index)) for index in range(first, self.count))
+        return all(re.fullmatch(rb"0|-?[1-9]\d*", each) for each in ids)
 
     def room(self, n: int) -> int:
         """How long a list of `n` can be."""

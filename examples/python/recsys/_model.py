@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _calls, _frames
 from ._calls import Handle, Option, Path, Progress, check, ffi, from_c, lib, make, path_to_c, settings, watched
 from ._frames import Axis, Frame, Id, Style, counted, reals
-from ._ratings import Catalogue, Ratings, Source, as_ratings
+from ._ratings import Ratings, Source, as_catalogue, as_ratings
 
 
 class Filter:
@@ -97,6 +97,11 @@ class Model:
     def options_used(self) -> str:
         """What it was fitted with, each `auto` settled."""
         return from_c(lib.recsys_model_options_used(self._handle))
+
+    @property
+    def report(self) -> str:
+        """What the search of `model="auto"` tried and found."""
+        return from_c(lib.recsys_model_report(self._handle))
 
     @property
     def ratings(self) -> Ratings | None:
@@ -197,7 +202,11 @@ class Model:
         self, test: Source, *metrics: str, filter: Filter | None = None, progress: Progress = None, **options: Option
     ) -> dict[str, float]:
         """Metrics of lists, by default ndcg@10 and recall@10; or of ratings, which are rmse and mae."""
-        names, held_out, allowed = metrics or ("ndcg@10", "recall@10"), as_ratings(test)._urm, _allowed(filter)
+        names, held_out, allowed = (
+            metrics or ("ndcg@10", "recall@10"),
+            as_ratings(test, self._style)._urm,
+            _allowed(filter),
+        )
         are_errors, query = {"rmse", "mae"}.issuperset(names), self._server.borrow()
         cutoff = max((int(name.partition("@")[2]) for name in names if "@" in name), default=None)
 
@@ -222,6 +231,13 @@ class Model:
         update = functools.partial(make, "model", lib.recsys_model_update, self._handle, before._urm, after._urm)
         return Model(watched(update, settings(options), progress), after, self._rules)
 
+    def add_items(self, catalogue: Source) -> "Model":
+        """The model with new items, known by their features alone. It must have been fitted with a catalogue."""
+        add = functools.partial(
+            make, "model", lib.recsys_model_add_items, self._handle, as_catalogue(catalogue)._handle
+        )
+        return Model(watched(add, settings({})), self._ratings, self._rules)
+
 
 def _unpickle(saved: bytearray, ratings: Ratings | None, rules: _Rules) -> Model:
     return Model(_calls.from_bytes("model", saved), ratings, rules)
@@ -239,8 +255,7 @@ def fit(source: Source, *, catalogue: Source = None, progress: Progress = None, 
         source = Ratings(source, **reading, **threads)
     given = settings(options | threads)
     if catalogue is not None:
-        catalogue = catalogue if isinstance(catalogue, Catalogue) else Catalogue(catalogue)
-        check(lib.recsys_options_set_catalogue(given, catalogue._handle))
+        check(lib.recsys_options_set_catalogue(given, as_catalogue(catalogue)._handle))
     handle = watched(functools.partial(make, "model", lib.recsys_fit, source._urm), given, progress)
     return Model(handle, source, _Rules(threads))
 

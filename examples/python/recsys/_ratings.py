@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _calls, _frames
 from ._calls import Handle, Option, Path, check, ffi, lib, make, path_to_c, settings, watched
-from ._frames import Axis, Id, Style
+from ._frames import Axis, Id, Style, read_with
 
 Source = Any  # a path, or a frame of pandas, Polars or Arrow; for ratings also a SciPy matrix, or Ratings
 
@@ -26,6 +26,9 @@ class Ratings:
             schema = table.schema
             self._urm = watched(lambda given: _frames.from_table("urm", table, given), settings(options))
             self._style = _frames.style_of(source, schema, self._urm)
+        values, rule = (read_with(self._urm, option) for option in ("value_column", "duplicates"))
+        needs_values = values not in ("", "none") and rule != "sum"
+        self._style = self._style._replace(reading=tuple(options.items()), needs_values=needs_values)
 
     @classmethod
     def _of(cls, urm: Handle, style: Style) -> "Ratings":
@@ -51,6 +54,11 @@ class Ratings:
     def shape(self) -> tuple[int, int]:
         return lib.recsys_urm_n_users(self._urm), lib.recsys_urm_n_items(self._urm)
 
+    @property
+    def options_used(self) -> str:
+        """How its file or frame was read: which columns, and how repeats were merged."""
+        return _calls.from_c(lib.recsys_urm_options_used(self._urm))
+
     def __len__(self) -> int:
         return int(lib.recsys_urm_n_entries(self._urm))
 
@@ -68,7 +76,15 @@ class Ratings:
         return train, test
 
     def append(self, events: Source) -> "Ratings":
-        return self._derive(lib.recsys_urm_append, as_ratings(events)._urm, ffi.NULL)
+        """Unless they are Ratings, the events are read with the options that these were."""
+        new = as_ratings(events, self._style)._urm
+        if self._style.needs_values and read_with(new, "value_column") == "none":
+            raise ValueError("the ratings have a column of values, but the events have none")
+        after = self._derive(lib.recsys_urm_append, new, ffi.NULL)
+        for side, n_old in zip(("user", "item"), self.shape, strict=True):
+            if getattr(self._style, side) and not Axis("urm", after._urm, side, False).are_integers(n_old):
+                after._style = after._style._replace(user=None) if side == "user" else after._style._replace(item=None)
+        return after
 
     def without_users(self, users: Iterable[Id]) -> "Ratings":
         indices = Axis("urm", self._urm, "user", False).indices(users)
@@ -82,8 +98,8 @@ class Ratings:
         return self._derive(lib.recsys_urm_keep_core, min_per_user, min_per_item)
 
 
-def as_ratings(source: Source) -> Ratings:
-    return source if isinstance(source, Ratings) else Ratings(source)
+def as_ratings(source: Source, like: Style | None = None) -> Ratings:
+    return source if isinstance(source, Ratings) else Ratings(source, **dict(like.reading if like else ()))
 
 
 class Catalogue:
@@ -101,3 +117,7 @@ class Catalogue:
 
     def __len__(self) -> int:
         return int(lib.recsys_catalogue_n_items(self._handle))
+
+
+def as_catalogue(source: Source) -> Catalogue:
+    return source if isinstance(source, Catalogue) else Catalogue(source)
