@@ -119,6 +119,19 @@ class Inputs:
         return api.make("slim", "slim_fit", self.train, options(self.top_k))
 
     @functools.cached_property
+    def model(self) -> Handle:
+        """With a catalogue and a trend."""
+        settings = options(f"model=slim trend=0.5 trend_half_life=1e5 {self.top_k}")
+        api.call("options_set_catalogue", settings, self.catalogue("items", 0))
+        return api.make("model", "fit", self.train, settings)
+
+    def catalogue(self, name: str, first: int) -> Handle:
+        """Of as many items as the matrix has, from the id `first` on."""
+        rows = (f"id{item},b{item % 7},{1 + item % 50}\n" for item in range(first, first + self.shape[1]))
+        (self.folder / name).write_text("item,brand,price\n" + "".join(rows))
+        return api.make("catalogue", "catalogue_read", self.path(name), None)
+
+    @functools.cached_property
     def mf(self) -> Handle:
         return api.make("mf", "mf_fit", self.train, options(self.few_iterations))
 
@@ -134,6 +147,7 @@ def building_calls(data: Inputs) -> Iterator[Call]:
     yield Call("urm_from_double_csc", *data.shape, 4, *arrays, None, makes="urm")
     yield Call("urm_copy_double_csc", data.ratings, 4, data.counts, data.indices, data.doubles)
     yield Call("urm_copy_times", data.ratings, data.doubles)
+    yield Call("urm_copy_events", data.ratings, data.longs, data.indices, data.reals, data.doubles)
     yield Call("urm_copy_history", data.ratings, data.longest_row(data.matrix)[0], data.shape[1], *data.list)
     yield Call("urm_from_triplets", *data.triplets, makes="urm")
     yield Call("urm_from_ids", data.n, Texts(data.users), Texts(data.items), data.stars, data.times, None, makes="urm")
@@ -152,6 +166,8 @@ def preparing_calls(data: Inputs) -> Iterator[Call]:
     yield Call("urm_keep_period", ratings, 1e5, 9e5, makes="urm")
     yield Call("urm_time_range", ratings, data.doubles, data.doubles[1:])
     yield Call("urm_decay", ratings, 1e5, makes="urm")
+    yield Call("urm_decay_at", ratings, 1e5, 1e6, makes="urm")
+    yield Call("urm_remove_users", ratings, 5, data.users, makes="urm")
     yield from with_each("urm_weight", ratings, settings="scheme=log|scheme=tfidf|scheme=bm25", makes="urm")
     methods = "method=random|method=k_fold|method=leave_k_out|method=last_k|method=time|method=users"
     yield from with_each("urm_split", ratings, settings=methods, makes="urm", outputs=(1, 1))
@@ -221,6 +237,43 @@ def mf_model_calls(data: Inputs) -> Iterator[Call]:
     yield Call("mf_from_factors", *data.shape, users.shape[1], *arrays, options("feedback=implicit"), makes="mf")
 
 
+def any_model_calls(data: Inputs) -> Iterator[Call]:
+    settings = f"model=popular|model=next_item {data.top_k}|model=auto seconds=1"
+    yield from with_each("fit", data.ones, settings=settings, makes="model")
+    yield Call("tune", data.train, data.test, options("model=knn"), options(data.few_trials), makes="tuning")
+    yield Call("model_update", data.model, data.train, data.ones, options(""), makes="model")
+    yield Call("model_add_items", data.model, data.catalogue("new", data.shape[1]), options(""), makes="model")
+    members = (ctypes.c_void_p * 2)(data.slim._as_parameter_, data.mf._as_parameter_)
+    yield Call("blend", 2, members, np.ones(2), data.train, options(""), makes="model")
+
+
+def shop_calls(data: Inputs) -> Iterator[Call]:
+    catalogue, source = data.catalogue("items", 0), ("predictor_from_model", data.model, data.train, None)
+    predictor, (user, history) = api.make("predictor", *source), data.longest_row(data.matrix)
+    yield Call("catalogue_read", data.path("items"), None, makes="catalogue")
+    yield Call(*source, makes="predictor")
+    yield Call("predictor_refresh_trend", predictor, data.ones, makes="predictor")
+    for name in ("recommendations", "similar_items"):
+        yield Call(f"write_{name}", predictor, 0, None, N, None, data.path("lists.csv"), None)
+
+    first, second = (api.make("filter", "filter_for_items", predictor) for _ in range(2))
+    yield Call("filter_for_items", predictor, makes="filter")
+    yield Call("filter_allow_value", first, catalogue, b"brand", b"b1")
+    yield Call("filter_allow_range", second, catalogue, b"price", 2.0, 9.0)
+    yield Call("filter_unite", first, second)
+
+    query, items = api.make("query", "query_create", predictor), np.arange(data.shape[1], dtype=np.int32)
+    yield Call("query_create", predictor, makes="query")
+    yield Call("query_set_boosts", query, len(items), items, np.full(len(items), 2, np.float32))
+    yield Call("query_set_cap", query, len(items), items % 7, 2)
+    yield Call("query_boost_by", query, catalogue, b"price")
+    yield Call("query_cap_by", query, catalogue, b"brand", 2)
+    api.call("query_set_history", query, user, *history, None)
+    yield Call("query_set_history", query, user, *history, None)
+    yield Call("query_recommend", query, N, None, *data.list)
+    yield Call("query_explain", query, int(data.items[0]), N, *data.list, data.reals[N:])
+
+
 def storing_calls(kind: str, data: Inputs) -> Iterator[Call]:
     handle, file, size = data.ratings if kind == "urm" else getattr(data, kind), data.path(kind), np.empty(1, np.int64)
     api.call(f"{kind}_save", handle, file)
@@ -272,7 +325,8 @@ def judging_calls(data: Inputs) -> Iterator[Call]:
 GROUPS = [
     *(building_calls, preparing_calls, lookup_calls),
     *(slim_fitting_calls, shard_calls, mf_fitting_calls, slim_model_calls, mf_model_calls),
-    *(functools.partial(storing_calls, kind) for kind in ("urm", "slim", "mf")),
+    *(any_model_calls, shop_calls),
+    *(functools.partial(storing_calls, kind) for kind in ("urm", "slim", "mf", "model")),
     *(functools.partial(serving_calls, case) for case in ("slim", "mf", "popularity")),
     judging_calls,
 ]

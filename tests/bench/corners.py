@@ -34,8 +34,11 @@ MOST_FIT_MICROSECONDS = 1000
 # The public calls whose time does not grow with any matrix or model. Freeing is timed with making.
 QUICK = re.compile(
     r"last_error|version|simd|adapter_error|is_backfill|filter_include_seen|options?_\w+|tuning_\w+|evaluation_count|"
-    r"\w+_(free|options|options_used|notes|n_\w+|id|index|objective|converged|has_times)"
+    r"\w+_(free|options|options_used|notes|n_\w+|id|index|objective|converged|has_times|has_order|as_\w+|score)|"
+    r"model_(kind|report)|blend_\w+|catalogue_(column_\w+|value)|predictor_model|query_predictor"
 )
+# A stream can be read only once, so frames.py times these.
+OF_FRAMES = re.compile(r"\w+_arrow")
 
 
 def median(seconds_of_one_turn: Callable[[], float]) -> float:
@@ -113,7 +116,9 @@ def left_out(timed: set[str]) -> list[str]:
     headers = "".join(header.read_text() for header in (here.parents[1] / "include").rglob("*.h"))
     public = set(re.findall(r"RECSYS_API [^(;]*\brecsys_(\w+)\(", headers))
     timed_in_c = set(re.findall(r"\brecsys_(\w+)\(", (here / "call_times.c").read_text()))
-    return sorted(name for name in public - timed - timed_in_c if not QUICK.fullmatch(name))
+    return sorted(
+        name for name in public - timed - timed_in_c if not QUICK.fullmatch(name) and not OF_FRAMES.fullmatch(name)
+    )
 
 
 def time_shape(report: Report, name: str, labels: dict[Callable, list[str]]) -> None:
