@@ -358,7 +358,7 @@ RECSYS_API const recsys_option_table *recsys_urm_weight_options(void);
  *  @return ::RECSYS_ERROR_DATA if the URM has no times; ::RECSYS_ERROR_ARGUMENT unless `start <= end`. */
 RECSYS_API recsys_status recsys_urm_keep_period(const recsys_urm *urm, double start, double end, recsys_urm **out);
 
-/** Halves each event's value for every `half_life` of its age, up to 40 times, so that none becomes 0.
+/** Halves each event's value for every `half_life` of its age, up to 30 times, so that none becomes 0.
  *
  *  Ages count back from the latest event. Stray dates, in the future or long after all the rest, are passed over for
  *  that, and have the age 0. Models keep the decay, however they treat the values.

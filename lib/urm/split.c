@@ -149,7 +149,7 @@ static recsys_status hold_out_latest(const rs_events *events, const split_settin
     return RECSYS_OK;
 }
 
-/* The first time of the latest `fraction` of the events before `until`. */
+/* The first time of the latest `fraction` of the events before `until`, or the next if no event is earlier. */
 static recsys_status find_cutoff(const rs_events *events, split_settings *settings)
 {
     double *times = NULL;
@@ -160,7 +160,18 @@ static recsys_status find_cutoff(const rs_events *events, split_settings *settin
             times[n++] = events->times[k];
     const int64_t wanted = llround(settings->fraction * (double)n);
     settings->cutoff = wanted > 0 ? rs_select_time(times, n, n - wanted) : INFINITY;
+    bool has_earlier = false;
+    double next = INFINITY;
+    for (int64_t k = 0; k < n; k++) {
+        has_earlier |= times[k] < settings->cutoff;
+        next = times[k] > settings->cutoff && times[k] < next ? times[k] : next;
+    }
     rs_free(times);
+    if (n > 1 && !has_earlier && isinf(next))
+        return rs_fail(RECSYS_ERROR_DATA,
+                       "method=time leaves nothing for training, since the events all have one time");
+    if (!has_earlier && wanted < n)
+        settings->cutoff = next;
     return RECSYS_OK;
 }
 

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* After so many half-lives an event fades no further, so that a product of three weights is still a normal float. */
-enum { RS_MAX_HALF_LIVES = 40 };
+/* After so many half-lives an event fades no further, so that old events alone are still large enough to fit. */
+enum { RS_MAX_HALF_LIVES = 30 };
 
 /* 2^(-age / half_life), within (0, 1]. */
 static inline double rs_decay(double time, double present, double half_life)

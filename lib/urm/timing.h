@@ -30,7 +30,7 @@ static inline bool rs_has_recency(const rs_timing *timing)
     return timing->recency > 0 || timing->recency_half_life > 0;
 }
 
-#define RS_MIN_FADE 0x1p-40F /* after RS_MAX_HALF_LIVES */
+#define RS_MIN_FADE 0x1p-30F /* after RS_MAX_HALF_LIVES */
 
 /* What recency leaves of an event that has `n_later` after it, the last of them `age` seconds later. */
 static inline float rs_fade(const rs_timing *timing, int32_t n_later, double age)

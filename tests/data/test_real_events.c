@@ -31,7 +31,7 @@ TEST(a_half_life_of_minutes_over_months_zeroes_nothing)
     float *values = malloc((size_t)recsys_urm_n_entries(decayed) * sizeof *values);
     assert_ok(recsys_urm_copy_csr(decayed, NULL, NULL, values));
     for (int64_t k = 0; k < recsys_urm_n_entries(decayed); k++)
-        assert_true(values[k] >= 0x1p-40F);
+        assert_true(values[k] >= 0x1p-30F);
     free(values);
     recsys_urm_free(clicks);
     recsys_urm_free(decayed);
@@ -70,6 +70,7 @@ TEST(default_penalties_suit_decayed_values)
     const double plain = score_decayed("tweets", 0);
     assert_true(score_decayed("tweets", 10 * 86400.0) > 1.15 * plain);
     assert_true(score_decayed("tweets", 3 * 86400.0) > 0.8 * plain);
+    assert_true(score_decayed("sessions", 300) > 0.9 * score_decayed("sessions", 0));
 }
 
 int main(void)

@@ -56,6 +56,16 @@ TEST(a_repeat_purchase_is_in_both_parts)
     recsys_urm_free(urm);
 }
 
+TEST(a_first_load_with_one_date_stays_in_training)
+{
+    recsys_urm *urm = urm_from_text(LOG "a,x,1,1\na,y,1,1\nb,x,1,1\nb,y,1,2", ""), *train = NULL, *test = NULL;
+    assert_ok(recsys_urm_split(urm, with("method=time fraction=0.5"), &train, &test));
+    assert_entries(test, "b:y=1@2");
+    assert_fails(recsys_urm_split(train, with("method=time"), &test, &test), RECSYS_ERROR_DATA, "all have one time");
+    recsys_urm_free(train);
+    recsys_urm_free(urm);
+}
+
 TEST(preparing_works_on_events)
 {
     recsys_urm *urm = urm_from_text(orders, "duplicates=sum"), *result = NULL;
@@ -78,6 +88,18 @@ TEST(preparing_works_on_events)
     assert_near(values[1], log(12), 1e-6);
     assert_true(result->is_weighted && recsys_urm_n_events(result) == 5);
     recsys_urm_free(result);
+    recsys_urm_free(urm);
+}
+
+TEST(the_oldest_of_decayed_events_can_still_be_fitted)
+{
+    recsys_urm *urm = urm_from_text(LOG "a,x,1,1\na,y,1,2\nb,x,1,3", ""), *decayed = NULL;
+    recsys_slim *model = NULL;
+    assert_ok(recsys_urm_decay_at(urm, 1, 1000, &decayed));
+    assert_ok(recsys_slim_fit(decayed, NULL, &model));
+    assert_int_equal(recsys_slim_n_weights(model), 2);
+    recsys_slim_free(model);
+    recsys_urm_free(decayed);
     recsys_urm_free(urm);
 }
 
@@ -297,7 +319,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeat_purchase_is_in_both_parts),
+        cmocka_unit_test(a_first_load_with_one_date_stays_in_training),
         cmocka_unit_test(preparing_works_on_events),
+        cmocka_unit_test(the_oldest_of_decayed_events_can_still_be_fitted),
         cmocka_unit_test(an_earlier_low_rating_is_no_like),
         cmocka_unit_test(appending_keeps_the_rule_and_the_order),
         cmocka_unit_test(appending_to_nothing_keeps_the_times),

@@ -74,7 +74,7 @@ TEST(stray_dates_are_passed_over_and_nothing_fades_to_zero)
     assert_ok(recsys_urm_copy_csr(result, NULL, NULL, values));
     assert_true(values[0] < 0);
     for (int32_t k = 1; k < N; k++)
-        assert_near(values[k], exp2(-fmin(fmax(N - 3 - k, 0), 40)), 0);
+        assert_near(values[k], exp2(-fmin(fmax(N - 3 - k, 0), 30)), 0);
     recsys_urm_free(result);
     recsys_urm_free(urm);
 }

@@ -318,7 +318,7 @@ static void define_recency(int32_t user, int32_t n, const int32_t *items, const 
         const double age = latest - (k < N_EVENTS ? events.times[k] : times[k - N_EVENTS]);
         n_later--;
         values[item] = k < N_EVENTS ? events.values[k] : 1;
-        fades[item] = exp2(-fmin((by_place > 0 ? n_later / by_place : 0) + (by_age > 0 ? age / by_age : 0), 40));
+        fades[item] = exp2(-fmin((by_place > 0 ? n_later / by_place : 0) + (by_age > 0 ? age / by_age : 0), 30));
     }
 }
 
