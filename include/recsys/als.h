@@ -32,16 +32,17 @@ extern "C" {
 /** One worker's part in a fit. */
 typedef struct recsys_als_worker recsys_als_worker;
 
-/** Makes a worker, which copies its own rows and columns.
+/** Makes a worker, which copies its own rows and columns. O(entries).
  *  @param ratings A matrix with the shape and ids of the whole, and at least the entries of this worker's users and
  *  those of its items. It may be freed afterwards.
  *  @param index Which worker, from 0 to `n_workers` - 1.
  *  @param n_workers The number of workers.
- *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start`. Only `threads` and
- *  `memory_limit` may differ between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker ends the fit
- *  within two iterations.
+ *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start`, `trend` or a catalogue. Only
+ *  `threads` and `memory_limit` may differ between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker
+ * ends the fit within two iterations.
  *  @param[out] out The worker, to be freed with recsys_als_worker_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `index` is out of range; ::RECSYS_ERROR_OPTION; ::RECSYS_ERROR_MEMORY, also
+ *  where its share is over `memory_limit`. */
 RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
                                                   const recsys_options *options, recsys_als_worker **out);
 
@@ -49,7 +50,7 @@ RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int
  *  @param worker A new worker.
  *  @param[out] sums The numbers to add up.
  *  @param[out] n_sums How many there are.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step. */
 RECSYS_API recsys_status recsys_als_partial_summary(recsys_als_worker *worker, double **sums, int64_t *n_sums);
 
 /** Settles the defaults from the total summary, and gives the worker's own rows their starting values.
@@ -60,11 +61,12 @@ RECSYS_API recsys_status recsys_als_start(recsys_als_worker *worker);
 
 /** Lends the Gram matrix of the worker's block of the side to be held fixed, with its share of the objective.
  *
- *  With explicit feedback only a diagonal is needed, and given.
+ *  With explicit feedback only a diagonal is needed, and given. With implicit feedback it costs O(own rows x
+ * factors^2).
  *  @param worker A worker that has started or has solved its block.
  *  @param[out] sums The numbers to add up.
  *  @param[out] n_sums How many there are.
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step; ::RECSYS_ERROR_MEMORY. */
 RECSYS_API recsys_status recsys_als_partial_gram(recsys_als_worker *worker, double **sums, int64_t *n_sums);
 
 /** Moves the worker's block of the fixed side into the basis that the total Gram matrix gives, and lends that side.
@@ -77,15 +79,17 @@ RECSYS_API recsys_status recsys_als_fixed_rows(recsys_als_worker *worker, float 
                                                int32_t *row_size);
 
 /** Solves for the worker's block of the other side, unless the fit is over.
+ *
+ *  O(own entries x factors), and with implicit feedback O(own rows x factors^2) more.
  *  @param worker A worker whose fixed rows have been gathered.
  *  @param[out] is_over 1 if the fit is over, which it is for all workers at once; else 0.
  *  @return ::RECSYS_ERROR_NUMERIC if the numbers overflow. */
 RECSYS_API recsys_status recsys_als_solve_block(recsys_als_worker *worker, int32_t *is_over);
 
-/** Hands over the whole model.
+/** Hands over the whole model. O((users + items) x factors), in place.
  *  @param worker A worker whose fit is over.
  *  @param[out] out The model, to be freed with recsys_mf_free().
- *  @return A status. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step; ::RECSYS_ERROR_MEMORY. */
 RECSYS_API recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out);
 
 /** Frees a worker.

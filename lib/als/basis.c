@@ -137,6 +137,7 @@ void rs_basis_move_rows(const rs_basis *basis, const float *scales, const rs_fac
 
 typedef struct {
     const rs_basis *basis;
+    const float *scales;
     const rs_factors *factors;
     int32_t simd;
     float *buffers;
@@ -146,18 +147,18 @@ static recsys_status move_block(void *context, int64_t block, int32_t worker)
 {
     const move_job *job = context;
     const int64_t first = block * RS_BLOCK_ROWS, end = rs_min(first + RS_BLOCK_ROWS, job->factors->n_rows);
-    rs_basis_move_rows(job->basis, job->basis->fixed_scales, job->factors, (int32_t)first, (int32_t)end, job->simd,
+    rs_basis_move_rows(job->basis, job->scales, job->factors, (int32_t)first, (int32_t)end, job->simd,
                        job->buffers + job->factors->stride * RS_BLOCK_ROWS * worker);
     return RECSYS_OK;
 }
 
-static recsys_status move_fixed(const rs_basis *basis, const rs_factors *fixed, const rs_run *run)
+recsys_status rs_basis_move(const rs_basis *basis, const float *scales, const rs_factors *factors, const rs_run *run)
 {
-    const int64_t n_blocks = rs_blocks(fixed->n_rows, RS_BLOCK_ROWS);
-    const double work = (double)fixed->n_rows * fixed->stride * (basis->rotation ? fixed->n_factors : 4);
+    const int64_t n_blocks = rs_blocks(factors->n_rows, RS_BLOCK_ROWS);
+    const double work = (double)factors->n_rows * factors->stride * (basis->rotation ? factors->n_factors : 4);
     const int32_t n_workers = rs_workers(rs_threads_for(run, work), n_blocks);
-    move_job job = {basis, fixed, run->simd};
-    RS_TRY(RS_ALLOC(job.buffers, fixed->stride * RS_BLOCK_ROWS * n_workers));
+    move_job job = {basis, scales, factors, run->simd};
+    RS_TRY(RS_ALLOC(job.buffers, factors->stride * RS_BLOCK_ROWS * n_workers));
     const recsys_status status = rs_parallel_for(n_workers, n_blocks, move_block, &job);
     rs_free(job.buffers);
     return status;
@@ -172,5 +173,5 @@ recsys_status rs_basis_choose(rs_basis *basis, rs_factors *fixed, int32_t n_fixe
     } else {
         record_mean_squares(basis, fixed->stride);
     }
-    return balances || basis->rotation ? move_fixed(basis, fixed, run) : RECSYS_OK;
+    return balances || basis->rotation ? rs_basis_move(basis, basis->fixed_scales, fixed, run) : RECSYS_OK;
 }

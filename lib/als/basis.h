@@ -38,4 +38,7 @@ recsys_status rs_basis_choose(rs_basis *basis, rs_factors *fixed, int32_t n_fixe
 void rs_basis_move_rows(const rs_basis *basis, const float *scales, const rs_factors *factors, int32_t first,
                         int32_t end, int32_t simd, float *buffer);
 
+/* The same for all the rows, in parallel. */
+recsys_status rs_basis_move(const rs_basis *basis, const float *scales, const rs_factors *factors, const rs_run *run);
+
 #endif

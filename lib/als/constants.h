@@ -14,6 +14,8 @@ enum {
     RS_LEAST_SLICE = 256, /* each of at least this many rows */
     RS_GRAM_BAND = 192,   /* rows of a Gram matrix in a task */
 
+    RS_WARM_MAP_PASSES = 8, /* over a map of features, to catch up with the rows of a warm start */
+
     RS_WORK_FOR_A_THREAD = 2000000, /* multiply-adds that repay starting one */
 };
 

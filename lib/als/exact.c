@@ -290,8 +290,7 @@ recsys_status rs_exact_solve_near(rs_exact_solver *solver, rs_entries entries, c
     entries = weigh_entries(solver, entries);
     find_penalties(solver, entries);
     if (entries.count == 0) {
-        for (int32_t j = 0; j < solver->n_unknowns; j++)
-            solver->solution[j] = centre ? centre[j] : 0;
+        memset(solver->solution, 0, (size_t)solver->n_unknowns * sizeof(float));
     } else if (has_centre || !solve_by_entries(solver, entries)) {
         factorise_by_factors(solver, entries);
         if (has_centre)

@@ -11,8 +11,7 @@ typedef struct rs_exact_solver rs_exact_solver;
 recsys_status rs_exact_new(const rs_loss *loss, const rs_factors *fixed, int32_t simd, rs_exact_solver **out);
 void rs_exact_free(rs_exact_solver *solver);
 
-/* As rs_exact_solve, with the penalty on the row's distance from `centre`: its factors and any bias, or NULL for 0. A
- * row without entries is its centre. */
+/* As rs_exact_solve, with the penalty on the row's distance from `centre`: its factors and any bias, or NULL for 0. */
 recsys_status rs_exact_solve_near(rs_exact_solver *solver, rs_entries entries, const float *centre, float *factors,
                                   float *bias);
 
@@ -28,9 +27,9 @@ static inline recsys_status rs_exact_solve(rs_exact_solver *solver, rs_entries e
  * is t_j y_target' A^-1 y_j (Hu, Koren and Volinsky). They add up to the score less the mean and the target's bias. */
 recsys_status rs_exact_contributions(rs_exact_solver *solver, rs_entries entries, int32_t target, float *contributions);
 
-/* Solves for the listed rows of `solved` (NULL: 0 to n_rows - 1), given the same rows of `ratings`. Reports progress.
- */
+/* Solves for the listed rows of `solved` (NULL: 0 to n_rows - 1), given the same rows of `ratings`. `centres` is NULL,
+ * or has one for each row of the list. Reports progress. */
 recsys_status rs_exact_solve_rows(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings, int32_t n_rows,
-                                  const int32_t *rows, const rs_run *run, rs_factors *solved);
+                                  const int32_t *rows, const float *centres, const rs_run *run, rs_factors *solved);
 
 #endif

@@ -22,8 +22,9 @@ static recsys_status solve(const rs_mf_settings *settings, rs_factorisation *fit
 }
 
 static const rs_mf_algorithm als = {{"mf", "als", &rs_mf_kind, recsys_mf_fit_options,
-                                     RS_MF_OPTION_NAMES "|row_solver|cg_steps", rs_mf_fit, rs_mf_update, rs_mf_ranges,
-                                     .early_stopping_unit = 1, .resumes = true},
+                                     RS_MF_OPTION_NAMES "|row_solver|cg_steps|catalogue|feature_weight", rs_mf_fit,
+                                     rs_mf_update, rs_mf_ranges, .early_stopping_unit = 1, .resumes = true,
+                                     .add_items = rs_mf_add_items},
                                     settle,
                                     solve,
                                     .max_iterations = 100,

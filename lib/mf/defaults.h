@@ -15,4 +15,6 @@ int32_t rs_mf_most_sampled_factors(const rs_rating_summary *ratings);
 int32_t rs_mf_default_cg_steps(const rs_rating_summary *ratings, const rs_loss *loss);
 enum { RS_CG_STEPS_PER_CHOLESKY = 16 };
 
+enum { RS_DEFAULT_FEATURE_WEIGHT = 2 };
+
 #endif

@@ -54,6 +54,13 @@ static void pack(const recsys_model *base, rs_contents *contents)
     put_side(contents, &user_names, &model->users);
     put_side(contents, &item_names, &model->items);
     rs_put_array(contents, "item_weights", RS_F32, model->items.n_rows, model->items.weights);
+    if (model->map.rows) {
+        const int32_t n_features = base->features->matrix.n_columns;
+        rs_put_matrix(contents, "feature_map", n_features, rs_mf_row_width(model), model->map.rows);
+        rs_put_array(contents, "feature_scales", RS_F32, n_features, model->map.scales);
+        rs_put_real(contents, "centre_length", model->map.typical_length);
+        rs_put_array(contents, "is_cold", RS_U8, base->n_items, model->map.is_cold);
+    }
     rs_put_rating_range(contents, base);
     rs_put_integer(contents, "n_iterations", base->report.n_iterations);
     rs_put_integer(contents, "converged", base->report.converged);
@@ -123,6 +130,17 @@ static recsys_status get_factors(const rs_contents *contents, recsys_mf *model)
     return get_side(contents, &item_names, &model->loss, &model->items);
 }
 
+static recsys_status get_map(const rs_contents *contents, recsys_mf *model)
+{
+    const int32_t n_features = model->base.features ? model->base.features->matrix.n_columns : 0;
+    if (n_features == 0 || !rs_find_tensor(contents, "feature_map"))
+        return RECSYS_OK;
+    RS_TRY(rs_get_matrix(contents, "feature_map", n_features, rs_mf_row_width(model), &model->map.rows));
+    RS_TRY(rs_get_array(contents, "feature_scales", RS_F32, n_features, &model->map.scales));
+    RS_TRY(rs_get_real_within(contents, "centre_length", 0, FLT_MAX, &model->map.typical_length));
+    return rs_get_array(contents, "is_cold", RS_U8, model->base.n_items, &model->map.is_cold);
+}
+
 static recsys_status unpack(const rs_loaded *file, recsys_model *base)
 {
     recsys_mf *model = (recsys_mf *)base;
@@ -130,6 +148,7 @@ static recsys_status unpack(const rs_loaded *file, recsys_model *base)
     RS_TRY(get_loss(contents, &model->loss));
     base->predicts_ratings = !model->loss.is_implicit;
     RS_TRY(get_factors(contents, model));
+    RS_TRY(get_map(contents, model));
     RS_TRY(rs_get_ids(contents, "user_ids", model->users.n_rows, &model->user_ids));
     RS_TRY(rs_get_rating_range(contents, base));
     RS_TRY(rs_get_count(contents, "n_iterations", INT32_MAX, &base->report.n_iterations));
@@ -144,6 +163,9 @@ static void free_parts(recsys_model *base)
         return;
     rs_factors_free(&model->users);
     rs_factors_free(&model->items);
+    rs_free(model->map.rows);
+    rs_free(model->map.scales);
+    rs_free(model->map.is_cold);
 }
 
 const rs_model_kind rs_mf_kind = {RECSYS_FILE_MF, "recsys_mf", sizeof(recsys_mf), free_parts, pack, unpack};

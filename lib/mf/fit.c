@@ -1,5 +1,6 @@
 #include "mf/memory.h"
 
+#include "mf/features.h"
 #include "mf/item_weights.h"
 
 static recsys_status adopt_rows(rs_side *side, rs_axis axis, const rs_factors *from, rs_axis from_axis,
@@ -73,6 +74,8 @@ static recsys_status run_fit(fitting *self, const recsys_urm *ratings, const rec
     RS_TRY(weigh_ratings(self, &model->loss));
 
     rs_mf_begin_fit(settings, &summary, &self->convergence, fit);
+    if (settings->features.n_columns > 0)
+        RS_TRY(rs_mf_weigh_features(model, settings->run.threads, &fit->by_feature));
     RS_TRY(rs_factorisation_start(fit, &self->ratings, settings->factors));
     if (settings->warm_start)
         RS_TRY(start_warm(fit, &settings->loss, self->treated, settings->warm_start));
@@ -84,7 +87,7 @@ static recsys_status run_fit(fitting *self, const recsys_urm *ratings, const rec
     model->items.weights = self->item_weights;
     self->item_weights = NULL;
     model->base.report = self->convergence.report;
-    return RECSYS_OK;
+    return fit->feature_map ? rs_mf_take_map(fit, model) : RECSYS_OK;
 }
 
 recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
@@ -95,6 +98,7 @@ recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings
     if (status == RECSYS_OK)
         status = run_fit(&self, ratings, options, (recsys_mf *)base);
     rs_factorisation_free(&self.fit);
+    rs_csr_free(&self.fit.by_feature);
     rs_free(self.item_weights);
     rs_free(self.weighted_values);
     recsys_urm_free(self.treated);

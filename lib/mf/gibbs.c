@@ -25,8 +25,8 @@ static recsys_status solve(const rs_mf_settings *settings, rs_factorisation *fit
 static const rs_tuning_range ranges[] = {{"factors", 4, 64, 2}, {NULL}};
 
 static const rs_mf_algorithm gibbs = {{"mf", "gibbs", &rs_mf_kind, recsys_mf_fit_options,
-                                       "textbook|feedback|factors|max_iterations|memory_limit", rs_mf_fit, rs_mf_update,
-                                       ranges},
+                                       "textbook|feedback|factors|max_iterations|memory_limit|catalogue", rs_mf_fit,
+                                       rs_mf_update, ranges, .add_items = rs_mf_add_items},
                                       settle,
                                       solve,
                                       .max_iterations = 100,

@@ -26,6 +26,17 @@ static double gram_bytes(double n_rows, double stride)
     return sizeof(float) * stride * (5 * stride + fmin(32 * stride, n_rows / 4));
 }
 
+/* The model's features and a weighted transpose, the items' deviations, and the map as it is fitted and as it is kept.
+ */
+static double feature_bytes(rs_csr_size features, double stride, int32_t threads)
+{
+    features.has_values = true;
+    const double n_rows = features.n_rows + 2.0 * features.n_columns;
+    return features.n_columns == 0 ? 0
+                                   : rs_csr_bytes(features) + rs_csr_transpose_bytes(features, threads) +
+                                         sizeof(float) * n_rows * (stride + 3);
+}
+
 recsys_status rs_mf_claim_memory(rs_csr_size ratings, double for_ratings, rs_mf_settings *settings)
 {
     const int32_t width = settings->factors + settings->loss.has_biases;
@@ -34,11 +45,13 @@ recsys_status rs_mf_claim_memory(rs_csr_size ratings, double for_ratings, rs_mf_
     const double row_bytes =
         sizeof(float) * (stride + FLOATS_BESIDE_ROW) + sizeof(double) * settings->algorithm->doubles * width;
     const double gram = settings->loss.is_implicit ? gram_bytes(n_rows, stride) : 0;
-    const double own =
-        settings->algorithm->bytes ? settings->algorithm->bytes(n_rows, (double)ratings.n_entries, 0, stride) : 0;
+    const double own = settings->algorithm->bytes ? settings->algorithm->bytes(n_rows, (double)ratings.n_entries,
+                                                                               settings->features.n_columns, stride)
+                                                  : 0;
     const char *advice = settings->algorithm->doubles == 0 ? "take fewer factors" : "take solver=als or fewer factors";
     return rs_claim_memory(&settings->run,
-                           (rs_memory_need){for_ratings + n_rows * row_bytes + gram + own,
+                           (rs_memory_need){for_ratings + n_rows * row_bytes + gram + own +
+                                                feature_bytes(settings->features, stride, settings->run.threads),
                                             thread_bytes(fmax(ratings.n_rows, ratings.n_columns), settings, stride),
                                             "this fit of factors", advice});
 }

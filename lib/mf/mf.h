@@ -7,13 +7,28 @@
 #include "als/factors.h"
 #include "model/model.h"
 
+/* See mf/features.h. Zeroed, the model has none. */
+typedef struct {
+    float *rows;           /* for each feature, its factors and any bias */
+    float *scales;         /* each feature's inverse document frequency */
+    uint8_t *is_cold;      /* by item */
+    double typical_length; /* of a rated item's centre, with implicit feedback; else 0 */
+} rs_feature_map;
+
 struct recsys_mf {
     recsys_model base;
     rs_ids *user_ids; /* or NULL */
     rs_loss loss;
-    /* Tight and finite. A row with no ratings is 0. A loaded model borrows the arrays from its file's bytes. */
+    /* Tight and finite. A row with no ratings is 0, or placed by its features. A loaded model borrows the arrays from
+     * its file's bytes. */
     rs_factors users, items;
+    rs_feature_map map;
 };
+
+static inline int64_t rs_mf_row_width(const recsys_mf *model)
+{
+    return model->items.n_factors + model->loss.has_biases;
+}
 
 extern const rs_model_kind rs_mf_kind;
 

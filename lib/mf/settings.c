@@ -1,5 +1,6 @@
 #include "mf/settings.h"
 
+#include "catalogue/catalogue.h"
 #include "mf/defaults.h"
 
 #include <math.h>
@@ -60,6 +61,10 @@ static const rs_option fit_rows[] = {
      .maximum = 1},
     RS_MEMORY_OPTION(rs_mf_settings, run),
     {"warm_start", RS_HANDLE, FIELD(warm_start), NULL, "A model to start from", .choices = "recsys_mf"},
+    RS_CATALOGUE_OPTION(FIELD(catalogue)),
+    {"feature_weight", RS_REAL, FIELD(feature_weight), "auto",
+     "With a catalogue and als: how much of an item's vector its features may explain, against the rest; auto is 2",
+     1e-6, 1e6},
     RS_MODEL_OPTIONS(rs_mf_settings, common),
     RS_RUN_OPTIONS(rs_mf_settings, run),
 };
@@ -167,6 +172,12 @@ recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_op
     RS_TRY(rs_options_read(options, &fit_table, out));
     if (out->feedback == RS_FEEDBACK_AUTO && out->algorithm->fits_only_ratings)
         out->feedback = RS_FEEDBACK_EXPLICIT;
+    if (ratings->features) {
+        out->features = rs_csr_size_of(&ratings->features->matrix);
+        out->feature_weight = isnan(out->feature_weight) ? RS_DEFAULT_FEATURE_WEIGHT : out->feature_weight;
+    } else if (!isnan(out->feature_weight)) {
+        return rs_options_refuse(options, "feature_weight", "a fit without a catalogue");
+    }
     out->may_choose_simd = out->run.simd == RS_SIMD_AUTO;
     RS_TRY(rs_run_prepare(&out->run, options));
     if (out->feedback == RS_FEEDBACK_AUTO && ratings->ratings.values) { /* before the treatment makes them all alike */
@@ -174,12 +185,19 @@ recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_op
         RS_TRY(rs_summarise_ratings(&ratings->ratings, &given));
         RS_TRY(refuse_to_guess(options, &given));
     }
-    return rs_treat_for_fit(ratings, options, out->feedback == RS_FEEDBACK_EXPLICIT, &out->common.treatment, &out->run,
-                            treated);
+    RS_TRY(rs_treat_for_fit(ratings, options, out->feedback == RS_FEEDBACK_EXPLICIT, &out->common.treatment, &out->run,
+                            treated));
+    out->has_no_outliers = out->common.treatment.values == RS_VALUES_CAPPED || ratings->half_life > 0;
+    return RECSYS_OK;
 }
 
-recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings)
+recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *given, rs_mf_settings *settings)
 {
+    /* After decay most values are next to nothing, and it is the few large ones that set the scale. */
+    rs_rating_summary summary = *given;
+    const rs_rating_summary *ratings = &summary;
+    if (settings->has_no_outliers)
+        summary.mean_size = fmax(summary.mean_size, summary.biased_size / 2);
     RS_TRY(settle_feedback(options, ratings, settings));
     RS_TRY(settle_loss(options, ratings, settings));
     RS_TRY(settle_solver(options, ratings, settings));
@@ -199,6 +217,7 @@ void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ra
                                     {&settings->run, settings->max_iterations, .may_stop = true}};
     *fit = (rs_factorisation){settings->loss, &settings->run, convergence, rs_rating_spread(ratings, &settings->loss)};
     fit->loss.item_exponent = 0;
+    fit->feature_weight = settings->feature_weight;
 }
 
 recsys_status rs_mf_from_factors_settings(const recsys_options *options, const rs_rating_summary *ratings,

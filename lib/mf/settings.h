@@ -22,9 +22,13 @@ typedef struct {
     int32_t row_solver, cg_steps, max_iterations;
     double tolerance;
     const recsys_mf *warm_start;
+    const recsys_catalogue *catalogue; /* only checked: the ratings come with their features */
+    double feature_weight;
     rs_model_settings common;
     rs_run run;
     bool may_choose_simd;
+    bool has_no_outliers; /* the values are capped or decayed, so large ones are meant */
+    rs_csr_size features; /* items x features; zeroed if there are none */
 } rs_mf_settings;
 
 struct rs_mf_algorithm {
@@ -49,13 +53,15 @@ extern const rs_tuning_range rs_mf_ranges[];
 recsys_status rs_mf_fit(const rs_algorithm *algorithm, const recsys_urm *ratings, const recsys_options *options,
                         recsys_model *base);
 recsys_status rs_mf_update(const rs_algorithm *algorithm, const rs_update *given, recsys_model *made);
+recsys_status rs_mf_add_items(const rs_algorithm *algorithm, const recsys_model *old, const recsys_options *options,
+                              recsys_model *base);
 
 /* Reads the options of recsys_mf_fit, and gives the ratings to fit, for the caller to free. */
 recsys_status rs_mf_read_settings(const rs_algorithm *algorithm, const recsys_options *options,
                                   const recsys_urm *ratings, rs_mf_settings *out, recsys_urm **treated);
 
 /* Then checks them, and settles each "auto" from the treated ratings. What does not apply is left "auto". */
-recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *ratings, rs_mf_settings *settings);
+recsys_status rs_mf_settle(const recsys_options *options, const rs_rating_summary *given, rs_mf_settings *settings);
 
 /* Readies `fit` for rs_factorisation_start. It borrows `settings` and `convergence`. */
 void rs_mf_begin_fit(const rs_mf_settings *settings, const rs_rating_summary *ratings, rs_convergence *convergence,

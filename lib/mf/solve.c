@@ -3,6 +3,7 @@
 
 #include "als/exact.h"
 #include "als/moments.h"
+#include "mf/features.h"
 #include "mf/item_weights.h"
 #include "urm/fingerprint.h"
 
@@ -13,7 +14,7 @@ static recsys_status solve_side(const rs_loss *loss, const rs_factors *fixed, co
     RS_TRY(rs_factors_extend(loss, fixed, fixed->n_rows, kept));
     RS_TRY(rs_factors_alloc(loss, ratings->n_rows, fixed->n_factors, 1, solved));
     RS_TRY(rs_factors_take_prior(replaced, solved));
-    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, ratings->n_rows, NULL, run, solved));
+    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, ratings->n_rows, NULL, NULL, run, solved));
     return rs_find_gram(solved, run);
 }
 
@@ -25,6 +26,7 @@ static recsys_status solve_users(const recsys_mf *model, const recsys_urm *align
         RS_TRY(rs_model_describe_as(&made->base, &model->base));
     else
         RS_TRY(rs_model_describe(&made->base, aligned, &model->base.settings, model->base.options));
+    RS_TRY(rs_mf_inherit_map(made, model));
     made->base.fingerprint = (int64_t)rs_fingerprint_csr(0, &aligned->ratings);
     return solve_side(&model->loss, &model->items, &model->users, treated, run, &made->items, &made->users);
 }

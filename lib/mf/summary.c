@@ -106,6 +106,10 @@ void rs_summarise_tally(const rs_rating_tally *tally, rs_rating_summary *summary
     summary->mean = tally->min + tally->sum / n;
     summary->variance = fmax(tally->squares - tally->sum * tally->sum / n, 0) / n;
     summary->mean_size = mean_size(tally);
+    double total = 0;
+    for (int binade = 0; binade < RS_N_BINADES; binade++)
+        total += tally->sizes[binade];
+    summary->biased_size = total > 0 ? n * (summary->variance + summary->mean * summary->mean) / total : 0;
 }
 
 void rs_tally_degree(rs_degree_tally *tally, double degree)

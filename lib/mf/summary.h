@@ -11,7 +11,8 @@ typedef struct {
     double skew; /* how unevenly the entries fall to the rows: see rs_summarise_degrees */
     float min, max;
     double mean, variance;
-    double mean_size; /* of |r|, with the rare huge ones cut down */
+    double mean_size;   /* of |r|, with the rare huge ones cut down */
+    double biased_size; /* sum r^2 / sum |r|: the mean of |r|, with each counted by its size */
 } rs_rating_summary;
 
 recsys_status rs_summarise_ratings(const rs_csr *ratings, rs_rating_summary *out);

@@ -4,6 +4,7 @@
 #include "als/exact.h"
 #include "als/moments.h"
 #include "kernels/dense.h"
+#include "mf/features.h"
 #include "mf/item_weights.h"
 
 #include <string.h>
@@ -27,10 +28,10 @@ static recsys_status adjust_gram(const rs_loss *loss, rs_factors *factors, rs_in
 }
 
 static recsys_status solve_again(const rs_loss *loss, const rs_factors *fixed, const rs_csr *ratings,
-                                 rs_index_list rows, const rs_run *run, rs_factors *solved)
+                                 rs_index_list rows, const float *centres, const rs_run *run, rs_factors *solved)
 {
     RS_TRY(adjust_gram(loss, solved, rows, -1, run));
-    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, rows.count, rows.indices, run, solved));
+    RS_TRY(rs_exact_solve_rows(loss, fixed, ratings, rows.count, rows.indices, centres, run, solved));
     return adjust_gram(loss, solved, rows, 1, run);
 }
 
@@ -71,13 +72,31 @@ static recsys_status transpose_some(const rs_csr *matrix, rs_index_list columns,
     return status;
 }
 
+static recsys_status solve_items(const rs_csr *by_item, rs_index_list items, const rs_run *run, recsys_mf *made)
+{
+    const int64_t width = rs_mf_row_width(made);
+    float *centres = NULL;
+    if (made->map.rows)
+        RS_TRY(RS_ALLOC(centres, items.count * width));
+    for (int32_t i = 0; centres && i < items.count; i++) {
+        const int32_t item = items.indices[i];
+        rs_mf_find_centre(made, item, centres + i * width);
+        if (made->map.is_cold[item]) /* it has no share in the Gram matrix to take out */
+            memset(rs_factors_row(&made->items, item), 0, (size_t)made->items.n_factors * sizeof(float));
+        made->map.is_cold[item] = rs_csr_row_length(by_item, item) == 0;
+    }
+    const recsys_status status = solve_again(&made->loss, &made->users, by_item, items, centres, run, &made->items);
+    rs_free(centres);
+    return status == RECSYS_OK ? rs_mf_place_cold_items(made) : status;
+}
+
 /* New users come first so that new items have something to go by, and last so that they hear of those items. */
 static recsys_status solve_changed(const rs_csr *by_user, const rs_csr *by_item, const rs_changes *changes,
                                    const rs_run *run, recsys_mf *made)
 {
-    RS_TRY(solve_again(&made->loss, &made->items, by_user, changes->users, run, &made->users));
-    RS_TRY(solve_again(&made->loss, &made->users, by_item, changes->items, run, &made->items));
-    return solve_again(&made->loss, &made->items, by_user, changes->users, run, &made->users);
+    RS_TRY(solve_again(&made->loss, &made->items, by_user, changes->users, NULL, run, &made->users));
+    RS_TRY(solve_items(by_item, changes->items, run, made));
+    return solve_again(&made->loss, &made->items, by_user, changes->users, NULL, run, &made->users);
 }
 
 static recsys_status update(const recsys_mf *model, const recsys_urm *after, const rs_changes *changes,
@@ -86,6 +105,7 @@ static recsys_status update(const recsys_mf *model, const recsys_urm *after, con
     RS_TRY(rs_factors_extend(&model->loss, &model->users, after->ratings.n_rows, &made->users));
     RS_TRY(rs_factors_extend(&model->loss, &model->items, after->ratings.n_columns, &made->items));
     RS_TRY(rs_weigh_items(&made->loss, &after->ratings, &made->items.weights));
+    RS_TRY(rs_mf_inherit_map(made, model));
     rs_csr by_item;
     RS_TRY(transpose_some(&after->ratings, changes->items, run->threads, &by_item));
     const recsys_status status = solve_changed(&after->ratings, &by_item, changes, run, made);

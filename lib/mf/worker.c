@@ -102,7 +102,7 @@ static recsys_status fill(recsys_als_worker *worker, const recsys_urm *ratings, 
 {
     const rs_algorithm *algorithm = NULL;
     RS_TRY(rs_algorithm_choose(&rs_mf_kind, options, &algorithm));
-    RS_TRY(rs_options_refuse(options, "warm_start|trend", "a fit on many workers"));
+    RS_TRY(rs_options_refuse(options, "warm_start|trend|catalogue", "a fit on many workers"));
     if (!((const rs_mf_algorithm *)algorithm)->has_workers)
         return rs_fail(RECSYS_ERROR_OPTION, "option solver=%s runs on one machine: many workers need als",
                        algorithm->solver);

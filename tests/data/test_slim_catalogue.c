@@ -1,4 +1,4 @@
-/* Item-item models with a catalogue, on public data. */
+/* Models with a catalogue, on public data. */
 #include "catalogue/catalogue.h"
 #include "core/random.h"
 #include "sparse/gram.h"
@@ -53,11 +53,12 @@ static recsys_catalogue *shuffled(const recsys_catalogue *catalogue)
     return read_catalogue("shuffled.csv");
 }
 
-static recsys_slim *fit_with(const recsys_urm *train, const recsys_catalogue *catalogue, const char *settings)
+static recsys_model *fit_with(const recsys_urm *train, const recsys_catalogue *catalogue, const char *settings)
 {
     recsys_options *options = with("%s", settings);
     assert_ok(recsys_options_set_catalogue(options, catalogue));
-    recsys_slim *model = fit_item_model(train, options);
+    recsys_model *model = NULL;
+    assert_ok(recsys_fit(train, options, &model));
     assert_ok(recsys_options_set_catalogue(options, NULL));
     return model;
 }
@@ -68,23 +69,23 @@ static bool is_hidden(const char *id)
 }
 
 /* It frees the model. */
-static double ndcg_taking(recsys_slim *model, const real_split *split, bool lists_only_hidden)
+static double ndcg_taking(recsys_model *model, const real_split *split, bool lists_only_hidden)
 {
     recsys_predictor *predictor = NULL;
     recsys_filter *filter = NULL;
     recsys_evaluation *evaluation = NULL;
-    assert_ok(recsys_predictor_from_slim(model, split->train, with("threads=0"), &predictor));
+    assert_ok(recsys_predictor_from_model(model, split->train, with("threads=0"), &predictor));
     if (lists_only_hidden)
         assert_ok(recsys_filter_for_items(predictor, &filter));
-    for (int32_t item = 0; filter && item < recsys_slim_n_items(model); item++)
-        if (!is_hidden(recsys_slim_item_id(model, item)))
+    for (int32_t item = 0; filter && item < recsys_model_n_items(model); item++)
+        if (!is_hidden(recsys_model_item_id(model, item)))
             assert_ok(recsys_filter_deny(filter, 1, &item));
     assert_ok(recsys_evaluate(predictor, split->test, filter, NULL, &evaluation));
     const double ndcg = metric_of(evaluation, "ndcg@10");
     recsys_evaluation_free(evaluation);
     recsys_filter_free(filter);
     recsys_predictor_free(predictor);
-    recsys_slim_free(model);
+    recsys_model_free(model);
     return ndcg;
 }
 
@@ -111,6 +112,21 @@ TEST(features_help_and_shuffled_ones_do_no_harm)
     check_gain("playlists", "model=knn", 0);
     check_gain("citeulike", "model=knn", 0);
     check_gain("playlists", "model=ease solver=sparse_cholesky", 0);
+}
+
+TEST(features_help_factors)
+{
+    real_split split = read_split("playlists");
+    recsys_catalogue *catalogue = read_catalogue(path_of("playlists", "features.csv")), *nonsense = shuffled(catalogue);
+    const double without = ndcg_taking(fit_with(split.train, NULL, "model=mf"), &split, false);
+    const double with_features = ndcg_taking(fit_with(split.train, catalogue, "model=mf"), &split, false);
+    const double with_nonsense = ndcg_taking(fit_with(split.train, nonsense, "model=mf"), &split, false);
+    print_message("playlists, factors: NDCG@10 %.4f, with features %.4f, shuffled %.4f\n", without, with_features,
+                  with_nonsense);
+    assert_true(with_features >= 1.15 * without && with_nonsense >= 0.93 * without);
+    recsys_catalogue_free(catalogue);
+    recsys_catalogue_free(nonsense);
+    free_split(&split);
 }
 
 /* The entries of the hidden items, or of the others. */
@@ -186,10 +202,12 @@ TEST(unrated_items_are_ranked_better_than_by_the_cosine_of_their_features)
         assert_ok(recsys_urm_append(given.train, given.test, NULL, &all));
         real_split split = {part_of(all, false), part_of(all, true)};
         recsys_catalogue *catalogue = read_catalogue(path_of(folders[k], "features.csv"));
-        const double ours = ndcg_taking(fit_with(split.train, catalogue, ""), &split, true);
-        const double cosine = ndcg_taking(cosine_model(split.train, catalogue), &split, true);
-        print_message("%s, unrated items: NDCG@10 %.4f, by the cosine %.4f\n", folders[k], ours, cosine);
-        assert_true(ours > cosine);
+        const double ours = ndcg_taking(fit_with(split.train, catalogue, "model=slim"), &split, true);
+        const double factors = ndcg_taking(fit_with(split.train, catalogue, "model=mf"), &split, true);
+        const double cosine = ndcg_taking((recsys_model *)cosine_model(split.train, catalogue), &split, true);
+        print_message("%s, unrated items: NDCG@10 %.4f, by factors %.4f, by the cosine %.4f\n", folders[k], ours,
+                      factors, cosine);
+        assert_true(ours > cosine && factors > cosine);
         recsys_catalogue_free(catalogue);
         recsys_urm_free(all);
         free_split(&given);
@@ -201,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(features_help_and_shuffled_ones_do_no_harm),
+        cmocka_unit_test(features_help_factors),
         cmocka_unit_test(unrated_items_are_ranked_better_than_by_the_cosine_of_their_features),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -91,10 +91,14 @@ TEST(a_fold_in_is_exact_for_entries_in_any_order_with_unknown_ones_among_them)
 {
     recsys_urm *urm = uneven_urm();
     for (int32_t loss = 0; loss < RS_COUNT(losses); loss++) {
-        recsys_mf *model = fit_factors(urm, with("factors=%d max_iterations=3 %s", N_FACTORS, losses[loss]));
+        const char *treatment = strcmp(losses[loss], "feedback=implicit") == 0 ? "values=log" : "";
+        recsys_mf *model =
+            fit_factors(urm, with("factors=%d max_iterations=3 %s %s", N_FACTORS, losses[loss], treatment));
         float factors[N_USERS][N_FACTORS], biases[N_USERS], values[N_ITEMS + 1] = {9};
         int32_t items[N_ITEMS + 1] = {-1};
         const rs_factors folded = {N_USERS, N_FACTORS, N_FACTORS, factors[0], biases};
+        recsys_urm *treated = NULL;
+        assert_ok(rs_urm_treat(urm, &model->base.settings.treatment, &treated));
         for (int32_t user = 0; user < N_USERS; user++) {
             const rs_entries entries = rs_row_entries(&urm->ratings, user);
             for (int32_t i = 0; i < entries.count; i++) {
@@ -102,8 +106,9 @@ TEST(a_fold_in_is_exact_for_entries_in_any_order_with_unknown_ones_among_them)
                 values[entries.count - i] = rs_csr_value(&urm->ratings, urm->ratings.offsets[user] + i);
             }
             assert_ok(recsys_mf_fold_in_user(model, entries.count + 1, items, values, factors[user], biases + user));
-            assert_row_is_exact(&model->loss, &model->items, &urm->ratings, &folded, user, margin);
+            assert_row_is_exact(&model->loss, &model->items, &treated->ratings, &folded, user, margin);
         }
+        recsys_urm_free(treated);
         recsys_mf_free(model);
     }
     recsys_urm_free(urm);
