@@ -73,16 +73,11 @@ static void open_correlated_by_gram(rs_panel *panel, float least_l1)
     }
 }
 
-/* Passes each target's lane through its users to their items. Lists those in panel->order, and gives their number. */
-static int32_t count_shared_users(rs_panel *panel)
+/* Passes the lanes of the listed users on to their items, and wipes them. With `items`, it lists those as it goes. */
+static inline int32_t spread_lanes(rs_panel *panel, int32_t *items)
 {
-    panel->n_users = 0;
-    for (int32_t lane = 0; lane < panel->targets.count; lane++)
-        rs_panel_list_users(panel, panel->targets.items[lane], 1U << lane);
-
     const rs_csr by_user = *panel->design->by_user;
     const int32_t n_users = panel->n_users;
-    int32_t *items = panel->order;
     rs_shared_users *counts = panel->shared_users;
     int64_t n_items = 0;
     for (int32_t k = 0; k < n_users; k++) {
@@ -94,11 +89,37 @@ static int32_t count_shared_users(rs_panel *panel)
             const int32_t item = by_user.columns[entry];
             const rs_shared_users old = counts[item];
             counts[item] = (rs_shared_users){old.one_or_more | lanes, old.two_or_more | (old.one_or_more & lanes)};
-            items[n_items] = item;
-            n_items += old.one_or_more == 0;
+            if (items) {
+                items[n_items] = item;
+                n_items += old.one_or_more == 0;
+            }
         }
     }
     return (int32_t)n_items;
+}
+
+/* Lists the items that share users with the targets in panel->order, and gives their number. Unless they are few, a
+ * scan finds them sooner, and in the order in which all that is known of them lies. */
+static int32_t count_shared_users(rs_panel *panel)
+{
+    const int32_t n_items = panel->design->by_item.n_rows;
+    double n_products = 0;
+    panel->n_users = 0;
+    for (int32_t lane = 0; lane < panel->targets.count; lane++) {
+        rs_panel_list_users(panel, panel->targets.items[lane], 1U << lane);
+        n_products += panel->design->items[panel->targets.items[lane]].n_products;
+    }
+    int32_t *items = panel->order;
+    if (2 * n_products < n_items)
+        return spread_lanes(panel, items);
+    spread_lanes(panel, NULL);
+    const rs_shared_users *counts = panel->shared_users;
+    int64_t count = 0;
+    for (int32_t item = 0; item < n_items; item++) {
+        items[count] = item;
+        count += counts[item].one_or_more != 0;
+    }
+    return (int32_t)count;
 }
 
 /* With ratings of 1 and a small l1 it takes only one or two shared users, which bits can count for all lanes at once.
@@ -112,15 +133,20 @@ static void open_by_shared_users(rs_panel *panel, float least_l1)
 {
     const float most_of_one = panel->design->most_user_weight;
     const int32_t n_items = count_shared_users(panel);
-    make_room(panel, n_items);
+    const uint32_t if_one_suffices = least_l1 < most_of_one ? UINT32_MAX : 0;
+    int32_t n_rows = 0;
     for (int32_t k = 0; k < n_items; k++) {
         const int32_t item = panel->order[k];
         const rs_shared_users shared = panel->shared_users[item];
+        const uint32_t lanes = (shared.one_or_more & if_one_suffices) | shared.two_or_more;
+        const float most_correlations[] = {most_of_one, INFINITY};
         panel->shared_users[item] = (rs_shared_users){0};
-        const uint32_t lanes = least_l1 < most_of_one ? shared.one_or_more : shared.two_or_more;
-        if (lanes != 0)
-            open_row(panel, item, lanes, shared.two_or_more ? INFINITY : most_of_one);
+        panel->state.rows[n_rows] =
+            (rs_panel_row){.item = item, .most_correlation = most_correlations[shared.two_or_more != 0], .open = lanes};
+        n_rows += lanes != 0;
+        panel->row_of[item] = lanes != 0 ? n_rows : 0;
     }
+    panel->n_rows = panel->n_wiped = n_rows;
 }
 
 static void open_allowed(rs_panel *panel, int32_t lane, const rs_csr *allowed)

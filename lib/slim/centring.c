@@ -46,11 +46,11 @@ recsys_status rs_centre_ratings(rs_weighted *ratings, rs_run *run, float **item_
     RS_TRY(find_item_means(given, *item_means));
     rs_csr centred;
     RS_TRY(rs_csr_alloc(size.n_rows, size.n_columns, size.n_entries, true, &centred));
-    rs_csr_copy_out(given, centred.offsets, centred.columns, centred.values);
+    rs_csr_copy_out(given, centred.offsets, centred.columns, NULL);
     for (int32_t user = 0; user < size.n_rows; user++) {
-        float *values = centred.values + centred.offsets[user];
-        rs_centre_history(*item_means, rs_csr_row_length(&centred, user), centred.columns + centred.offsets[user],
-                          values, values);
+        const int64_t first = given->offsets[user];
+        rs_centre_history(*item_means, rs_csr_row_length(&centred, user), centred.columns + first,
+                          given->values ? given->values + first : NULL, centred.values + first);
     }
     rs_csr_free(&ratings->kept);
     ratings->kept = centred;

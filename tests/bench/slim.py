@@ -1,15 +1,26 @@
-"""SLIM by coordinate descent, against irspack at equal objective."""
+"""SLIM by coordinate descent, against irspack and, on sparse data, LensKit, at equal objective.
+
+LensKit needs a newer Python and PyTorch, so it has an environment of its own. Without one, its cases are left out:
+
+    micromamba create -p DIR -c conda-forge python=3.12 pytorch-cpu pip && DIR/bin/pip install lenskit
+    RECSYS_BENCH_LENSKIT=DIR/bin/python tests/bench/run slim:LensKit
+"""
 
 # peers: irspack
+import bisect
+import os
 import statistics
+import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import api
 import data
 import numpy as np
 from harness import REPEATS, THREADS, Entrant, Report, measure, native_irspack
-from scipy.sparse import csr_matrix, spmatrix
+from scipy.sparse import csr_matrix, load_npz, save_npz, spmatrix
 
 # Data, l1, l2 and the target.
 CASES = [
@@ -20,6 +31,10 @@ CASES = [
     ("yelp2018", 0.03167, 316.65, 10),
     ("polimi-2021", 1, 500, 5),
 ]
+SPARSE_CASES = [("gowalla", 0.0001493, 149.29, 7), ("gowalla", 1, 50, 20), ("yelp2018", 0.03167, 316.65, 8)]
+
+# LensKit's limits on iterations that are tried. The last is its default.
+ITERATIONS = [3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100]
 
 
 def objective(ratings: csr_matrix, weights: spmatrix, l1: float, l2: float) -> float:
@@ -83,6 +98,47 @@ def against_irspack(report: Report) -> None:
         compare_with_irspack(report, case, data.train("ml-1m-ncf"), 1, 500, 3, nonnegative=False)
 
 
+def compare_with_lenskit(report: Report, case: str, matrix: csr_matrix, l1: float, l2: float, target: float) -> None:
+    """Both must come within 1e-5 of the least objective, and LensKit may stop as soon as it has."""
+    goal = (1 + 1e-5) * objective(matrix, api.weights(fit(matrix, l1=l1, l2=l2, tolerance=0.001)), l1, l2)
+    ours = Entrant(
+        "librecsys", partial(fit, matrix, l1=l1, l2=l2), lambda model: objective(matrix, api.weights(model), l1, l2)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("ratings.npz", "weights.npz")]
+        save_npz(files[0], matrix, compressed=False)
+        command = [os.environ["RECSYS_BENCH_LENSKIT"], Path(__file__).with_name("slim_lenskit.py"), *files]
+        environment = os.environ | {"LK_NUM_THREADS": str(THREADS), "PYTHONPATH": ""}
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
+        ) as peer:
+
+            def ask(request: str) -> None:
+                print(request, file=peer.stdin, flush=True)
+                if peer.stdout.readline() != "done\n":
+                    raise RuntimeError(f"LensKit did not answer {request!r}")
+
+            def suffices(iterations: int) -> bool:
+                ask(f"{l1} {l2} {iterations}")
+                ask("save")
+                return objective(matrix, load_npz(files[1]), l1, l2) <= goal
+
+            peer.stdout.readline()
+            fewest = ITERATIONS[bisect.bisect_left(ITERATIONS[:-1], True, key=suffices)]
+            theirs = (Entrant("LensKit", partial(ask, f"{l1} {l2} {limit}")) for limit in (fewest, ITERATIONS[-1]))
+            mine, stopped, by_default = measure(ours, *theirs)
+    report.figure(f"{case}: our objective over the goal", mine.loss / goal, at_most=1)
+    report.figure(f"{case}: our time", mine.seconds, "s")
+    report.figure(f"{case}: stopped after {fewest} iterations", stopped.seconds / mine.seconds, "x", at_least=target)
+    report.figure(f"{case}: by its own rule", by_default.seconds / mine.seconds, "x")
+
+
+def against_lenskit(report: Report) -> None:
+    for name, l1, l2, target in SPARSE_CASES if "RECSYS_BENCH_LENSKIT" in os.environ else []:
+        if report.wants(case := f"LensKit: {name} l1={l1:g} l2={l2:g}"):
+            compare_with_lenskit(report, case, data.train(name), l1, l2, target)
+
+
 def against_ourselves(report: Report) -> None:
     for name, l1, l2, _ in CASES[0:3:2]:
         if report.wants(case := f"two threads over one: {name}"):
@@ -102,4 +158,5 @@ def against_ourselves(report: Report) -> None:
 if __name__ == "__main__":
     with Report("slim") as results:
         against_irspack(results)
+        against_lenskit(results)
         against_ourselves(results)

@@ -56,6 +56,8 @@ optimality optimality_of(const rs_elasticnet_problem *problem, const rs_csr *wei
     double *s = csr_to_dense(weights);
     optimality result = {0};
     for (int32_t j = 0; j < n; j++) {
+        if (problem->is_target && !problem->is_target[j])
+            continue;
         double violation = 0;
         result.objective += gram[j * n + j] / 2;
         for (int32_t i = 0; i < n; i++) {

@@ -175,10 +175,25 @@ TEST(random_problems_meet_a_loose_tolerance)
     }
 }
 
+/* Thousands of short columns, which go in runs. With few users there is no Gram matrix. */
+TEST(short_columns_reach_the_optimum_in_runs)
+{
+    rs_csr ratings = random_csr(200, 1500, 0.02, VALUES_ONES, 4);
+    bool is_target[1500] = {0};
+    for (int32_t item = 0; item < 64; item++)
+        is_target[item] = true;
+    rs_elasticnet_problem problem = {&ratings, 0.01, 20, true, .tolerance = 1e-4, .is_target = is_target};
+    rs_csr weights = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
+    assert_near(optimality_of(&problem, &weights).worst_violation, 0, 1.05 * problem.tolerance);
+    rs_csr_free(&weights);
+    rs_csr_free(&ratings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tolerance_is_met),
+        cmocka_unit_test(short_columns_reach_the_optimum_in_runs),
         cmocka_unit_test(stars_and_half_stars_are_counts_and_other_values_are_not),
         cmocka_unit_test(a_residual_far_out_of_range_changes_nothing),
         cmocka_unit_test(hundreds_of_identical_items_meet_the_tolerance),

@@ -102,10 +102,53 @@ static float relaxation(const solver *self)
     return self->sweeps > 2 && self->rate > 0.15 ? (float)fmin(1 + 0.8 * self->rate, 1.6) : 1;
 }
 
+static void sort_by_length(const rs_panel *panel, int32_t run[RUN_LENGTH])
+{
+    enum { N_LENGTHS = 16 };
+    int32_t starts[N_LENGTHS + 1] = {0}, rows[RUN_LENGTH], lengths[RUN_LENGTH];
+    for (int32_t k = 0; k < RUN_LENGTH; k++) {
+        rows[k] = run[k];
+        lengths[k] = (int32_t)rs_min(panel->state.rows[run[k]].n_strides, N_LENGTHS - 1);
+        starts[lengths[k] + 1]++;
+    }
+    for (int32_t length = 0; length < N_LENGTHS; length++)
+        starts[length + 1] += starts[length];
+    for (int32_t k = 0; k < RUN_LENGTH; k++)
+        run[starts[lengths[k]]++] = rows[k];
+}
+
+static void shuffle_runs(rs_random *random, int32_t *order, int64_t n_runs)
+{
+    for (int64_t last = n_runs - 1; last > 0; last--) {
+        int32_t *a = order + last * RUN_LENGTH, *b = order + rs_random_below(random, last + 1) * RUN_LENGTH;
+        for (int32_t k = 0; k < RUN_LENGTH; k++) {
+            const int32_t moved = a[k];
+            a[k] = b[k];
+            b[k] = moved;
+        }
+    }
+}
+
+/* Short columns lose much of their time to mispredicted ends of loops. So the shuffled rows are cut into runs, each
+ * sorted by length, and the next few sweeps shuffle only the runs. */
+static void order_rows(solver *self)
+{
+    const rs_panel *panel = self->panel;
+    const int64_t n_runs = self->n_awake / RUN_LENGTH;
+    const bool has_runs = n_runs >= FEWEST_RUNS && panel->n_entries < (int64_t)SHORT_COLUMN * panel->n_rows;
+    if (has_runs && self->sweeps % SWEEPS_PER_SHUFFLE != 0) {
+        shuffle_runs(&self->rules.random, panel->order, n_runs);
+        return;
+    }
+    rs_shuffle(&self->rules.random, panel->order, self->n_awake);
+    for (int64_t run = 0; has_runs && run < n_runs; run++)
+        sort_by_length(panel, panel->order + run * RUN_LENGTH);
+}
+
 static void sweep(solver *self)
 {
     self->previous = self->latest;
-    rs_shuffle(&self->rules.random, self->panel->order, self->n_awake);
+    order_rows(self);
     self->latest =
         run_in_slices(self->panel, (rs_sweep_plan){self->panel->order, self->n_awake, relaxation(self)}, &self->rules);
 

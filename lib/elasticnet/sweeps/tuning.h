@@ -10,6 +10,9 @@ enum { FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8 };
 #define SIGNED_FIRST_SHARE 0.5
 #define SIGNED_FIRST_STEP 0.5F
 
+/* Rows go in runs where their columns average under SHORT_COLUMN entries, and the runs are enough to shuffle. */
+enum { RUN_LENGTH = 64, FEWEST_RUNS = 16, SHORT_COLUMN = 128, SWEEPS_PER_SHUFFLE = 4 };
+
 enum { MOST_SWEEPS_AT_REST = 16 };
 
 /* The rate is erratic where entries are few, and deceptive where sweeps are many. There a check also costs little. */

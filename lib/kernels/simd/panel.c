@@ -67,11 +67,14 @@ RS_INLINE void add_distances(layout form, rs_lanes *sums, float curvature, line 
 RS_INLINE void prefetch_later_rows(layout form, const rs_panel_state *panel, const rs_sweep_plan *plan, int32_t k)
 {
     const int32_t last = plan->count - 1;
-    const int32_t later = plan->order[k + 4 < last ? k + 4 : last];
+    const int32_t later = plan->order[k + 8 < last ? k + 8 : last];
     __builtin_prefetch(&panel->rows[later]);
     __builtin_prefetch(weights_of(form, panel, later));
     __builtin_prefetch(weights_of(form, panel, later + 1) - 1);
-    prefetch_stride(form, panel->columns, panel->rows[plan->order[k + 2 < last ? k + 2 : last]].first);
+    const rs_panel_row *soon = &panel->rows[plan->order[k + 4 < last ? k + 4 : last]];
+    prefetch_stride(form, panel->columns, soon->first);
+    prefetch_stride(form, panel->columns, (int64_t)soon->first + 3);
+    __builtin_prefetch(panel->columns->keys + soon->item);
 }
 
 RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan *shared_plan,
@@ -81,13 +84,15 @@ RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan
     const rs_panel_columns columns = *shared->columns;
     const rs_sweep_plan plan = *shared_plan;
     rs_sweep_sums sums = *shared_sums;
+    const float inverse_share = 1 / plan.share;
 
     for (int32_t k = 0; k < plan.count; k++) {
         prefetch_later_rows(form, &panel, &plan, k);
         rs_panel_row *row = &panel.rows[plan.order[k]];
         const rs_panel_row *next_row = &panel.rows[plan.order[k + (k + 1 < plan.count)]];
         line correlations = correlate(form, &columns, panel.residuals, row, next_row);
-        EACH_PART(p, form) correlations.part[p] *= 1 / plan.share;
+        prefetch_first_cells(form, &columns, panel.residuals, next_row);
+        EACH_PART(p, form) correlations.part[p] *= inverse_share;
 
         const line old = load_line(form, weights_of(form, &panel, plan.order[k]));
         const line best = stepped(form, &panel, row, old, correlations, plan.relaxation);

@@ -66,7 +66,11 @@ RS_INLINE void store_line(layout form, float *to, line from)
 RS_INLINE uint32_t differing_lanes(layout form, line a, line b)
 {
     uint32_t bits = 0;
+#if defined(__AVX512F__) /* GCC would take the comparison through a vector */
+    EACH_PART(p, form) bits |= (uint32_t)_mm512_cmpneq_ps_mask(a.part[p], b.part[p]) << (p * RS_LANES);
+#else
     EACH_PART(p, form) bits |= rs_mask_bits(a.part[p] != b.part[p]) << (p * RS_LANES);
+#endif
     return bits;
 }
 

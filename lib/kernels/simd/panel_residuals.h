@@ -8,7 +8,7 @@
 enum { STRIDES_PER_SUM = (1 << 11) / RS_PANEL_STRIDE };
 
 /* With many users the residuals outgrow the caches, and are fetched this far ahead. */
-enum { STRIDES_AHEAD = 4 };
+enum { STRIDES_AHEAD = 4, USERS_IN_CACHE = 8192 };
 
 /* A cell holds one user's residuals. */
 RS_INLINE int cell_parts(layout form)
@@ -97,6 +97,16 @@ RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int
 RS_INLINE void prefetch_cells(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
 {
     EACH_OF(k, RS_PANEL_STRIDE) __builtin_prefetch(cell_at(form, columns, residuals, stride * RS_PANEL_STRIDE + k));
+}
+
+/* While one row takes its step, the next one's residuals are on their way. */
+RS_INLINE void prefetch_first_cells(layout form, const rs_panel_columns *columns, void *residuals,
+                                    const rs_panel_row *row)
+{
+    if (columns->n_users <= USERS_IN_CACHE)
+        return;
+    for (uint32_t stride = 0; stride < row->n_strides && stride < STRIDES_AHEAD; stride++)
+        prefetch_cells(form, columns, residuals, (int64_t)row->first + stride);
 }
 
 /* Two chains hide the latency of adding floats. */
