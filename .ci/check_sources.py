@@ -56,4 +56,4 @@ def calls_never_starved() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join([*includes_out_of_order(), *calls_never_starved()]) or 0)
+    sys.exit("\n".join([*includes_out_of_order(), *include_circles(), *calls_never_starved()]) or 0)

@@ -65,7 +65,8 @@ EARLY static void weigh(void *block, long sign)
 {
     if (!BLOCKS_ARE_COUNTED)
         return;
-    const long bytes = allocator.bytes += sign * (long)malloc_usable_size(block);
+    const long change = sign * (long)malloc_usable_size(block);
+    const long bytes = atomic_fetch_add(&allocator.bytes, change) + change;
     for (long peak = allocator.peak_bytes;
          bytes > peak && !atomic_compare_exchange_weak(&allocator.peak_bytes, &peak, bytes);)
         continue;

@@ -13,7 +13,8 @@ static double peak_of_fit(const recsys_urm *ratings, const char *options, double
 {
     const recsys_options *limited = with("%s threads=3 memory_limit=%.0f", options, limit);
     recsys_model *model = NULL;
-    const long before = allocator.peak_bytes = allocator.bytes;
+    const long before = allocator.bytes;
+    allocator.peak_bytes = before;
     const recsys_status status = recsys_fit(ratings, limited, &model);
     const double peak = (double)(allocator.peak_bytes - before);
     recsys_model_free(model);
