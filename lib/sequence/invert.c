@@ -126,8 +126,7 @@ static recsys_status solve(solver *self, rs_csr *weights, rs_elasticnet_report *
                                  .n_tasks = n_bands,
                                  .solve = solve_band,
                                  .conclude = add_minima,
-                                 .context = self,
-                                 .source_scales = self->problem->regression.source_scales};
+                                 .context = self};
     RS_TRY(rs_solve_targets(&self->targets, weights));
     *report = (rs_elasticnet_report){0};
     return add_minima(self, &report->objective);

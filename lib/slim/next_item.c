@@ -26,7 +26,11 @@ static recsys_status settle(rs_slim_settings *settings, const rs_csr *ratings, i
     if (timing->recency_half_life > 0 && !settings->treated->times)
         return rs_fail(RECSYS_ERROR_DATA, "option recency_half_life needs ratings with times");
     timing->recency = isnan(timing->recency) ? 2 : timing->recency;
-    rs_slim_default_to(settings, (rs_penalty){0, 400 * rs_slim_value_scale(settings)}, top_k, 0.01, 100);
+    const double per_item = fmax(4, (double)rs_csr_n_entries(ratings) / ratings->n_columns);
+    if (isnan(settings->weight_exponent))
+        settings->weight_exponent = settings->is_textbook ? 1 : round(fmax(45, 100 * pow(per_item / 4, -0.17))) / 100;
+    const double l2 = 200 * pow(per_item, 0.3) * rs_slim_value_scale(settings);
+    rs_slim_default_to(settings, (rs_penalty){0, l2}, top_k, 0.01, 100);
     return RECSYS_OK;
 }
 
@@ -70,6 +74,18 @@ static recsys_status list_events(const recsys_urm *urm, const rs_csr *ratings, r
     return RECSYS_OK;
 }
 
+/* Least squares adds up chances, so one strong link outvotes the rest of a history. Evidence is nearer to multiplying,
+ * and a power under 1 moves that way. It also lifts the small weights, which are noise unless items have many events.
+ */
+static void flatten(const rs_slim_settings *settings, rs_csr *weights)
+{
+    const float exponent = (float)settings->weight_exponent, *scales = settings->weighted.source_scales;
+    for (int32_t source = 0; source < weights->n_rows; source++)
+        for (float *s = weights->values + weights->offsets[source]; s < weights->values + weights->offsets[source + 1];
+             s++)
+            *s = copysignf(powf(fabsf(*s), exponent), *s) * (scales ? scales[source] : 1);
+}
+
 static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settings, bool inverts, rs_csr *weights,
                            rs_elasticnet_report *report)
 {
@@ -86,8 +102,7 @@ static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settin
                                           .tolerance = settings->tolerance,
                                           .max_iterations = settings->max_iterations,
                                           .user_weights = settings->weighted.user_weights,
-                                          .l2_scales = settings->weighted.l2_scales,
-                                          .source_scales = settings->weighted.source_scales},
+                                          .l2_scales = settings->weighted.l2_scales},
                                          events.times,
                                          settings->context,
                                          fmax(0, settings->common.timing.recency_half_life),
@@ -96,6 +111,8 @@ static recsys_status solve(const rs_csr *ratings, const rs_slim_settings *settin
     if (status == RECSYS_OK)
         status = inverts ? rs_sequence_invert(&problem, &run, weights, report)
                          : rs_sequence_descend(&problem, settings->neighbours, &run, weights, report);
+    if (status == RECSYS_OK)
+        flatten(settings, weights);
     rs_events_free(&events);
     return status;
 }
@@ -114,11 +131,16 @@ static recsys_status solve_cholesky(const rs_csr *ratings, const rs_slim_setting
     return solve(ratings, settings, true, weights, report);
 }
 
-#define ACCEPTED "context|backward|textbook|l2|top_k|memory_limit|" RS_WEIGHTING_NAMES
+#define ACCEPTED "context|backward|weight_exponent|textbook|l2|top_k|memory_limit|" RS_WEIGHTING_NAMES
 
 static const rs_tuning_range ranges[] = {
-    {"backward", 0, 1, 0.15},   {"context", 0.5, 50, 1.6},  {"l2", 0.01, 100, 3, .is_relative = true},
-    {"l2_exponent", 0, 1, 0.2}, {"neighbours", 25, 800, 2}, {NULL},
+    {"weight_exponent", 0.3, 1, 1.25},
+    {"backward", 0, 1, 0.15},
+    {"context", 0.5, 50, 1.6},
+    {"l2", 0.01, 100, 3, .is_relative = true},
+    {"l2_exponent", 0, 1, 0.2},
+    {"neighbours", 25, 800, 2},
+    {NULL},
 };
 
 static const rs_slim_algorithm cd = {{"next_item", "cd", &rs_slim_kind, recsys_slim_fit_options,

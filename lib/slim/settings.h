@@ -40,7 +40,7 @@ typedef struct {
     int32_t neighbours;
     double neighbour_growth;
     rs_similarity similarity;
-    double context, backward;
+    double context, backward, weight_exponent;
     rs_weighting weighting; /* what stays auto is 0, and is left out of options_used */
     const recsys_slim *warm_start;
     const recsys_catalogue *catalogue;

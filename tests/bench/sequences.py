@@ -3,6 +3,7 @@
 # peers:
 
 import ctypes
+from collections.abc import Callable
 
 import api
 import data
@@ -19,7 +20,7 @@ def split_off_last(events: api.Handle) -> list[api.Handle]:
     return [api.Handle("urm", part) for part in parts]
 
 
-def entrant(train: api.Handle, loss=None, **named: str) -> Entrant:
+def entrant(train: api.Handle, loss: Callable | None = None, **named: str) -> Entrant:
     return Entrant(" ".join(named.values()), lambda: api.fit("slim", train, threads=THREADS, **named), loss)
 
 

@@ -43,8 +43,8 @@ TEST(amazon_toys)
 
 TEST(movielens)
 {
-    check_ndcg("ml-1m/sequences.txt", "", 0.1550);
-    check_ndcg("ml-1m/sequences.txt", "solver=cholesky", 0.1550);
+    check_ndcg("ml-1m/sequences.txt", "", 0.1650);
+    check_ndcg("ml-1m/sequences.txt", "solver=cholesky", 0.1700);
 }
 
 int main(void)

@@ -163,6 +163,24 @@ TEST(both_solvers_weight_by_degree_alike)
     recsys_urm_free(urm);
 }
 
+TEST(the_power_comes_before_the_scales)
+{
+    const event_log log = random_log(13, false);
+    recsys_urm *urm = urm_of(&log);
+    const char *fit = "model=next_item solver=cholesky l2=9", *scales = "source_exponent=0.7 target_exponent=0.4";
+    recsys_slim *plain = fit_item_model(urm, with("%s", fit)),
+                *scaled = fit_item_model(urm, with("%s %s", fit, scales));
+    recsys_slim *both = fit_item_model(urm, with("%s %s weight_exponent=0.5", fit, scales));
+    for (int32_t i = 0; i < N_ITEMS; i++)
+        for (int32_t j = 0; j < N_ITEMS; j++)
+            if (i != j)
+                assert_near(weight_of(both, i, j), weight_of(scaled, i, j) / sqrt(fabs(weight_of(plain, i, j))), 1e-5);
+    recsys_slim_free(plain);
+    recsys_slim_free(scaled);
+    recsys_slim_free(both);
+    recsys_urm_free(urm);
+}
+
 TEST(one_neighbour_is_the_item_that_comes_before)
 {
     const event_log log = random_log(11, false);
@@ -273,6 +291,7 @@ int main(void)
         cmocka_unit_test(both_solvers_reach_the_optimum),
         cmocka_unit_test(weights_are_not_negative_by_default),
         cmocka_unit_test(both_solvers_weight_by_degree_alike),
+        cmocka_unit_test(the_power_comes_before_the_scales),
         cmocka_unit_test(one_neighbour_is_the_item_that_comes_before),
         cmocka_unit_test(a_loaded_model_follows_the_latest_event_with_no_option),
         cmocka_unit_test(an_update_is_the_fit_of_all_the_events),
