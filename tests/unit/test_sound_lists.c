@@ -39,7 +39,7 @@ typedef enum { ONES, STARS, COUNTS, FRACTIONS, N_SCALES } scale;
 /* Users of a few tastes. A seed other than 0 shuffles the same rows, and so renumbers the ids. */
 static recsys_urm *made_up(scale kind, uint64_t seed)
 {
-    static char names[N_USERS][8];
+    static char names[N_USERS][12];
     static const char *users[N_ROWS], *items[N_ROWS];
     static float values[N_ROWS];
     static int32_t places[N_ROWS];
