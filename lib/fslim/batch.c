@@ -34,7 +34,11 @@ double rs_batch_bytes(int32_t n_neighbours)
 
 double rs_batch_room(const rs_csr *ratings, double n_neighbours)
 {
-    return fmax(LEAST_BATCH_BYTES, BATCH_BYTES_PER_ENTRY * ((double)rs_csr_n_entries(ratings) + n_neighbours));
+    double n_products = 0;
+    for (int32_t user = 0; user < ratings->n_rows; user++)
+        n_products += (double)rs_csr_row_length(ratings, user) * rs_csr_row_length(ratings, user);
+    const double n_entries = (double)rs_csr_n_entries(ratings) + n_neighbours;
+    return fmin(fmax(n_products, SMALL_BATCH_BYTES), fmax(BATCH_BYTES_PER_ENTRY * n_entries, LARGE_BATCH_BYTES));
 }
 
 static void list_members(const rs_csr *neighbours, int32_t target, int32_t *members, float *places)

@@ -11,9 +11,11 @@ enum { PLAIN_SWEEPS = 2 };
 #define LEAST_TOLERANCE 1e-3
 enum { LARGEST_BLOCK = 2400 };
 
-/* A batch may take this much for each rating and each neighbour, or 1 GB. */
+/* Each batch counts the co-occurrences again, but fresh memory takes time too. So a batch gets a byte for each of them,
+ * from a small batch up to a large one, which grows with the ratings and the neighbours. */
+#define SMALL_BATCH_BYTES 2.5e8
+#define LARGE_BATCH_BYTES 1e9
 #define BATCH_BYTES_PER_ENTRY 16.0
-#define LEAST_BATCH_BYTES 1e9
 
 #define COST_OF_PRODUCT 0.5   /* one co-occurrence, in a pass over them all */
 #define COST_OF_NEIGHBOUR 100 /* finding, listing and sweeping it, and collecting its weight */
