@@ -192,12 +192,6 @@ void rs_gram_clear_column(const rs_gram *gram, int32_t target, int32_t last, flo
             sums[by_user->columns[k]] = 0;
 }
 
-void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums)
-{
-    const combination x = users_of(gram, target);
-    add_rows(gram->by_user, x, 0, x.count, target, sums);
-}
-
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums)
 {
     const rs_csr *by_user = gram->by_user;

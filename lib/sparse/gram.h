@@ -36,8 +36,7 @@ void rs_gram_sum_column(const rs_gram *gram, int32_t target, int32_t last, float
 /* Zeroes what that has set, in no more time than it took. */
 void rs_gram_clear_column(const rs_gram *gram, int32_t target, int32_t last, float *sums);
 
-/* Adds r_i . r_target to sums[i] for each i <= target. */
-void rs_gram_add_triangle(const rs_gram *gram, int32_t target, float *sums);
+/* Adds r_i . r_target to sums[i] for each i <= target, in double precision. */
 void rs_gram_add_triangle_precisely(const rs_gram *gram, int32_t target, double *sums);
 
 /* Adds to n_products[i] the total length of the rows that hold item i: the work of its column. */

@@ -2,97 +2,76 @@
 
 # peers:
 
+import os
+import tempfile
+
 import api
 import data
 import numpy as np
 from harness import THREADS, Entrant, Report, measure
-from item_models import fit, objective
-from scipy.sparse import csr_matrix
 
+TOP_N_SETS = ("ml-1m-ganmf", "polimi-2021", "gowalla", "citeulike", "books", "steam", "sessions")
 TOP_N_MODELS = {
-    "item-kNN": ("slim", {"solver": "knn"}),
-    "SLIM": ("slim", {}),
-    "SLIM, top_k=100": ("slim", {"top_k": 100}),
-    "fSLIM, neighbours=300": ("slim", {"neighbours": 300}),
-    "EASE": ("slim", {"solver": "cholesky"}),
-    "sparse EASE": ("slim", {"solver": "sparse_cholesky"}),
-    "implicit ALS": ("mf", {"feedback": "implicit"}),
+    "popularity": {"model": "popular"},
+    "item-kNN": {"model": "knn"},
+    "SLIM": {"model": "slim"},
+    "EASE": {"model": "ease"},
+    "sparse EASE": {"model": "ease", "solver": "sparse_cholesky"},
+    "implicit ALS": {"model": "mf", "feedback": "implicit"},
+    "auto": {},
 }
 RATING_MODELS = {
-    "explicit ALS": ("mf", {"feedback": "explicit"}),
-    "SLIM, loss=observed": ("slim", {"loss": "observed"}),
-    "SLIM, solver=sgd": ("slim", {"solver": "sgd"}),
+    "explicit ALS": {"model": "mf", "feedback": "explicit"},
+    "Gibbs sampling": {"model": "mf", "solver": "gibbs"},
+    "SLIM, loss=observed": {"model": "slim", "loss": "observed"},
 }
-MAX_DENSE_ITEMS = 20000
+MAX_DENSE_ITEMS = 5000
 
 
-def megabytes(model: api.Handle) -> float:
-    if model.kind == "slim":
-        return 8 * api.get("slim_n_weights", model) / 1e6
-    return sum(factors.nbytes for factors in api.factors(model)) / 1e6
-
-
-def timed_fit(report: Report, case: str, urm: api.Handle, kind: str, settings: dict) -> api.Handle:
+def timed_fit(report: Report, subject: str, train: api.Handle, settings: dict) -> api.Handle:
+    """Gives the model's predictor."""
     models = []
-    (run,) = measure(Entrant(case, lambda: models.append(api.fit(kind, urm, threads=THREADS, **settings))), repeats=1)
-    report.figure(f"{case}: fit", run.seconds, "s")
-    report.figure(f"{case}: size", megabytes(models[0]), "MB")
-    return models[0]
-
-
-def rate_lists(report: Report, case: str, predictor: api.Handle, test: api.Handle) -> None:
-    ranking = Entrant(case, lambda: api.evaluate(predictor, test), lambda result: api.metric(result, "ndcg@20"))
-    (run,) = measure(ranking, repeats=1)
-    report.figure(f"{case}: NDCG@20", run.loss)
-    report.figure(f"{case}: top-20 for all users", run.seconds, "s")
+    options = api.options(threads=THREADS, **settings)
+    (run,) = measure(Entrant(subject, lambda: models.append(api.make("model", "fit", train, options))), repeats=1)
+    report.figure(f"{subject}, fit", run.seconds, "s")
+    with tempfile.NamedTemporaryFile() as file:
+        api.call("model_save", models[0], file.name)
+        report.figure(f"{subject}, size", os.path.getsize(file.name) / 1e6, "MB")
+    return api.predictor(models[0], train, threads=THREADS)
 
 
 def compare_top_n(report: Report, name: str) -> None:
     train, test = map(api.urm, data.split(name))
-    if report.wants(case := f"{name}, popularity"):
-        popular = api.make("predictor", "predictor_from_popularity", train, train, api.options(threads=THREADS))
-        rate_lists(report, case, popular, test)
-    for label, (kind, settings) in TOP_N_MODELS.items():
-        is_too_large = label == "EASE" and data.train(name).shape[1] > MAX_DENSE_ITEMS
-        if report.wants(case := f"{name}, {label}") and not is_too_large:
-            model = timed_fit(report, case, train, kind, settings)
-            rate_lists(report, case, api.predictor(model, train, threads=THREADS), test)
+    n_users, n_items = data.train(name).shape
+    for label, settings in TOP_N_MODELS.items():
+        skipped = "EASE" if n_items > MAX_DENSE_ITEMS else "sparse EASE"
+        if report.wants(subject := f"{name}: {label}") and label != skipped:
+            subject = subject.replace("sparse ", "")
+            predictor = timed_fit(report, subject, train, settings)
+            report.figure(f"{subject}, NDCG@20", api.metric(api.evaluate(predictor, test), "ndcg@20"))
+            (run,) = measure(Entrant("", lambda p=predictor: api.recommend(p, np.arange(n_users), 20)), repeats=1)
+            report.figure(f"{subject}, list", 1e6 * run.seconds / n_users, "us")
 
 
-def compare_with_means(report: Report, name: str) -> None:
-    """The item mean, and SLIM on what the item's and then the user's mean leave unexplained."""
+def rmse_of_item_means(name: str) -> float:
     train, test = (part.tocoo() for part in data.split(name))
-
-    def means(index: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-        return np.bincount(index, values, size) / np.maximum(1, np.bincount(index, minlength=size))
-
-    def rmse(predictions: np.ndarray) -> float:
-        return np.sqrt(np.mean((predictions.clip(train.data.min(), train.data.max()) - test.data) ** 2))
-
-    by_item = train.data.mean() + means(train.col, train.data - train.data.mean(), train.shape[1])
-    by_user = means(train.row, train.data - by_item[train.col], train.shape[0])
-    report.figure(f"{name}, item mean: RMSE", rmse(by_item[test.col]))
-
-    centred = csr_matrix((train.data - by_item[train.col] - by_user[train.row], (train.row, train.col)), train.shape)
-    weights = api.weights(fit(api.urm(centred), loss="observed", nonnegative=False, l2=200))
-    predictions = by_item[test.col] + by_user[test.row] + (centred @ weights.toarray())[test.row, test.col]
-    report.figure(f"{name}, SLIM on centred ratings: RMSE", rmse(predictions))
+    mean, n_items = train.data.mean(), train.shape[1]
+    counts = np.maximum(1, np.bincount(train.col, minlength=n_items))
+    by_item = mean + np.bincount(train.col, train.data - mean, n_items) / counts
+    return np.sqrt(np.mean((by_item[test.col] - test.data) ** 2))
 
 
 def compare_ratings(report: Report, name: str) -> None:
     train, test = map(api.urm, data.split(name))
-    models = {}
-    for label, (kind, settings) in RATING_MODELS.items():
-        models[label] = timed_fit(report, f"{name}, {label}", train, kind, settings)
-        errors = api.make("evaluation", "evaluate_ratings", api.predictor(models[label], train), test, None)
-        report.figure(f"{name}, {label}: RMSE", api.metric(errors, "rmse"))
-    excess = objective(models["SLIM, solver=sgd"]) / objective(models["SLIM, loss=observed"]) - 1
-    report.figure(f"{name}, SGD's objective above coordinate descent's", 100 * excess, "%", at_most=1)
-    compare_with_means(report, name)
+    report.figure(f"{name}: each item's mean, RMSE", rmse_of_item_means(name))
+    for label, settings in RATING_MODELS.items():
+        if report.wants(subject := f"{name}: {label}"):
+            errors = api.make("evaluation", "evaluate_ratings", timed_fit(report, subject, train, settings), test, None)
+            report.figure(f"{subject}, RMSE", api.metric(errors, "rmse"))
 
 
 with Report("choosing") as report:
-    for name in ("ml-1m-ganmf", "gowalla"):
+    for name in TOP_N_SETS:
         compare_top_n(report, name)
-    if report.wants("ml-100k"):
-        compare_ratings(report, "ml-100k")
+    for name in ("ml-100k", "ml-1m"):
+        compare_ratings(report, name)

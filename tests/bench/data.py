@@ -16,7 +16,7 @@ SPLITS = {
     "gowalla": ("train.txt", "test.txt"),
     "yelp2018": ("train.txt", "test.txt"),
     "polimi-2021": ("train.txt", "test.txt"),
-}
+} | dict.fromkeys(("books", "playlists", "citeulike", "steam", "tweets", "sessions"), ("train.csv", "test.csv"))
 
 
 def path(*parts: str) -> Path:
@@ -40,6 +40,8 @@ def _triplets(file: Path) -> np.ndarray:
         return _adjacency(file)
     if file.suffix == ".negative":
         return _negatives(file)[:, :3]
+    if file.suffix == ".csv":
+        return pd.read_csv(file, usecols=[0, 1, 2]).to_numpy()
     return pd.read_csv(file, sep="\t", header=None, usecols=[0, 1, 2]).to_numpy()
 
 

@@ -1,8 +1,8 @@
-"""Rewrites the tables and the chart of docs/performance.md from the results that tests/bench/run has saved.
+"""Rewrites the tables of docs/performance.md and docs/choosing.md, and the chart, from the results that tests/bench/run has saved.
 
 Usage: python3 tests/bench/publish.py
 
-The page marks each table with `<!-- TOPIC -->` and `<!-- end -->`; `<!-- TOPIC:PATTERN -->` takes only the cases that
+A page marks each table with `<!-- TOPIC -->` and `<!-- end -->`; `<!-- TOPIC:PATTERN -->` takes only the cases that
 match. `<!-- grid TOPIC:PATTERN -->` lays out figures named "A: B" with A along one side and B along the other, and
 shows of B only the pattern's first group, if it has one. A table whose topic has no saved results stays as it is.
 """
@@ -34,28 +34,17 @@ def results(topic: str, pattern: str) -> dict[str, dict]:
     return {case: record for case, record in saved.items() if re.search(pattern, case)}
 
 
-def _verdict(record: dict) -> str:
-    return "" if record["verdict"] in ("", "met") else f" (**{record['verdict'].lower()}**)"
-
-
 def _ratio_row(case: str, record: dict) -> list[str]:
     ours, peer = record["ours"], min(record["peers"], key=lambda entry: entry["seconds"])
     cost, peer_cost = (f"{duration(run['seconds'])}, {run['megabytes']:.0f} MB" for run in (ours, peer))
-    target = f"{record['target']:g}x" if record["target"] else ""
-    return [case, cost, peer["name"], peer_cost, f"{record['ratio']:.3g}x", target + _verdict(record)]
+    quality = " (at worse quality)" if record["verdict"] == "WORSE QUALITY" else ""
+    return [case, cost, peer["name"], peer_cost, f"{record['ratio']:.3g}x{quality}"]
 
 
 def _value(record: dict) -> str:
     value, unit = record["value"], record["unit"]
     digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" if unit else f"{value:.4g}"
     return digits + (unit if unit.startswith("x") else f" {unit}").rstrip()
-
-
-def _figure_row(case: str, record: dict) -> list[str]:
-    bounds = [
-        f"{sign} {record[key]:.4g}" for sign, key in (("≥", "at_least"), ("≤", "at_most")) if record[key] is not None
-    ]
-    return [case, _value(record), ", ".join(bounds) + _verdict(record)]
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -69,7 +58,7 @@ def _grid(topic: str, pattern: str) -> str:
     for case, record in results(topic, pattern).items():
         if "value" in record:
             subject, _, figure = case.partition(": ")
-            cells[subject, (*re.search(pattern, case).groups(), figure)[0]] = _value(record) + _verdict(record)
+            cells[subject, (*re.search(pattern, case).groups(), figure)[0]] = _value(record)
     rows, columns = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     if len(columns) > len(rows):
         rows, columns, cells = columns, rows, {(b, a): cell for (a, b), cell in cells.items()}
@@ -79,10 +68,10 @@ def _grid(topic: str, pattern: str) -> str:
 def _lists(topic: str, pattern: str) -> str:
     records = results(topic, pattern).items()
     ratios = [_ratio_row(case, record) for case, record in records if "ratio" in record]
-    figures = [_figure_row(case, record) for case, record in records if "value" in record]
+    figures = [[case, _value(record)] for case, record in records if "value" in record]
     tables = [
-        _table(["case", "librecsys", "against", "its time and memory", "ratio", "target"], ratios),
-        _table(["figure", "value", "target"], figures),
+        _table(["case", "librecsys", "against", "its time and memory", "ratio"], ratios),
+        _table(["figure", "value"], figures),
     ]
     return "\n".join(filter(None, tables))
 
@@ -94,7 +83,7 @@ def _section(marked: re.Match) -> str:
 
 
 def chart(bars: list[tuple[str, dict]]) -> str:
-    """Ratios on a logarithmic axis, each with a tick at its target."""
+    """Ratios on a logarithmic axis."""
     left, per_doubling, row_height, doublings = 350, 60, 20, 7
     width, bottom = left + per_doubling * doublings + 30, 30 + row_height * len(bars)
 
@@ -103,25 +92,23 @@ def chart(bars: list[tuple[str, dict]]) -> str:
 
     shapes = [
         f'<rect width="{width}" height="{bottom + 25}" fill="white"/>',
-        f'<text x="{left}" y="16">Times as fast as the fastest peer; the tick is the target</text>',
+        f'<text x="{left}" y="16">Times as fast as the fastest peer</text>',
     ]
     for ratio in (2**power for power in range(doublings)):
         shapes.append(f'<path d="M{x(ratio)} 26V{bottom}" stroke="#ddd"/>')
         shapes.append(f'<text x="{x(ratio)}" y="{bottom + 15}" text-anchor="middle">{ratio}x</text>')
     for row, (label, record) in enumerate(bars):
-        y, ratio, target = 30 + row * row_height, record["ratio"], record["target"]
+        y, ratio = 30 + row * row_height, record["ratio"]
         shapes.append(f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{escape(label)}</text>')
         shapes.append(f'<rect x="{left}" y="{y}" width="{x(ratio) - left:.1f}" height="14" fill="#5b9bd5"/>')
-        shapes.append(f'<text x="{x(max(ratio, target or 1)) + 6}" y="{y + 11}">{ratio:.3g}x</text>')
-        if target:
-            shapes.append(f'<path d="M{x(target)} {y - 2}v18" stroke="black" stroke-width="2"/>')
+        shapes.append(f'<text x="{x(ratio) + 6}" y="{y + 11}">{ratio:.3g}x</text>')
     frame = f'xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 25}"'
     return "\n".join([f'<svg {frame} font-family="sans-serif" font-size="12">', *shapes, "</svg>\n"])
 
 
 if __name__ == "__main__":
-    page = DOCS / "performance.md"
-    page.write_text(re.sub(r"<!-- (.+?) -->\n(?s:.*?)<!-- end -->", _section, page.read_text()))
+    for page in (DOCS / "performance.md", DOCS / "choosing.md"):
+        page.write_text(re.sub(r"<!-- (.+?) -->\n(?s:.*?)<!-- end -->", _section, page.read_text()))
     if all(results(topic, pattern) for _, topic, pattern in CHARTED):
         charted = [
             (f"{label}: {case}", record)

@@ -24,13 +24,13 @@ ALPHA, L2, FACTORS = 10, 100, 64
 ALS = {"factors": FACTORS, "max_iterations": 5, "tolerance": 0}
 FITS = {
     "slim": ("slim", {"top_k": 100}),
-    "slim at its defaults, 1 of 64 shards": ("slim", {"top_k": 100}),
+    "default slim": ("slim", {}),
     "knn": ("slim", {"solver": "knn", "top_k": 100}),
     "implicit als": ("mf", ALS | {"feedback": "implicit", "alpha": ALPHA, "l2": L2, "l2_exponent": 0}),
     "explicit als": ("mf", ALS | {"feedback": "explicit", "l2": 0.05, "l2_exponent": 1}),
 }
 MOST_MEGABYTES = 4000
-SHARD = 32, 64  # the one in the middle costs about the mean
+TESTED_USERS = 20_000
 MOST_SCORES = 2e10  # top-20 takes evenly spaced users, as many as keep users x items within this
 Progress = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, ctypes.c_double)
 
@@ -93,8 +93,6 @@ class Shape:
 
         def run() -> api.Handle:
             moments.append(time.perf_counter())
-            if "shards" in method:
-                return api.make(kind, "slim_fit_shard", urm, *SHARD, options)
             return api.make(kind, f"{kind}_fit", urm, options)
 
         self.models[method] = self.time(f"fit {method}", run, bound)
@@ -117,6 +115,23 @@ class Shape:
             f"{self.name}: top-20 {method}, each user", 1e6 * measure_once(run).seconds / len(users), "us"
         )
 
+    def rank_held_out(self) -> None:
+        """A fifth of some users' entries is held out."""
+        train = generate.ones(self.name)
+        test = train.copy()
+        is_held = np.zeros(train.nnz, bool)
+        is_held[: train.indptr[TESTED_USERS]] = np.random.default_rng(0).random(train.indptr[TESTED_USERS]) < 0.2
+        for part, is_dropped in ((train, is_held), (test, ~is_held)):
+            part.data[is_dropped] = 0
+            part.eliminate_zeros()
+        train, test, ndcg = api.urm(train), api.urm(test), None
+        for method in ("knn", "default slim"):
+            predictor = api.predictor(
+                api.fit("slim", train, threads=THREADS, **FITS[method][1]), train, threads=THREADS
+            )
+            ndcg, of_knn = api.metric(api.evaluate(predictor, test), "ndcg@20"), ndcg
+            self.report.figure(f"{self.name}: NDCG@20 of {method}", ndcg, at_least=of_knn)
+
     def run(self) -> dict[str, float]:
         """Gives the seconds for each entry that each step took."""
         if self.wants("write csv") or self.wants("read csv"):
@@ -126,11 +141,16 @@ class Shape:
         for method in FITS:
             if self.wants(f"fit {method}"):
                 self.fit(method)
-            if self.wants(f"save {method}") and "shards" not in method:
+            if self.wants(f"save {method}"):
                 self.save(method, self.fit(method))
-            if self.wants(f"top-20 {method}") and "shards" not in method:
+            if self.wants(f"top-20 {method}"):
                 self.recommend(method)
             self.models.clear()
+        if {"fit default slim", "fit knn"} <= self.seconds.keys():
+            ratio = self.seconds["fit default slim"] / self.seconds["fit knn"]
+            self.report.figure(f"{self.name}: default slim over knn", ratio, "x", at_most=5)
+        if self.wants("NDCG@20"):
+            self.rank_held_out()
         return {step: seconds / self.size.entries for step, seconds in self.seconds.items()}
 
 

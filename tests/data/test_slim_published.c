@@ -12,8 +12,8 @@ typedef struct {
     double value;
 } figure;
 
-/* The published settings give the published figures, and no options at all give at least that NDCG. */
-static void check_row(const char *data, const char *options, figure found, figure ndcg)
+/* The published settings give the published figures, and no options at all give at least `untuned_ndcg`. */
+static void check_row(const char *data, const char *options, figure found, figure ndcg, double untuned_ndcg)
 {
     real_split split = load_split(data);
     recsys_evaluation *tuned = evaluate_item_model(&split, with("%s", options));
@@ -22,7 +22,7 @@ static void check_row(const char *data, const char *options, figure found, figur
                   ndcg.name, metric_of(tuned, ndcg.name), metric_of(untuned, ndcg.name));
     assert_near(metric_of(tuned, found.name), found.value, 0.0005);
     assert_near(metric_of(tuned, ndcg.name), ndcg.value, 0.0005);
-    assert_true(metric_of(untuned, ndcg.name) >= ndcg.value);
+    assert_true(metric_of(untuned, ndcg.name) >= untuned_ndcg);
     recsys_evaluation_free(tuned);
     recsys_evaluation_free(untuned);
     free_split(&split);
@@ -30,13 +30,14 @@ static void check_row(const char *data, const char *options, figure found, figur
 
 TEST(gowalla)
 {
-    check_row("gowalla", "l1=0.0001493 l2=149.29 top_k=100", (figure){"recall@20", 0.1699},
-              (figure){"ndcg@20", 0.1382});
+    check_row("gowalla", "l1=0.0001493 l2=149.29 top_k=100", (figure){"recall@20", 0.1699}, (figure){"ndcg@20", 0.1382},
+              0.1530);
 }
 
 TEST(yelp)
 {
-    check_row("yelp2018", "l1=0.03167 l2=316.65 top_k=100", (figure){"recall@20", 0.0646}, (figure){"ndcg@20", 0.0541});
+    check_row("yelp2018", "l1=0.03167 l2=316.65 top_k=100", (figure){"recall@20", 0.0646}, (figure){"ndcg@20", 0.0541},
+              0.0572);
 }
 
 /* The hit rate counts 6,040 single outcomes. Near-ties at rank 10 move it by three users, which is the whole margin,
@@ -44,7 +45,7 @@ TEST(yelp)
 TEST(movielens)
 {
     check_row("ml-1m-ncf", "l1=0.00566 l2=476 top_k=544 tolerance=0.001", (figure){"hit_rate@10", 0.7162},
-              (figure){"ndcg@10", 0.4468});
+              (figure){"ndcg@10", 0.4468}, 0.4468);
 }
 
 static void check_beats_popularity(const char *data, real_split split)

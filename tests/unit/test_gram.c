@@ -14,7 +14,7 @@ static void check_column(const rs_gram *gram, const double *cells, int32_t targe
         assert_true(column->values[k] != 0 && listed[column->items[k]] == 0);
         listed[column->items[k]] = column->values[k];
     }
-    rs_gram_add_triangle(gram, target, triangle);
+    rs_gram_sum_column(gram, target, target, triangle, column->values);
     rs_gram_add_triangle_precisely(gram, target, precise);
 
     for (int32_t item = 0; item < N_ITEMS; item++) {
@@ -26,6 +26,9 @@ static void check_column(const rs_gram *gram, const double *cells, int32_t targe
         assert_near(precise[item], item <= target ? dot : 0, 1e-12);
     }
     assert_near(rs_gram_diagonal(gram->by_item, target), precise[target], 1e-12);
+    rs_gram_clear_column(gram, target, target, triangle);
+    for (int32_t item = 0; item < N_ITEMS; item++)
+        assert_true(triangle[item] == 0);
 }
 
 TEST(columns_match_dense_products)

@@ -1,0 +1,93 @@
+"""SLIM with no options beside the textbook model and the fit over all items, and what a bot costs it."""
+
+# peers:
+
+import api
+import data
+import numpy as np
+from harness import THREADS, Entrant, Report, measure
+from item_models import fit
+from scipy.sparse import csr_matrix, vstack
+
+# The length of the lists, and the least NDCG.
+SETS = {
+    "gowalla": (20, 0.1530),
+    "yelp2018": (20, 0.0572),
+    "ml-1m-ganmf": (20, 0.4230),
+    "polimi-2021": (20, None),
+    "books": (10, 0.0925),
+    "playlists": (10, 0.1480),
+    "citeulike": (10, 0.2640),
+    "steam": (10, 0.3050),
+    "tweets": (10, None),
+    "sessions": (10, None),
+}
+STRONGER = {
+    "gowalla": ({"l1": 0.3, "l2": 250, "user_exponent": 0.7, "l2_exponent": 0.8, "source_exponent": -0.1}, 0.1610),
+    "yelp2018": (
+        {"l1": 0, "l2": 300, "user_exponent": 0.4, "l2_exponent": 0.7, "source_exponent": 0.25, "target_exponent": 0.3},
+        0.0590,
+    ),
+}
+BOT_ITEMS = 40_000
+
+
+def ndcg(model: api.Handle, train: api.Handle, test: api.Handle, k: int) -> float:
+    return api.metric(api.evaluate(api.predictor(model, train, threads=THREADS), test), f"ndcg@{k}")
+
+
+def validation_gain(name: str, k: int) -> float:
+    """Over the textbook model, on a random 15% of the training part."""
+    matrix = data.train(name).tocoo()
+    is_held = np.random.default_rng(0).random(matrix.nnz) < 0.15
+    train, held = (
+        api.urm(csr_matrix((matrix.data[part], (matrix.row[part], matrix.col[part])), matrix.shape))
+        for part in (~is_held, is_held)
+    )
+    return 100 * (ndcg(fit(train), train, held, k) / ndcg(fit(train, textbook=True), train, held, k) - 1)
+
+
+def compare(report: Report, name: str, k: int, least: float | None) -> None:
+    train, test = map(api.urm, data.split(name))
+    default, textbook = measure(
+        Entrant("default", lambda: fit(train), lambda model: ndcg(model, train, test, k)),
+        Entrant("textbook", lambda: fit(train, textbook=True), lambda model: ndcg(model, train, test, k)),
+    )
+    over_all = ndcg(fit(train, neighbours=0, top_k=0), train, test, k)
+    report.figure(f"{name} @{k}: no options", default.loss, at_least=least or 0.99 * textbook.loss)
+    report.figure(f"{name} @{k}: over all items", over_all, at_most=default.loss / 0.99)
+    report.figure(f"{name} @{k}: textbook", textbook.loss)
+    report.figure(f"{name} @{k}: gain on validation", validation_gain(name, k), "%")
+    report.figure(f"{name} @{k}: time", default.seconds, "s")
+    report.figure(f"{name} @{k}: over textbook's", default.seconds / textbook.seconds, "x", at_most=1)
+    if name in STRONGER:
+        options, least = STRONGER[name]
+        report.figure(f"stronger: {name}", ndcg(fit(train, **options), train, test, k), at_least=least)
+
+
+def add_a_bot(report: Report) -> None:
+    ratings = api.read(data.path("formats", "bx-crlf-comma.csv"))
+    n_users, n_items, n_entries = (api.get(f"urm_n_{what}", ratings) for what in ("users", "items", "entries"))
+    offsets, columns = np.empty(n_users + 1, np.int64), np.empty(n_entries, np.int32)
+    api.call("urm_copy_csr", ratings, offsets, columns, None)
+    ones = csr_matrix((np.ones(n_entries, np.float32), columns, offsets), (n_users, n_items))
+    items = np.sort(np.random.default_rng(0).choice(ones.shape[1], BOT_ITEMS, replace=False))
+    bot = csr_matrix((np.ones(BOT_ITEMS, np.float32), items, [0, BOT_ITEMS]), (1, ones.shape[1]))
+    clean, visited = measure(
+        *(
+            Entrant("", lambda urm=urm: fit(urm), lambda model: 8e-6 * api.get("slim_n_weights", model))
+            for urm in (api.urm(ones), api.urm(vstack([ones, bot])))
+        ),
+        repeats=9,
+    )
+    report.figure("Book-Crossing as ones: size", clean.loss, "MB", at_most=150)
+    report.figure("Book-Crossing with a bot: size", visited.loss / clean.loss, "x", at_most=1.2)
+    report.figure("Book-Crossing with a bot: time", visited.seconds / clean.seconds, "x", at_most=1.2)
+
+
+with Report("defaults") as report:
+    for name, (k, least) in SETS.items():
+        if report.wants(name):
+            compare(report, name, k, least)
+    if report.wants("Book-Crossing"):
+        add_a_bot(report)
