@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 HEADERS = Path(__file__).resolve().parents[1] / "include" / "recsys"
-FIRST_HEADERS = ["urm", "split", "slim", "mf", "store", "predict", "evaluate", "tune"]
+FIRST_HEADERS = ["files", "urm", "catalogue", "split", "model", "slim", "mf", "store", "predict", "evaluate", "tune"]
 TABLE = re.compile(r"/\*\*((?:(?!\*/).)*)\*/\s*RECSYS_API const recsys_option_table \*(\w+)\(void\);", re.DOTALL)
 UNBOUNDED = 2**31 - 1
 

@@ -4,14 +4,14 @@
 int main(int argc, char **argv)
 {
     recsys_urm *ratings = NULL;
-    recsys_slim *model = NULL;
+    recsys_model *model = NULL;
     recsys_predictor *predictor = NULL;
     int32_t user = 0, items[5], count = 0;
     float scores[5];
 
     const int failed = recsys_urm_read(argc > 1 ? argv[1] : "ratings.csv", NULL, &ratings) ||
-                       recsys_slim_fit(ratings, NULL, &model) ||
-                       recsys_predictor_from_slim(model, ratings, NULL, &predictor) ||
+                       recsys_fit(ratings, NULL, &model) ||
+                       recsys_predictor_from_model(model, ratings, NULL, &predictor) ||
                        recsys_recommend(predictor, 1, &user, 5, NULL, items, scores, &count);
     if (failed)
         fprintf(stderr, "%s\n", recsys_last_error());
@@ -19,7 +19,7 @@ int main(int argc, char **argv)
         printf("%.3f  %s\n", scores[k], recsys_urm_item_id(ratings, items[k]));
 
     recsys_predictor_free(predictor);
-    recsys_slim_free(model);
+    recsys_model_free(model);
     recsys_urm_free(ratings);
     return failed;
 }

@@ -2,8 +2,8 @@
 
 # peers:
 
-import os
 import tempfile
+from pathlib import Path
 
 import api
 import data
@@ -36,7 +36,7 @@ def timed_fit(report: Report, subject: str, train: api.Handle, settings: dict) -
     report.figure(f"{subject}, fit", run.seconds, "s")
     with tempfile.NamedTemporaryFile() as file:
         api.call("model_save", models[0], file.name)
-        report.figure(f"{subject}, size", os.path.getsize(file.name) / 1e6, "MB")
+        report.figure(f"{subject}, size", Path(file.name).stat().st_size / 1e6, "MB")
     return api.predictor(models[0], train, threads=THREADS)
 
 

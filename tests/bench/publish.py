@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/performance.md and docs/choosing.md, and the chart, from the results that tests/bench/run has saved.
+"""Rewrites the tables and the chart of the docs from the results that tests/bench/run has saved.
 
 Usage: python3 tests/bench/publish.py
 
