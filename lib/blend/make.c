@@ -3,6 +3,7 @@
 
 #include <recsys/predict.h>
 
+#include "catalogue/catalogue.h"
 #include "model/algorithm.h"
 
 #include <string.h>
@@ -12,6 +13,7 @@ enum { SCALE_USERS = 1000, SCALE_LIST = 20 };
 typedef struct {
     int32_t model;
     const char *members, *weights;
+    const recsys_catalogue *catalogue;
     rs_model_settings common;
     rs_run run;
 } blend_settings;
@@ -24,6 +26,7 @@ const recsys_option_table *recsys_blend_options(void)
         {"model", RS_CHOICE, FIELD(model), "blend", "What to fit", .choices = "blend"},
         {"members", RS_TEXT, FIELD(members), NULL, "Each member's options, with ; between two members"},
         {"weights", RS_TEXT, FIELD(weights), NULL, "Each member's weight, with commas between; by default all are 1"},
+        RS_CATALOGUE_OPTION(FIELD(catalogue)),
         RS_MODEL_OPTIONS(blend_settings, common),
         RS_RUN_OPTIONS(blend_settings, run),
         RS_MEMORY_OPTION(blend_settings, run),
@@ -110,6 +113,8 @@ static recsys_status describe(rs_blend *blend, const recsys_urm *ratings, blend_
         status = rs_urm_align(ratings, rs_urm_users(ratings), rs_model_items(first), &aligned);
     if (status == RECSYS_OK)
         status = rs_model_describe(&blend->base, aligned, &settings.common, options);
+    if (status == RECSYS_OK && !blend->base.features)
+        status = rs_features_copy(first->features, first->n_items, NULL, &blend->base.features);
     rs_ids_release(blend->base.item_ids);
     blend->base.item_ids = rs_ids_retain(first->item_ids);
     blend->base.fingerprint = first->fingerprint;
@@ -161,7 +166,8 @@ recsys_status recsys_blend(int32_t n_members, const recsys_model *const *members
                            RS_LEAST_WEIGHT, RS_MOST_WEIGHT);
     }
     blend_settings settings;
-    RS_TRY(rs_options_refuse(options, "members|weights|values|value_scale|value_cap", "members that are fitted"));
+    RS_TRY(rs_options_refuse(options, "members|weights|catalogue|values|value_scale|value_cap",
+                             "members that are fitted"));
     RS_TRY(read_settings(options, &settings));
     rs_blend *blend = NULL;
     RS_TRY(rs_model_new(&rs_blend_kind, &blend));
@@ -243,6 +249,16 @@ static recsys_status fit(const rs_algorithm *self, const recsys_urm *ratings, co
     return status == RECSYS_OK ? finish(blend, ratings, &settings) : status;
 }
 
+/* Those of `options` that say how to run, for the caller to free. */
+static recsys_status run_options(const recsys_options *options, recsys_options **out)
+{
+    RS_TRY(recsys_options_copy(NULL, out));
+    const recsys_option_table *table = recsys_model_update_options();
+    for (const rs_option *row = table->rows; row < table->rows + table->n_rows; row++)
+        RS_TRY(recsys_options_set(*out, row->name, recsys_options_get(options, row->name)));
+    return recsys_options_set_progress(*out, options->progress, options->progress_context);
+}
+
 static recsys_status update(const rs_algorithm *self, const rs_update *given, recsys_model *model)
 {
     (void)self;
@@ -250,15 +266,38 @@ static recsys_status update(const rs_algorithm *self, const rs_update *given, re
     rs_blend *blend = (rs_blend *)model;
     blend_settings settings;
     RS_TRY(read_settings(given->options, &settings));
-    for (; blend->n_members < old->n_members; blend->n_members++) {
-        const rs_member *member = &old->members[blend->n_members];
-        blend->members[blend->n_members].weight = member->weight;
-        RS_TRY(recsys_model_update(member->model, given->before, given->after, given->callers,
-                                   &blend->members[blend->n_members].model));
+    recsys_options *run = NULL;
+    recsys_status status = run_options(given->options, &run);
+    blend->n_members = old->n_members;
+    for (int32_t k = 0; status == RECSYS_OK && k < old->n_members; k++) {
+        blend->members[k].weight = old->members[k].weight;
+        status = recsys_model_update(old->members[k].model, given->before, given->after, run, &blend->members[k].model);
     }
-    return finish(blend, given->after, &settings);
+    recsys_options_free(run);
+    return status == RECSYS_OK ? finish(blend, given->after, &settings) : status;
+}
+
+/* The scales stay, as new items change few of the best scores. */
+static recsys_status add_items(const rs_algorithm *self, const recsys_model *base, const recsys_options *options,
+                               recsys_model *model)
+{
+    (void)self;
+    const rs_blend *old = (const rs_blend *)base;
+    rs_blend *blend = (rs_blend *)model;
+    blend_settings settings;
+    RS_TRY(read_settings(options, &settings));
+    recsys_options *run = NULL;
+    recsys_status status = run_options(options, &run);
+    blend->n_members = old->n_members;
+    for (int32_t k = 0; status == RECSYS_OK && k < old->n_members; k++) {
+        blend->members[k] = (rs_member){NULL, old->members[k].weight, old->members[k].scale};
+        status = recsys_model_add_items(old->members[k].model, settings.catalogue, run, &blend->members[k].model);
+    }
+    recsys_options_free(run);
+    return status == RECSYS_OK ? rs_blend_make_parts(blend) : status;
 }
 
 static const rs_algorithm algorithm = {
-    "blend", NULL, &rs_blend_kind, recsys_blend_options, "members|weights|memory_limit", fit, update};
+    "blend", NULL,   &rs_blend_kind,        recsys_blend_options, "members|weights|catalogue|memory_limit",
+    fit,     update, .add_items = add_items};
 const rs_algorithm *const rs_blend_of_models = &algorithm;

@@ -42,6 +42,8 @@ static const char *find_fault(const rs_blend *blend, const recsys_model *model, 
         return "predicts ratings, but a blend only ranks";
     if (!is_same_axis(rs_model_items(model), rs_model_items(blend->members[0].model)))
         return "has other items than the first, or the same in another order";
+    if (!model->features != !blend->members[0].model->features)
+        return "differs from the first in having a catalogue: fit them together, with model=blend";
     if (factors && is_kind(model, RECSYS_FILE_MF) &&
         !is_same_axis(rs_mf_users(factors), rs_mf_users(recsys_model_as_mf(model))))
         return "has other users than an earlier one, or the same in another order";

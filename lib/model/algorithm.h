@@ -23,7 +23,6 @@ typedef struct {
     const recsys_model *model;
     const recsys_urm *before, *after; /* untreated; joined to the model's items if it has features */
     rs_changes changes;
-    const recsys_options *callers;
     recsys_options *options; /* the model's own, with the caller's on top */
     rs_run run;              /* the caller's */
 } rs_update;
@@ -51,7 +50,7 @@ struct rs_algorithm {
     bool keeps_nearest; /* its weights to an item are the similarities of that item's nearest */
 
     /* Where it accepts a catalogue. `model` is described as `old` is, but has more items, and their features. `options`
-     * are those of `old`, with the caller's on top. */
+     * are those of `old`, with the caller's and the catalogue on top. */
     recsys_status (*add_items)(const rs_algorithm *self, const recsys_model *old, const recsys_options *options,
                                recsys_model *model);
 

@@ -117,7 +117,7 @@ recsys_status recsys_model_update(const recsys_model *model, const recsys_urm *b
     recsys_status status = model->features ? rs_join_model(model, before, &joined[0]) : RECSYS_OK;
     if (status == RECSYS_OK && model->features)
         status = rs_join_model(model, after, &joined[1]);
-    rs_update update = {model, joined[0] ? joined[0] : before, joined[1] ? joined[1] : after, .callers = options};
+    rs_update update = {model, joined[0] ? joined[0] : before, joined[1] ? joined[1] : after};
     if (status == RECSYS_OK)
         status = run_update(&update, options, made);
     rs_changes_free(&update.changes);
@@ -140,6 +140,7 @@ static recsys_status add_items(rs_update *update, const recsys_catalogue *catalo
         return rs_fail(RECSYS_ERROR_ARGUMENT, "the model was fitted without a catalogue, so it knows no features to "
                                               "place new items by: see recsys_options_set_catalogue");
     RS_TRY(rs_model_describe_with(made, old, catalogue));
+    RS_TRY(recsys_options_set_catalogue(update->options, catalogue));
     made->report = old->report;
     return algorithm->add_items(algorithm, old, update->options, made);
 }

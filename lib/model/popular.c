@@ -32,6 +32,15 @@ static recsys_status fit(const rs_algorithm *self, const recsys_urm *ratings, co
     return status;
 }
 
+/* It has features only as a member of a blend. */
+static recsys_status add_items(const rs_algorithm *self, const recsys_model *old, const recsys_options *options,
+                               recsys_model *model)
+{
+    (void)self, (void)old, (void)options, (void)model;
+    return RECSYS_OK;
+}
+
 static const rs_model_kind kind = {RECSYS_FILE_POPULAR, "model of popularity", sizeof(recsys_model)};
-static const rs_algorithm popular = {"popular", NULL, &kind, popular_options, .accepts = "", .fit = fit};
+static const rs_algorithm popular = {
+    "popular", NULL, &kind, popular_options, .accepts = "", .fit = fit, .add_items = add_items};
 const rs_algorithm *const rs_popular_items = &popular;

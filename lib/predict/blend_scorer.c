@@ -3,16 +3,15 @@
  * Exact lists come from the threshold algorithm (Fagin, Lotem and Naor, 2001). Each part lists its own best items, and
  * those are scored in full. An item that no part listed has at most the sum of the lists' last scores, and if that
  * could enter, the lists are made longer. The last part is only asked for items that could make up what the others
- * leave missing, which are few, so its search costs less than it would alone. */
+ * leave missing, which are few. */
 #include "model/blend.h"
 #include "predict/scorer.h"
 
 #include <string.h>
 
 enum {
-    LEAST_DEPTH = 64,  /* of a part's first list, which is otherwise three times the query's */
-    TILED_DEPTH = 384, /* deeper lists are made for fewer queries at a time */
-    DEEPENING = 8,
+    LEAST_DEPTH = 64, /* of a part's first list, which is otherwise three times the query's */
+    DEEPENING = 8,    /* from one round to the next, and from the others' lists to a last one that is cut */
 };
 
 /* Of a bound, for the rounding of the sums. */
@@ -155,13 +154,19 @@ static bool is_settled(const blend_scratch *scratch, int32_t query, const rs_sel
     return !has_more || bound_unlisted(scratch, last + 1, query) < selection->top.threshold;
 }
 
-static recsys_status start_list(const part *each, int32_t query, const rs_query *whole, int32_t depth)
+static int32_t deeper(const blend_scratch *scratch, int32_t depth)
+{
+    return (int32_t)rs_min((int64_t)depth * DEEPENING, scratch->n_items);
+}
+
+/* A list of `depth`, with keys for `room`. */
+static recsys_status start_list(const part *each, int32_t query, const rs_query *whole, int32_t depth, int64_t room)
 {
     const rs_selection *all = &whole->selection;
     rs_query *own = &each->queries[query];
     *own = (rs_query){whole->subject,
-                      {rs_top_k_start(each->keys + (int64_t)query * depth, depth), all->allowed, all->n_listed,
-                       all->listed, all->n_excluded, all->excluded, all->adjustment ? &each->adjustment : NULL},
+                      {rs_top_k_start(each->keys + query * room, depth), all->allowed, all->n_listed, all->listed,
+                       all->n_excluded, all->excluded, all->adjustment ? &each->adjustment : NULL},
                       depth};
     return each->methods->fold_in ? each->methods->fold_in(each->scratch, query, &own->subject) : RECSYS_OK;
 }
@@ -172,15 +177,16 @@ static recsys_status search(const blend_scratch *scratch, int32_t n_queries, rs_
 {
     for (int32_t p = 0; p < scratch->n_parts; p++)
         for (int32_t query = 0; query < n_queries; query++)
-            RS_TRY(start_list(&scratch->parts[p], query, &queries[query], depth));
+            RS_TRY(start_list(&scratch->parts[p], query, &queries[query], depth, deeper(scratch, depth)));
 
     for (int32_t p = 0; p < scratch->n_parts; p++) {
         const part *each = &scratch->parts[p];
         for (int32_t query = 0; p == scratch->n_parts - 1 && query < n_queries; query++) {
             const float least = least_useful(scratch, query, &queries[query].selection);
             settled[query] = least > 0;
+            rs_top_k *list = &each->queries[query].selection.top;
             if (least > 0)
-                each->queries[query].selection.top.threshold = least;
+                *list = (rs_top_k){list->keys, deeper(scratch, depth), .threshold = least};
         }
         RS_TRY(each->methods->select(each->scratch, n_queries, each->queries));
         for (int32_t query = 0; query < n_queries; query++)
@@ -203,16 +209,16 @@ static recsys_status select_items(void *state, int32_t n_queries, rs_query *quer
     for (int32_t query = 0; query < n_queries; query++)
         scratch->empty_lists[query] = queries[query].selection.top;
 
-    const int32_t step = (int32_t)rs_min(n_queries, scratch->n_keys / first_depth);
+    const int32_t step = (int32_t)rs_min(n_queries, scratch->n_keys / deeper(scratch, first_depth));
     for (int32_t first = 0; first < n_queries; first += step)
         RS_TRY(search(scratch, (int32_t)rs_min(step, n_queries - first), queries + first, first_depth,
                       scratch->is_settled + first));
 
     for (int32_t query = 0; query < n_queries; query++)
-        for (int64_t depth = first_depth; !scratch->is_settled[query];) {
-            depth = rs_min(depth * DEEPENING, scratch->n_items);
+        for (int32_t depth = first_depth; !scratch->is_settled[query];) {
+            depth = deeper(scratch, depth);
             queries[query].selection.top = scratch->empty_lists[query];
-            RS_TRY(search(scratch, 1, &queries[query], (int32_t)depth, &scratch->is_settled[query]));
+            RS_TRY(search(scratch, 1, &queries[query], depth, &scratch->is_settled[query]));
         }
     return RECSYS_OK;
 }
@@ -306,7 +312,7 @@ static recsys_status new_scratch(const rs_scorer *base, void **out)
     RS_TRY(RS_CALLOC(scratch, 1));
     *out = scratch;
     *scratch = (blend_scratch){scorer, scorer->n_parts, base->items.count};
-    scratch->n_keys = rs_max(scratch->n_items, (int64_t)base->tile * TILED_DEPTH);
+    scratch->n_keys = rs_max(scratch->n_items, (int64_t)base->tile * LEAST_DEPTH * DEEPENING);
     for (int32_t p = 0; p < scorer->n_parts; p++) {
         part *each = &scratch->parts[p];
         *each = (part){scorer->parts[p]->methods, .factor = scorer->model->parts[p].factor};

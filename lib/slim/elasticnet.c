@@ -127,6 +127,7 @@ static const rs_tuning_range ranges[] = {
     {"l2", 0.001, 1000, 2, .is_relative = true},
     RS_WEIGHTING_RANGES,
     {"l1", 0.01, 100, 4, .is_relative = true},
+    {"feature_weight", 0.03, 30, 2},
     {"tversky_alpha", 0, 2, 0.4},
     {"tversky_beta", 0, 2, 0.4},
     {NULL},

@@ -135,6 +135,7 @@ static recsys_status solve_cholesky(const rs_csr *ratings, const rs_slim_setting
 
 static const rs_tuning_range ranges[] = {
     {"weight_exponent", 0.3, 1, 1.25},
+    {"target_exponent", -0.5, 0.8, 0.1, .scales_targets = true},
     {"backward", 0, 1, 0.15},
     {"context", 0.5, 50, 1.6},
     {"l2", 0.01, 100, 3, .is_relative = true},
@@ -145,13 +146,13 @@ static const rs_tuning_range ranges[] = {
 
 static const rs_slim_algorithm cd = {{"next_item", "cd", &rs_slim_kind, recsys_slim_fit_options,
                                       ACCEPTED "|l1|nonnegative|neighbours|tolerance|max_iterations", rs_slim_fit,
-                                      .ranges = ranges},
+                                      .ranges = ranges, .add_items = rs_slim_add_items},
                                      settle_cd,
                                      solve_cd,
                                      .weighting = &weighting};
-static const rs_slim_algorithm cholesky = {
-    {"next_item", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED, rs_slim_fit, .ranges = ranges},
-    settle_cholesky,
-    solve_cholesky,
-    .weighting = &weighting};
+static const rs_slim_algorithm cholesky = {{"next_item", "cholesky", &rs_slim_kind, recsys_slim_fit_options, ACCEPTED,
+                                            rs_slim_fit, .ranges = ranges, .add_items = rs_slim_add_items},
+                                           settle_cholesky,
+                                           solve_cholesky,
+                                           .weighting = &weighting};
 const rs_algorithm *const rs_next_item_cd = &cd.base, *const rs_next_item_cholesky = &cholesky.base;

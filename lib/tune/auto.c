@@ -1,5 +1,7 @@
 /* model=auto: searches the kinds of model and their options on a validation part, blends those that help, and fits the
  * outcome on everything. */
+#include "catalogue/catalogue.h"
+#include "model/joining.h"
 #include "tune/report.h"
 #include "tune/search.h"
 #include "urm/events.h"
@@ -9,7 +11,7 @@
 typedef enum {
     RIVAL,    /* is tried alone, and if it loses, in a blend */
     PARTNER,  /* is only tried in a blend */
-    BASELINE, /* is a rival that the outcome is reported beside */
+    BASELINE, /* is only tried alone, whatever the budget, and the outcome is reported beside it */
 } role;
 
 typedef struct {
@@ -23,8 +25,10 @@ typedef struct {
 static const candidate for_ranking[] = {
     {"model=slim", rs_cost_of_slim, RIVAL},
     {"model=next_item", rs_cost_of_next_item, RIVAL, .needs_order = true},
+    {"model=next_item solver=cholesky", rs_cost_of_inverse, RIVAL, .needs_order = true},
     {"model=mf max_iterations=6", rs_cost_of_factors, PARTNER},
     {"model=knn", rs_cost_of_knn, PARTNER},
+    {"model=ease", rs_cost_of_inverse, PARTNER},
     {"model=popular", rs_cost_of_popularity, BASELINE},
     {NULL},
 };
@@ -40,12 +44,14 @@ static const double first_weights[] = {0.5, 0.15}, filling_weight = 0.01;
 typedef struct {
     int32_t model;
     rs_model_settings common; /* only checked: the members are given those that were set */
+    const recsys_catalogue *catalogue;
     rs_tuner tuner;
 
     const candidate *candidates;
     rs_recipe alone[RS_COUNT(for_ranking)]; /* each candidate, as first fitted */
     rs_space space;
     double baseline;
+    recsys_urm *everything;
 } job;
 
 const recsys_option_table *recsys_fit_options(void)
@@ -60,6 +66,7 @@ const recsys_option_table *recsys_fit_options(void)
         {"seconds", RS_REAL, offsetof(job, tuner.seconds), "auto",
          "Time after which the search ends and the final fit starts; auto is none", .maximum = DBL_MAX,
          .is_transient = true},
+        RS_CATALOGUE_OPTION(offsetof(job, catalogue)),
         RS_MODEL_OPTIONS(job, common),
         RS_RUN_OPTIONS(job, tuner.run),
         RS_MEMORY_OPTION(job, tuner.run),
@@ -69,9 +76,12 @@ const recsys_option_table *recsys_fit_options(void)
     return &table;
 }
 
+/* One that would take much of the budget, as an inverse does with many items, is left out. */
 static bool applies(const job *self, const candidate *each)
 {
-    return !each->needs_order || self->tuner.validation.follows_order;
+    const rs_validation *validation = &self->tuner.validation;
+    return (!each->needs_order || validation->follows_order) &&
+           each->cost(&validation->train->ratings, NULL).fit <= self->tuner.budget / 3;
 }
 
 static recsys_status try_alone(job *self, role wanted)
@@ -97,12 +107,12 @@ static recsys_status fix_treatment(rs_tuner *tuner)
     return RECSYS_OK;
 }
 
-static bool has_member(const rs_recipe *recipe, const rs_algorithm *algorithm)
+static bool has_room_for(const rs_recipe *recipe, const rs_algorithm *algorithm)
 {
     for (int32_t k = 0; k < recipe->n_members; k++)
         if (recipe->members[k].algorithm == algorithm)
-            return true;
-    return false;
+            return false;
+    return recipe->n_members < RECSYS_MAX_MEMBERS;
 }
 
 /* Keeps the partner's model, once it is fitted, for the next weight. */
@@ -129,13 +139,13 @@ static recsys_status add_partners(job *self)
     rs_tuner *tuner = &self->tuner;
     for (const candidate *each = self->candidates; each->options; each++) {
         rs_recipe *partner = &self->alone[each - self->candidates];
-        if (!applies(self, each))
+        if (!applies(self, each) || each->role == BASELINE)
             continue;
         if (partner->n_members == 0)
             RS_TRY(rs_recipe_add_new(partner, NULL, NULL, each->options, each->cost));
         double score = 0;
         for (int32_t k = 0; k < RS_COUNT(first_weights) && !isnan(score); k++)
-            if (!has_member(&tuner->best, partner->members->algorithm))
+            if (has_room_for(&tuner->best, partner->members->algorithm))
                 RS_TRY(try_partner(tuner, partner, first_weights[k], &score));
         rs_recipe_free(partner);
     }
@@ -163,11 +173,24 @@ static recsys_status search(job *self)
     return rs_search(tuner, &self->space);
 }
 
+/* Every member must have the catalogue's items, even one that makes nothing of their features. */
+static recsys_status join_catalogue(const job *self, recsys_urm **urm)
+{
+    recsys_urm *joined = NULL;
+    const recsys_status status = rs_join_catalogue(self->tuner.fixed, *urm, &joined);
+    if (joined) {
+        recsys_urm_free(*urm);
+        *urm = joined;
+    }
+    return status;
+}
+
 /* Fails with RECSYS_ERROR_DATA where there is too little to validate on. */
 static recsys_status try_default(job *self, const recsys_urm *ratings)
 {
     double score = NAN;
     RS_TRY(rs_validation_split(&self->tuner.validation, ratings, NULL));
+    RS_TRY(join_catalogue(self, &self->tuner.validation.train));
     RS_TRY(rs_recipe_add_new(self->alone, NULL, NULL, self->candidates->options, self->candidates->cost));
     return rs_tuner_try(&self->tuner, self->alone, self->candidates->options, 0, &score);
 }
@@ -190,11 +213,11 @@ static recsys_status complete(job *self, const recsys_urm *ratings)
         const candidate *chosen = baseline && rs_longest_row(&ratings->ratings) == 1 ? baseline : self->candidates;
         return rs_recipe_add_new(best, NULL, NULL, chosen->options, chosen->cost);
     }
-    if (!baseline || !self->tuner.validation.omits_newcomers || rs_options_number(best->timing, "trend", 0) > 0)
+    if (!baseline || !self->tuner.validation.omits_newcomers || rs_recipe_timing(best, "trend") > 0)
         return RECSYS_OK;
     rs_recipe filler = {0};
     recsys_status status = rs_recipe_add_new(&filler, NULL, NULL, baseline->options, baseline->cost);
-    if (status == RECSYS_OK && !has_member(best, filler.members->algorithm))
+    if (status == RECSYS_OK && has_room_for(best, filler.members->algorithm))
         status = rs_recipe_add(best, filler.members, filling_weight);
     rs_recipe_free(&filler);
     return status;
@@ -263,7 +286,9 @@ static recsys_status run(job *self, const recsys_urm *ratings, const recsys_opti
         RS_TRY(search(self));
     RS_TRY(rs_tuner_conclude(tuner));
     RS_TRY(complete(self, ratings));
-    RS_TRY(fit_on_everything(self, ratings, out));
+    self->everything = rs_urm_retain(ratings);
+    RS_TRY(join_catalogue(self, &self->everything));
+    RS_TRY(fit_on_everything(self, self->everything, out));
     RS_TRY(rs_report_search(tuner, self->baseline, reason, *out));
     return rs_watch_finish(&(rs_watch){&tuner->run, RS_WORK_STEPS, .may_stop = true}, (*out)->search.score);
 }
@@ -277,11 +302,12 @@ static recsys_status choose(const recsys_urm *ratings, const recsys_options *opt
     for (int32_t k = 0; k < RS_COUNT(self->alone); k++)
         rs_recipe_free(&self->alone[k]);
     rs_tuner_free(&self->tuner);
+    recsys_urm_free(self->everything);
     rs_free(self);
     return rs_model_finish(model, status, out);
 }
 
 static const rs_algorithm algorithm = {
     "auto", .table = recsys_fit_options,
-    .accepts = "metric|validation|validation_fraction|min_value|seconds|memory_limit", .choose = choose};
+    .accepts = "metric|validation|validation_fraction|min_value|seconds|catalogue|memory_limit", .choose = choose};
 const rs_algorithm *const rs_auto = &algorithm;

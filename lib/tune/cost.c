@@ -26,39 +26,43 @@ static double history_length(const rs_csr *ratings)
 /* Of adding up a history's rows of weights, and picking the best. */
 static double item_query(const rs_csr *ratings, double row_length)
 {
-    return 2000 + 0.1 * ratings->n_columns + 0.6 * history_length(ratings) * fmin(row_length, ratings->n_columns);
+    return 2000 + 0.1 * ratings->n_columns + 0.5 * history_length(ratings) * fmin(row_length, ratings->n_columns);
 }
 
+/* The exact fit, or where that costs more, the one on neighbours. */
 rs_cost rs_cost_of_slim(const rs_csr *ratings, const recsys_options *options)
 {
     (void)options;
-    return (rs_cost){1000 * n_entries(ratings) + 30000.0 * ratings->n_columns, item_query(ratings, 600)};
+    const double exact = (0.16 * ratings->n_columns + 100) * n_entries(ratings);
+    return (rs_cost){fmin(exact, 500 * n_entries(ratings) + 1e5 * ratings->n_columns), item_query(ratings, 400)};
 }
 
 rs_cost rs_cost_of_next_item(const rs_csr *ratings, const recsys_options *options)
 {
-    const rs_cost slim = rs_cost_of_slim(ratings, options);
-    return (rs_cost){1.5 * slim.fit, slim.query};
+    const double neighbours = rs_options_number(options, "neighbours", 100);
+    return (rs_cost){700 * n_entries(ratings) + 3 * neighbours * neighbours * ratings->n_columns,
+                     item_query(ratings, neighbours)};
 }
 
-rs_cost rs_cost_of_ease(const rs_csr *ratings, const recsys_options *options)
+rs_cost rs_cost_of_inverse(const rs_csr *ratings, const recsys_options *options)
 {
     const double n = ratings->n_columns;
-    return (rs_cost){rs_cost_of_knn(ratings, options).fit + (0.01 * n + 20) * n * n, item_query(ratings, n) / 2};
+    return (rs_cost){700 * n_entries(ratings) + (0.01 * n + 20) * n * n,
+                     item_query(ratings, rs_options_number(options, "top_k", 1000))};
 }
 
 rs_cost rs_cost_of_knn(const rs_csr *ratings, const recsys_options *options)
 {
-    return (rs_cost){0.25 * rs_cost_of_slim(ratings, options).fit,
-                     item_query(ratings, rs_options_number(options, "top_k", 300))};
+    return (rs_cost){400 * n_entries(ratings), item_query(ratings, rs_options_number(options, "top_k", 300))};
 }
 
 rs_cost rs_cost_of_factors(const rs_csr *ratings, const recsys_options *options)
 {
     const double k = rs_options_number(options, "factors", 128), rows = (double)ratings->n_rows + ratings->n_columns;
     const double iteration = 0.65 * k * n_entries(ratings) + 0.02 * k * k * rows;
-    return (rs_cost){rs_options_number(options, "max_iterations", 30) * iteration,
-                     5000 + 0.003 * k * ratings->n_columns};
+    return (rs_cost){rs_options_number(options, "max_iterations", 10) * iteration,
+                     5000 + 0.003 * k * ratings->n_columns,
+                     0.06 * k * history_length(ratings) * fmin(2 * history_length(ratings), k)};
 }
 
 rs_cost rs_cost_of_sampling(const rs_csr *ratings, const recsys_options *options)
@@ -76,12 +80,13 @@ rs_cost rs_cost_of_popularity(const rs_csr *ratings, const recsys_options *optio
 
 double rs_serving_work(const rs_csr *ratings)
 {
-    return 5 * n_entries(ratings) + 1000.0 * ratings->n_columns;
+    return 5 * n_entries(ratings) + 2000.0 * ratings->n_columns;
 }
 
-/* In default fits of SLIM, 20 up to a million entries and 4 at 100 million; but a second is nothing to anybody. */
+/* In default fits of SLIM, 20 up to a million entries and 4 at 100 million. Where those are quick, as with few items,
+ * it is still 40 seconds for a million entries, and a second is nothing to anybody. */
 double rs_auto_budget(const rs_csr *ratings)
 {
-    const double n_fits = 20 * pow(1e6 / fmax(n_entries(ratings), 1e6), 0.35);
-    return fmax(fmax(n_fits, 3) * rs_cost_of_slim(ratings, NULL).fit, 1e9);
+    const double n_fits = fmax(20 * pow(1e6 / fmax(n_entries(ratings), 1e6), 0.35), 3);
+    return fmax(n_fits * rs_cost_of_slim(ratings, NULL).fit, 1e9 + 4e4 * fmin(n_entries(ratings), 1e6));
 }

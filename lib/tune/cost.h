@@ -11,6 +11,7 @@ enum { RS_WORK_STEPS = 1000 };
 
 typedef struct {
     double fit, query;
+    double fold_in; /* what recency adds to a query */
 } rs_cost;
 
 /* `options` may leave out what is auto, or be NULL. */
@@ -18,7 +19,7 @@ typedef rs_cost (*rs_cost_fn)(const rs_csr *ratings, const recsys_options *optio
 
 rs_cost rs_cost_of_slim(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_next_item(const rs_csr *ratings, const recsys_options *options);
-rs_cost rs_cost_of_ease(const rs_csr *ratings, const recsys_options *options);
+rs_cost rs_cost_of_inverse(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_knn(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_factors(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_sampling(const rs_csr *ratings, const recsys_options *options);

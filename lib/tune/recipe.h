@@ -38,6 +38,12 @@ recsys_status rs_recipe_copy(const rs_recipe *recipe, rs_recipe *out);
 /* Frees what it holds, and zeroes it. */
 void rs_recipe_free(rs_recipe *recipe);
 
+/* The value of a timing option; NaN if it is not set. */
+static inline double rs_recipe_timing(const rs_recipe *recipe, const char *name)
+{
+    return rs_options_number(recipe->timing, name, rs_options_number(recipe->members->options, name, NAN));
+}
+
 /* One model of the members, for the caller to free: the only one, or their blend under `options`. */
 recsys_status rs_recipe_model(const rs_recipe *recipe, const recsys_urm *ratings, const recsys_options *options,
                               recsys_model **out);

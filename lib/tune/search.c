@@ -8,6 +8,12 @@ enum {
     RESERVED_TRIALS = 4,
 };
 
+/* A step that gains less of the score is not followed by another. */
+static const double least_gain = 1e-3;
+
+/* Beside the first member's: a lighter one's options change too little to be worth a trial. */
+static const double least_tuned_weight = 0.3;
+
 static recsys_status try_treatment(rs_tuner *tuner, const recsys_options *base, const char *text, const char *values)
 {
     const rs_ingredient *best = tuner->best.members;
@@ -91,7 +97,7 @@ static recsys_status climb(rs_tuner *tuner, rs_space *space, const rs_dimension 
             RS_TRY(try_value(tuner, dimension, value, &point.score));
             rs_space_visit(space, &point);
         }
-        if (!(rs_validation_gain(&tuner->validation, point.score, *score) > 0))
+        if (!(rs_validation_gain(&tuner->validation, point.score, *score) > least_gain * *score))
             return RECSYS_OK;
         *score = point.score;
     }
@@ -101,7 +107,8 @@ static recsys_status climb(rs_tuner *tuner, rs_space *space, const rs_dimension 
 static recsys_status search_line(rs_tuner *tuner, rs_space *space, rs_dimension *dimension)
 {
     const rs_recipe *best = &tuner->best;
-    if (dimension->needs && isnan(rs_dimension_value(&(rs_dimension){dimension->needs, .low = 1}, best)))
+    if ((dimension->needs && !(rs_recipe_timing(best, dimension->needs) > 0)) ||
+        (dimension->effect != RS_WEIGHT && best->members[dimension->member].weight < least_tuned_weight))
         return RECSYS_OK;
     const double start = rs_dimension_value(dimension, best), start_score = best->score.value;
     double score = start_score;

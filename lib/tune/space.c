@@ -36,10 +36,9 @@ double rs_dimension_value(const rs_dimension *dimension, const rs_recipe *recipe
     const rs_ingredient *member = &recipe->members[dimension->member];
     if (dimension->effect == RS_WEIGHT)
         return member->weight;
-    const double own = rs_options_number(member->options, dimension->name, NAN);
     if (dimension->effect != RS_TIMING)
-        return own;
-    const double value = rs_options_number(recipe->timing, dimension->name, own);
+        return rs_options_number(member->options, dimension->name, NAN);
+    const double value = rs_recipe_timing(recipe, dimension->name);
     return value > 0 || dimension->low <= 0 ? value : NAN;
 }
 
@@ -179,8 +178,13 @@ recsys_status rs_space_add_built_in(rs_space *space, const rs_tuner *tuner)
     RS_TRY(rs_space_add_timing(space, tuner));
     for (int32_t k = 1; k < best->n_members; k++)
         add(space, tuner, (rs_dimension){"weight", 0.01, 100, log(2), .effect = RS_WEIGHT, .member = k});
+    /* Each member's in turn, so that none is left out when the budget ends. */
+    const rs_tuning_range *next[RECSYS_MAX_MEMBERS] = {0};
     for (int32_t k = 0; k < best->n_members; k++)
-        for (const rs_tuning_range *range = best->members[k].algorithm->ranges; range && range->name; range++)
-            add_range_of(space, tuner, k, range);
+        next[k] = best->members[k].algorithm->ranges;
+    for (int32_t turn = 0; turn < RS_MAX_DIMENSIONS; turn++)
+        for (int32_t k = 0; k < best->n_members; k++)
+            if (next[k] && next[k]->name)
+                add_range_of(space, tuner, k, next[k]++);
     return RECSYS_OK;
 }

@@ -165,10 +165,13 @@ static rs_cost cost_of(const rs_tuner *tuner, const rs_ingredient *member)
 
 double rs_tuner_scoring_work(const rs_tuner *tuner, const rs_recipe *recipe)
 {
+    const bool fades = rs_recipe_timing(recipe, "recency") > 0 || rs_recipe_timing(recipe, "recency_half_life") > 0;
     double work = 0;
-    for (int32_t k = 0; tuner->budget > 0 && k < recipe->n_members; k++)
+    for (int32_t k = 0; tuner->budget > 0 && k < recipe->n_members; k++) {
+        const rs_cost cost = cost_of(tuner, &recipe->members[k]);
         work += rs_serving_work(&tuner->validation.train->ratings) +
-                cost_of(tuner, &recipe->members[k]).query * tuner->validation.n_users;
+                (cost.query + (fades ? cost.fold_in : 0)) * tuner->validation.n_users;
+    }
     return work;
 }
 
@@ -276,8 +279,8 @@ recsys_status rs_tuner_try(rs_tuner *tuner, rs_recipe *recipe, const char *chang
         return status;
     *value = recipe->score.value = status == RECSYS_OK ? recipe->score.value : NAN;
     RS_TRY(record(tuner, recipe, change, status == RECSYS_OK ? NULL : recsys_last_error(), rs_clock() - start_time));
-    if (n_done == 0 ||
-        rs_validation_is_better(&tuner->validation, recipe->score, tuner->best.score, RS_MOVE_CONFIDENCE))
+    const double confidence = recipe->n_members > tuner->best.n_members ? RS_MEMBER_CONFIDENCE : RS_MOVE_CONFIDENCE;
+    if (n_done == 0 || rs_validation_is_better(&tuner->validation, recipe->score, tuner->best.score, confidence))
         RS_TRY(keep(tuner, recipe));
     rs_tuner_watch(tuner, 0, 0, NAN);
     return RECSYS_OK;

@@ -5,9 +5,10 @@
 #include "tune/recipe.h"
 #include "tune/tuning.h"
 
-/* A move must be better than the best so far by a paired interval of the first confidence, and the outcome better than
- * the first trial by one of the second, since it is the pick of many. */
+/* What is tried must beat the best so far by a paired interval of this confidence: a move of one number, and one more
+ * member, which slows every query. The outcome must beat the first trial by the third, since it is the pick of many. */
 #define RS_MOVE_CONFIDENCE 0.7
+#define RS_MEMBER_CONFIDENCE 0.9
 #define RS_OUTCOME_CONFIDENCE 0.98
 
 /* Options fill in all up to `run`, and the caller sets `fixed` and any budget. */

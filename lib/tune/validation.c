@@ -88,10 +88,10 @@ static double share_of_newcomers(const rs_csr *train, const rs_csr *test)
 }
 
 /* Where users come and go, as sessions do, most of the latest events are of users without a past, on whom no model can
- * show what it makes of one. */
+ * show what it makes of one. And of decayed ratings, the earlier part is on a far smaller scale than the whole. */
 static recsys_status hold_out_latest(rs_validation *validation, const recsys_urm *ratings)
 {
-    if (ratings->times) {
+    if (ratings->times && !(ratings->half_life > 0)) {
         const recsys_status status = hold_out(validation, ratings, "time", true, "the latest events");
         if (status != RECSYS_ERROR_DATA) {
             RS_TRY(status);

@@ -273,6 +273,45 @@ TEST(an_update_is_that_of_each_member)
     recsys_urm_free(more);
 }
 
+/* Popularity and next_item take no catalogue on their own. */
+TEST(a_catalogue_reaches_every_member_and_so_do_its_new_items)
+{
+    static const char known[] = "item,brand\nitem0,a\nitem4,a\nitem8,a\nitem1,b\nitem5,b\nunrated,a\n";
+    static const char newer[] = "item,brand\nnewest,a\n";
+    recsys_catalogue *catalogues[2] = {0};
+    bytes_to_file(known, sizeof known - 1, "known.csv");
+    bytes_to_file(newer, sizeof newer - 1, "newer.csv");
+    assert_ok(recsys_catalogue_read("known.csv", NULL, &catalogues[0]));
+    assert_ok(recsys_catalogue_read("newer.csv", NULL, &catalogues[1]));
+    recsys_model *blend = NULL, *grown = NULL, *updated = NULL, *loaded = NULL, *chosen = NULL;
+    recsys_options *options = with("model=blend members='" KNN ";model=popular;model=next_item' threads=1");
+    assert_ok(recsys_options_set_catalogue(options, catalogues[0]));
+    assert_ok(recsys_fit(ratings, options, &blend));
+    assert_ok(recsys_model_add_items(blend, catalogues[1], NULL, &grown));
+    assert_ok(recsys_model_update(grown, ratings, ratings, NULL, &updated));
+    const saved_bytes bytes = model_bytes(updated);
+    assert_ok(recsys_model_load_buffer(bytes.data, bytes.size, NULL, &loaded));
+    assert_same_bytes(bytes, model_bytes(loaded));
+    for (int32_t k = 0; k < 3; k++)
+        assert_string_equal(recsys_model_item_id(recsys_blend_member(loaded, k), N_ITEMS + 1), "newest");
+
+    recsys_predictor *predictor = serve(grown, "");
+    int32_t similar[3], count = 0;
+    assert_ok(recsys_similar_items(predictor, N_ITEMS + 1, 3, NULL, similar, NULL, &count));
+    assert_true(count > 0);
+
+    options = with("threads=1");
+    assert_ok(recsys_options_set_catalogue(options, catalogues[0]));
+    assert_ok(recsys_fit(ratings, options, &chosen));
+    assert_string_equal(recsys_model_item_id(chosen, N_ITEMS), "unrated");
+    assert_null(strstr(recsys_model_report(chosen), "failed"));
+    recsys_predictor_free(predictor);
+    for (recsys_model **each = (recsys_model *[]){blend, grown, updated, loaded, chosen, NULL}; *each; each++)
+        recsys_model_free(*each);
+    recsys_catalogue_free(catalogues[0]);
+    recsys_catalogue_free(catalogues[1]);
+}
+
 TEST(members_that_do_not_agree_are_refused)
 {
     recsys_urm *other_items = sample_urm(N_USERS, 9, 0.3, true, 1), *other_users = sample_urm(9, N_ITEMS, 0.1, true, 1);
@@ -339,6 +378,7 @@ int main(void)
         cmocka_unit_test(a_new_users_score_is_explained_in_full),
         cmocka_unit_test(its_options_its_members_and_its_file_each_give_it_again),
         cmocka_unit_test(an_update_is_that_of_each_member),
+        cmocka_unit_test(a_catalogue_reaches_every_member_and_so_do_its_new_items),
         cmocka_unit_test(members_that_do_not_agree_are_refused),
         cmocka_unit_test(a_file_that_lacks_part_of_a_member_is_refused),
     };
