@@ -39,8 +39,8 @@ def with_pandas(log: pd.DataFrame) -> tuple[scipy.sparse.csr_matrix, pd.Index, p
 
 def lists_by_implicit(log: pd.DataFrame) -> pd.DataFrame:
     matrix, user_ids, item_ids = with_pandas(log)
-    model = AlternatingLeastSquares(FACTORS, L2, alpha=1 + ALPHA, iterations=ITERATIONS, num_threads=THREADS)
     with threadpool_limits(1, "blas"):
+        model = AlternatingLeastSquares(FACTORS, L2, alpha=1 + ALPHA, iterations=ITERATIONS, num_threads=THREADS)
         model.fit(matrix, show_progress=False)
     with threadpool_limits(THREADS, "blas"):
         items, scores = model.recommend(np.arange(len(user_ids)), matrix, N)
