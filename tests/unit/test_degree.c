@@ -176,9 +176,11 @@ TEST(blocks_give_the_same_bits_for_any_threads_or_shards_and_start_warm)
     assert_true(recsys_slim_n_sweeps(whole) > 1);
     assert_int_equal(recsys_slim_n_sweeps(again), 1);
     recsys_options_free(options);
-    recsys_slim *models[] = {whole, merged, again, shards[0], shards[1], shards[2]};
-    for (int32_t k = 0; k < RS_COUNT(models); k++)
-        recsys_slim_free(models[k]);
+    for (int32_t k = 0; k < 3; k++)
+        recsys_slim_free(shards[k]);
+    recsys_slim_free(whole);
+    recsys_slim_free(merged);
+    recsys_slim_free(again);
     recsys_urm_free(urm);
 }
 
