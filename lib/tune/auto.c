@@ -27,7 +27,6 @@ static const candidate for_ranking[] = {
     {"model=next_item", rs_cost_of_next_item, RIVAL, .needs_order = true},
     {"model=next_item solver=cholesky", rs_cost_of_inverse, RIVAL, .needs_order = true},
     {"model=mf max_iterations=6", rs_cost_of_factors, PARTNER},
-    {"model=knn", rs_cost_of_knn, PARTNER},
     {"model=ease", rs_cost_of_inverse, PARTNER},
     {"model=popular", rs_cost_of_popularity, BASELINE},
     {NULL},

@@ -51,11 +51,6 @@ rs_cost rs_cost_of_inverse(const rs_csr *ratings, const recsys_options *options)
                      item_query(ratings, rs_options_number(options, "top_k", 1000))};
 }
 
-rs_cost rs_cost_of_knn(const rs_csr *ratings, const recsys_options *options)
-{
-    return (rs_cost){400 * n_entries(ratings), item_query(ratings, rs_options_number(options, "top_k", 300))};
-}
-
 rs_cost rs_cost_of_factors(const rs_csr *ratings, const recsys_options *options)
 {
     const double k = rs_options_number(options, "factors", 128), rows = (double)ratings->n_rows + ratings->n_columns;

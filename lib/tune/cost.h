@@ -20,7 +20,6 @@ typedef rs_cost (*rs_cost_fn)(const rs_csr *ratings, const recsys_options *optio
 rs_cost rs_cost_of_slim(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_next_item(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_inverse(const rs_csr *ratings, const recsys_options *options);
-rs_cost rs_cost_of_knn(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_factors(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_sampling(const rs_csr *ratings, const recsys_options *options);
 rs_cost rs_cost_of_popularity(const rs_csr *ratings, const recsys_options *options);
