@@ -97,6 +97,28 @@ static recsys_status try_alone(job *self, role wanted)
     return RECSYS_OK;
 }
 
+/* Where strong weighting by degree pays, these pay only together, so moving one at a time would not find it. */
+static recsys_status try_strong_weighting(rs_tuner *tuner)
+{
+    static const char *const names[] = {"user_exponent", "l2_exponent", "l2"};
+    if (!rs_options_find(tuner->best.members->options, names[0]))
+        return RECSYS_OK;
+    rs_recipe recipe = {0};
+    rs_ingredient *member = recipe.members;
+    recsys_status status = rs_recipe_copy(&tuner->best, &recipe);
+    recsys_model_free(member->model);
+    member->model = NULL;
+    for (int32_t k = 0; status == RECSYS_OK && k < RS_COUNT(names); k++)
+        status =
+            recsys_options_set_number(member->options, names[k], 2 * rs_options_number(member->options, names[k], 0));
+    double score = NAN;
+    if (status == RECSYS_OK) /* with the work left for one more fit, which a partner may need */
+        status = rs_tuner_try(tuner, &recipe, "twice the user_exponent, l2_exponent and l2",
+                              member->cost(&tuner->validation.train->ratings, NULL).fit, &score);
+    rs_recipe_free(&recipe);
+    return status;
+}
+
 /* A blend's members must treat values alike. */
 static recsys_status fix_treatment(rs_tuner *tuner)
 {
@@ -157,6 +179,7 @@ static recsys_status search(job *self)
     const candidate *first = self->candidates;
     RS_TRY(rs_search_treatments(tuner, NULL, first->options));
     RS_TRY(fix_treatment(tuner));
+    RS_TRY(try_strong_weighting(tuner));
     rs_recipe_free(self->alone);
     RS_TRY(rs_recipe_copy(&tuner->best, self->alone));
     RS_TRY(try_alone(self, RIVAL));

@@ -103,12 +103,17 @@ static recsys_status hold_out_latest(rs_validation *validation, const recsys_urm
     return hold_out(validation, ratings, "last_fraction", true, "the end of each user's history");
 }
 
+/* A list without times does not say which of its ends is the present, unless the caller does. Either end is still a
+ * truer test than entries at random, whose neighbours in the list give them away. */
 static recsys_status choose_and_hold_out(rs_validation *validation, const recsys_urm *ratings)
 {
+    const bool is_auto = validation->settings.method == RS_VALIDATE_AUTO;
     int32_t method = validation->settings.method;
-    if (method == RS_VALIDATE_AUTO)
-        method = validation->follows_order ? RS_VALIDATE_TIME : RS_VALIDATE_RANDOM;
-    validation->follows_order = method != RS_VALIDATE_RANDOM;
+    bool has_order = false;
+    RS_TRY(find_true_order(ratings, &has_order));
+    if (is_auto)
+        method = has_order ? RS_VALIDATE_TIME : RS_VALIDATE_RANDOM;
+    validation->follows_order = method != RS_VALIDATE_RANDOM && (ratings->times || !is_auto);
     if (method == RS_VALIDATE_TIME)
         return hold_out_latest(validation, ratings);
     return method == RS_VALIDATE_RANDOM ? hold_out(validation, ratings, "random", true, "entries at random")
@@ -117,11 +122,11 @@ static recsys_status choose_and_hold_out(rs_validation *validation, const recsys
 
 recsys_status rs_validation_split(rs_validation *validation, const recsys_urm *ratings, const recsys_urm *test)
 {
-    RS_TRY(find_true_order(ratings, &validation->follows_order));
     if (test) {
         validation->train = rs_urm_retain(ratings);
         validation->test = rs_urm_retain(test);
         validation->n_users = INT32_MAX;
+        validation->follows_order = ratings->times != NULL;
         return RECSYS_OK;
     }
     RS_TRY(choose_and_hold_out(validation, ratings));

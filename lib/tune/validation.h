@@ -33,10 +33,10 @@ typedef struct {
 
     recsys_urm *train, *test;
     const char *description; /* of the test part */
-    bool follows_order;      /* the test part comes after the training part, so that time can be told to help */
-    bool omits_newcomers;    /* most of the latest events are of users without a past, but the test part has none */
-    int32_t n_users;         /* how many of the test part's are scored */
-    rs_metric metric;        /* once settings.metric is not "auto" */
+    bool follows_order;   /* the test part is known to come after the training part, so that time can be told to help */
+    bool omits_newcomers; /* most of the latest events are of users without a past, but the test part has none */
+    int32_t n_users;      /* how many of the test part's are scored */
+    rs_metric metric;     /* once settings.metric is not "auto" */
 } rs_validation;
 
 /* Checks the settings against the ratings. */

@@ -155,6 +155,19 @@ TEST(lines_that_are_only_sorted_have_no_order)
     }
 }
 
+TEST(without_times_only_the_caller_can_say_which_end_is_the_present)
+{
+    recsys_urm *urm = urm_from_text("a 9 11 10 20\nb 20 9 2 11\nc 11 3 10 2\nd 3 1 20 9\n", "format=adjacency");
+    recsys_model *untold = fitted(urm, with("validation_fraction=0.3")), *told = fitted(urm, with("validation=last_k"));
+    assert_null(strstr(recsys_model_report(untold), "recency"));
+    assert_null(strstr(recsys_model_report(untold), "next_item"));
+    assert_reports(told, "recency");
+    assert_reports(told, "next_item");
+    recsys_model_free(untold);
+    recsys_model_free(told);
+    recsys_urm_free(urm);
+}
+
 TEST(with_nothing_to_hold_out_it_fits_a_default)
 {
     static const char *const cases[][3] = {
@@ -256,6 +269,7 @@ int main(void)
         cmocka_unit_test(on_noise_the_default_mostly_stays),
         cmocka_unit_test(sessions_are_validated_on_their_ends_and_a_newcomer_gets_a_list),
         cmocka_unit_test(lines_that_are_only_sorted_have_no_order),
+        cmocka_unit_test(without_times_only_the_caller_can_say_which_end_is_the_present),
         cmocka_unit_test(with_nothing_to_hold_out_it_fits_a_default),
         cmocka_unit_test(an_error_metric_gives_a_model_of_ratings),
         cmocka_unit_test(a_stop_or_the_clock_keeps_the_best_so_far),
