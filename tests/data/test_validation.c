@@ -19,7 +19,7 @@ TEST(what_tuning_gains_on_the_training_set_carries_over_to_the_test_set)
     real_split split = load_split("ml-100k");
     recsys_tuning *tuning = NULL;
     recsys_options *best = NULL;
-    assert_ok(recsys_slim_tune(split.train, NULL, with("solver=knn"), NULL, &tuning));
+    assert_ok(recsys_slim_tune(split.train, NULL, with("solver=knn"), with("validation=random"), &tuning));
     assert_ok(recsys_tuning_best_options(tuning, &best));
     recsys_evaluation *tuned = fit_and_evaluate(&split, best), *plain = fit_and_evaluate(&split, with("solver=knn"));
     double gain = 0, low = 0, high = 0;
