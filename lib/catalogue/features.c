@@ -106,7 +106,7 @@ static recsys_status add_column(finder *state, int32_t n_items, const int32_t *r
     state->n_edges = 0;
     if (state->is_closed && column->numbers)
         recall_edges(state);
-    else if (column->kind == RS_NUMBERS)
+    else if (column->kind == RS_NUMBERS && column->numbers)
         RS_TRY(choose_edges(state));
     bool are_flags = true;
     for (int32_t label = 0; label < n_labels && are_flags; label++)

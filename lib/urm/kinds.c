@@ -52,8 +52,8 @@ static bool speaks_against(rs_span kind)
 {
     static const char starts[][8] = {"refund", "return", "cancel", "remove", "dislike", "unlike"};
     for (size_t k = 0; k < sizeof starts / sizeof *starts; k++)
-        if (kind.length >= 6 && small_letter(kind.bytes[0]) == starts[k][0] && kind.length >= strlen(starts[k]) &&
-            rs_find_bytes(starts[k], kind.bytes, strlen(starts[k])) == 0)
+        if (kind.length >= 6 && small_letter(kind.bytes[0]) == small_letter(starts[k][0]) &&
+            kind.length >= strlen(starts[k]) && rs_find_bytes(starts[k], kind.bytes, strlen(starts[k])) == 0)
             return true;
     return false;
 }

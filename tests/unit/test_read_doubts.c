@@ -248,7 +248,7 @@ static void ignore_signal(int number)
 static void *read_path(void *path)
 {
     recsys_urm *urm = NULL;
-    return recsys_urm_read(path, with("threads=1"), &urm) == RECSYS_OK ? urm : NULL;
+    return recsys_urm_read(path, NULL, &urm) == RECSYS_OK ? urm : NULL;
 }
 
 TEST(a_pipe_reads_through_signals_on_a_small_stack)
