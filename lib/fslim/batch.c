@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ITEMS_IN_A_TASK = 32, SPARE_CELLS = 16 };
+enum { ITEMS_IN_A_TASK = 32, SPARE_CELLS = 16, USES_BETWEEN_REPORTS = 1024 };
 
 typedef struct {
     const rs_batch *batch;
@@ -131,6 +131,8 @@ static recsys_status deal_items(void *context, int64_t task, int32_t worker)
             continue;
         gram->sum(gram->source, item, worker, products, products + n_items);
         for (int64_t use = job->uses.offsets[item]; use < job->uses.offsets[item + 1]; use++) {
+            if (use % USES_BETWEEN_REPORTS == 0) /* a popular item alone may touch every page of the batch */
+                RS_TRY(rs_watch_work(job->watch, worker, 0));
             prefetch_rows(job, use);
             const block_row row = row_of(job, use);
             job->kernels->pack_row(products, row.members, row.count, rs_batch_unit(gram, item), row.cells);
