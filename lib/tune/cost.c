@@ -79,9 +79,9 @@ double rs_serving_work(const rs_csr *ratings)
 }
 
 /* In default fits of SLIM, 20 up to a million entries and 4 at 100 million. Where those are quick, as with few items,
- * it is still 40 seconds for a million entries, and a second is nothing to anybody. */
+ * scoring takes most of it, and it is still 40 seconds for a million entries and 4 for ten thousand. */
 double rs_auto_budget(const rs_csr *ratings)
 {
     const double n_fits = fmax(20 * pow(1e6 / fmax(n_entries(ratings), 1e6), 0.35), 3);
-    return fmax(n_fits * rs_cost_of_slim(ratings, NULL).fit, 1e9 + 4e4 * fmin(n_entries(ratings), 1e6));
+    return fmax(n_fits * rs_cost_of_slim(ratings, NULL).fit, 4e10 * sqrt(fmin(n_entries(ratings) / 1e6, 1)));
 }
