@@ -39,10 +39,10 @@ typedef struct recsys_als_worker recsys_als_worker;
  *  @param n_workers The number of workers.
  *  @param options As for recsys_mf_fit() with the solver `als`, but without `warm_start`, `trend` or a catalogue. Only
  *  `threads` and `memory_limit` may differ between workers; on unlike CPUs, set `simd`. ::RECSYS_STOP on any worker
- * ends the fit within two iterations.
+ *  ends the fit within two iterations.
  *  @param[out] out The worker, to be freed with recsys_als_worker_free().
- *  @return ::RECSYS_ERROR_ARGUMENT if `index` is out of range; ::RECSYS_ERROR_OPTION; ::RECSYS_ERROR_MEMORY, also
- *  where its share is over `memory_limit`. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `index` is out of range; ::RECSYS_ERROR_MEMORY if its share is over
+ *  `memory_limit`. */
 RECSYS_API recsys_status recsys_als_worker_create(const recsys_urm *ratings, int32_t index, int32_t n_workers,
                                                   const recsys_options *options, recsys_als_worker **out);
 
@@ -61,15 +61,15 @@ RECSYS_API recsys_status recsys_als_start(recsys_als_worker *worker);
 
 /** Lends the Gram matrix of the worker's block of the side to be held fixed, with its share of the objective.
  *
- *  With explicit feedback only a diagonal is needed, and given. With implicit feedback it costs O(own rows x
- * factors^2).
+ *  With explicit feedback only a diagonal is given. With implicit feedback it costs O(own rows x factors^2).
  *  @param worker A worker that has started or has solved its block.
  *  @param[out] sums The numbers to add up.
  *  @param[out] n_sums How many there are.
- *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step; ::RECSYS_ERROR_MEMORY. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step. */
 RECSYS_API recsys_status recsys_als_partial_gram(recsys_als_worker *worker, double **sums, int64_t *n_sums);
 
 /** Moves the worker's block of the fixed side into the basis that the total Gram matrix gives, and lends that side.
+ *  O(own rows x factors^2 + factors^3) at most.
  *  @param worker A worker whose Gram matrix has been added up.
  *  @param[out] rows The array to gather: a block for each worker in turn, of which this worker's is filled in.
  *  @param[out] block_size The rows in each block.
@@ -89,7 +89,7 @@ RECSYS_API recsys_status recsys_als_solve_block(recsys_als_worker *worker, int32
 /** Hands over the whole model. O((users + items) x factors), in place.
  *  @param worker A worker whose fit is over.
  *  @param[out] out The model, to be freed with recsys_mf_free().
- *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step; ::RECSYS_ERROR_MEMORY. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if it is not the next step. */
 RECSYS_API recsys_status recsys_als_finish(recsys_als_worker *worker, recsys_mf **out);
 
 /** Frees a worker.

@@ -3,9 +3,9 @@
  *
  *  | column | Arrow types, plain or dictionary-encoded |
  *  | --- | --- |
- *  | ids | any string or binary; a UUID; any integer, or a float that is whole, for its digits: 7 and 7.0 are the id
- * `"7"` | | values | any integer, float or decimal; boolean; duration, as seconds; a string that spells a number | |
- * times | timestamp; date; a number or a string, read as in a file |
+ *  | ids | any string or binary; a UUID; any integer or whole float, for its digits: 7 and 7.0 are `7` |
+ *  | values | any integer, float or decimal; boolean; duration, as seconds; a string that spells a number |
+ *  | times | timestamp; date; a number or a string, read as in a file |
  *
  *  **Ownership.** What comes in is only borrowed: the caller releases it, whether or not the call works. A stream that
  *  goes out is the caller's to release.
@@ -111,7 +111,7 @@ RECSYS_API recsys_status recsys_catalogue_from_arrow(struct ArrowArrayStream *ta
  *  @param type The array's type.
  *  @param ids The array.
  *  @param[out] users Room for its length.
- *  @return As above. */
+ *  @return The failures of every look-up. */
 RECSYS_API recsys_status recsys_urm_user_indices_arrow(const recsys_urm *urm, const struct ArrowSchema *type,
                                                        const struct ArrowArray *ids, int32_t *users);
 
@@ -120,7 +120,7 @@ RECSYS_API recsys_status recsys_urm_user_indices_arrow(const recsys_urm *urm, co
  *  @param type The array's type.
  *  @param ids The array.
  *  @param[out] items Room for its length.
- *  @return As above. */
+ *  @return The failures of every look-up. */
 RECSYS_API recsys_status recsys_urm_item_indices_arrow(const recsys_urm *urm, const struct ArrowSchema *type,
                                                        const struct ArrowArray *ids, int32_t *items);
 
@@ -129,7 +129,7 @@ RECSYS_API recsys_status recsys_urm_item_indices_arrow(const recsys_urm *urm, co
  *  @param type The array's type.
  *  @param ids The array.
  *  @param[out] users Room for its length.
- *  @return As above. */
+ *  @return The failures of every look-up. */
 RECSYS_API recsys_status recsys_predictor_user_indices_arrow(const recsys_predictor *predictor,
                                                              const struct ArrowSchema *type,
                                                              const struct ArrowArray *ids, int32_t *users);
@@ -139,7 +139,7 @@ RECSYS_API recsys_status recsys_predictor_user_indices_arrow(const recsys_predic
  *  @param type The array's type.
  *  @param ids The array.
  *  @param[out] items Room for its length.
- *  @return As above. */
+ *  @return The failures of every look-up. */
 RECSYS_API recsys_status recsys_predictor_item_indices_arrow(const recsys_predictor *predictor,
                                                              const struct ArrowSchema *type,
                                                              const struct ArrowArray *ids, int32_t *items);

@@ -3,7 +3,11 @@
  *
  *  A call that can fail returns a ::recsys_status, and recsys_last_error() then gives the reason. Its outputs come
  *  last. After a failure no handle has been made, and output arrays hold nothing of use. Inputs are copied or used only
- *  during the call. The caller frees each handle with its `..._free`, which accepts NULL, in any order. */
+ *  during the call. The caller frees each handle with its `..._free`, which accepts NULL, in any order.
+ *
+ *  Besides the failures that it names, any call gives ::RECSYS_ERROR_ARGUMENT for a NULL that it does not allow,
+ *  ::RECSYS_ERROR_OPTION for a bad option, ::RECSYS_ERROR_MEMORY if an allocation fails, and ::RECSYS_ERROR_CANCELLED
+ *  if its progress callback cancels. A call that gives a count or an id takes O(1) time. */
 #ifndef RECSYS_CORE_H
 #define RECSYS_CORE_H
 

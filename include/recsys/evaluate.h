@@ -14,7 +14,10 @@
  *  they weigh on the metrics like any other. So does a test entry that is also in its user's history, such as a
  *  repeat purchase, which is a hit only under a filter that includes seen items.
  *
- *  For a baseline, evaluate recsys_predictor_from_popularity(). docs/evaluation.md defines each metric. */
+ *  For a baseline, evaluate recsys_predictor_from_popularity(). docs/evaluation.md defines each metric.
+ *
+ *  An evaluation costs about what its lists or predictions do, and with `auc` a score for every user and item. Reading
+ *  a metric takes one pass over the users and their hits, or for `coverage` over the items. */
 #ifndef RECSYS_EVALUATE_H
 #define RECSYS_EVALUATE_H
 

@@ -15,11 +15,13 @@ struct recsys_urm;
 /** Reads a delimited file, Matrix Market, or the layout that `format` names, plain or gzipped.
  *
  *  The separator, the header and the columns are found from the file. What is ambiguous is an error that names the
- *  option that settles it. Users and items are numbered in order of first appearance.
+ *  option that settles it. Users and items are numbered in order of first appearance. Time and memory are linear in
+ *  the file, besides sorting each history. Progress counts bytes.
  *  @param path The file.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the line at fault. */
+ *  @return ::RECSYS_ERROR_IO if the file cannot be read; ::RECSYS_ERROR_FORMAT, naming the line, if it is malformed or
+ *          ambiguous; ::RECSYS_ERROR_LIMIT past a limit of docs/embedding.md. */
 RECSYS_API recsys_status recsys_urm_read(const char *path, const recsys_options *options, struct recsys_urm **out);
 
 /** Tells how recsys_urm_read() took a file: its format, separator, header and columns, and how repeats were merged.

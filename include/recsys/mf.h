@@ -41,7 +41,8 @@ RECSYS_API const recsys_model *recsys_mf_as_model(const recsys_mf *model);
  *  @return The same handle, borrowed; NULL for a model of another kind, or for NULL. */
 RECSYS_API const recsys_mf *recsys_model_as_mf(const recsys_model *model);
 
-/** Fits a model. The option `feedback` must be given unless all the values are equal, or `solver=gibbs`.
+/** Fits a model. The option `feedback` must be given unless all the values are equal, or with `solver=gibbs`, or with
+ *  `model=mf`, which ranks by default.
  *
  *  With k factors an iteration of ALS costs O(entries x k), and with implicit feedback O((users + items) x k^2) more.
  *  One of Gibbs sampling costs O(entries x k^2 + (users + items) x k^3).
@@ -51,9 +52,9 @@ RECSYS_API const recsys_mf *recsys_model_as_mf(const recsys_model *model);
  *  @param ratings The training matrix.
  *  @param options See recsys_mf_fit_options().
  *  @param[out] out The model, to be freed with recsys_mf_free().
- *  @return ::RECSYS_ERROR_OPTION; ::RECSYS_ERROR_DATA if there is nothing to learn from, or a rating is far off the
- *  scale of the others; ::RECSYS_ERROR_NUMERIC if the numbers overflow; ::RECSYS_ERROR_MEMORY, at once if it would pass
- *  `memory_limit`; ::RECSYS_ERROR_CANCELLED. Success does not mean convergence: see recsys_mf_converged(). */
+ *  @return ::RECSYS_ERROR_DATA if there is nothing to learn from, or a rating is far off the scale of the others;
+ *  ::RECSYS_ERROR_NUMERIC if the numbers overflow; ::RECSYS_ERROR_MEMORY, at once, past `memory_limit`.
+ *  Success does not mean convergence: see recsys_mf_converged(). */
 RECSYS_API recsys_status recsys_mf_fit(const recsys_urm *ratings, const recsys_options *options, recsys_mf **out);
 
 /** Lists the options of recsys_mf_fit().
@@ -67,13 +68,14 @@ RECSYS_API const recsys_option_table *recsys_mf_fit_options(void);
  *  n more from a warm start give the very model that m + n give.
  *  @param options The options to change. They keep the model alive.
  *  @param model The model; NULL removes the option.
- *  @return ::RECSYS_ERROR_ARGUMENT if `options` is NULL; ::RECSYS_ERROR_MEMORY. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `options` is NULL. */
 RECSYS_API recsys_status recsys_options_set_mf_warm_start(recsys_options *options, const recsys_mf *model);
 
 /** Makes a model from the caller's factors, such as another library's, or features to solve the other side against.
  *
  *  Arrays are row-major with no padding, and NULL stands for zeros. The options state the objective that later solves
  *  and fold-ins minimise. `feedback` is required, and `biases` defaults to whether a mean or any biases are given.
+ *  O((users + items) x factors^2) at most.
  *  @param n_users The number of users; may be 0.
  *  @param n_items The number of items; may be 0.
  *  @param n_factors The length of each vector.
@@ -86,7 +88,8 @@ RECSYS_API recsys_status recsys_options_set_mf_warm_start(recsys_options *option
  *  defaults; may be NULL.
  *  @param options See recsys_mf_from_factors_options().
  *  @param[out] out The model, to be freed with recsys_mf_free().
- *  @return ::RECSYS_ERROR_DATA if a value is not finite. */
+ *  @return ::RECSYS_ERROR_DATA if a value is not finite or is huge; ::RECSYS_ERROR_ARGUMENT if `catalogue` has another
+ *  shape, or biases are given to a model without any; ::RECSYS_ERROR_LIMIT past 4,096 factors. */
 RECSYS_API recsys_status recsys_mf_from_factors(int32_t n_users, int32_t n_items, int32_t n_factors,
                                                 const float *user_factors, const float *item_factors, const float *mean,
                                                 const float *user_biases, const float *item_biases,
@@ -105,7 +108,7 @@ RECSYS_API const recsys_option_table *recsys_mf_from_factors_options(void);
  *  @param options See recsys_mf_solve_options().
  *  @param[out] out A model of the users of `ratings` and the items of `model`, to be freed with recsys_mf_free().
  *  @return ::RECSYS_ERROR_ARGUMENT or ::RECSYS_ERROR_DATA if the items cannot be matched; ::RECSYS_ERROR_NUMERIC if a
- * row overflows; ::RECSYS_ERROR_CANCELLED; ::RECSYS_ERROR_MEMORY. */
+ *  row overflows. */
 RECSYS_API recsys_status recsys_mf_solve_users(const recsys_mf *model, const recsys_urm *ratings,
                                                const recsys_options *options, recsys_mf **out);
 
@@ -115,7 +118,7 @@ RECSYS_API recsys_status recsys_mf_solve_users(const recsys_mf *model, const rec
  *  @param options See recsys_mf_solve_options().
  *  @param[out] out A model of the users of `model` and the items of `ratings`, to be freed with recsys_mf_free().
  *  @return ::RECSYS_ERROR_ARGUMENT or ::RECSYS_ERROR_DATA if the users cannot be matched; ::RECSYS_ERROR_NUMERIC if a
- * row overflows; ::RECSYS_ERROR_CANCELLED; ::RECSYS_ERROR_MEMORY. */
+ *  row overflows. */
 RECSYS_API recsys_status recsys_mf_solve_items(const recsys_mf *model, const recsys_urm *ratings,
                                                const recsys_options *options, recsys_mf **out);
 
@@ -131,7 +134,7 @@ RECSYS_API recsys_status recsys_mf_solve_items(const recsys_mf *model, const rec
  *  @param options See recsys_mf_solve_options().
  *  @param[out] out The new model, to be freed with recsys_mf_free().
  *  @return ::RECSYS_ERROR_ARGUMENT if `before` is not what the model was fitted on, or `after` does not extend it;
- *  ::RECSYS_ERROR_NUMERIC if a row overflows; ::RECSYS_ERROR_CANCELLED; ::RECSYS_ERROR_MEMORY. */
+ *  ::RECSYS_ERROR_NUMERIC if a row overflows. */
 RECSYS_API recsys_status recsys_mf_update(const recsys_mf *model, const recsys_urm *before, const recsys_urm *after,
                                           const recsys_options *options, recsys_mf **out);
 
@@ -149,7 +152,7 @@ RECSYS_API const recsys_option_table *recsys_mf_solve_options(void);
  *  @param[out] factors Room for recsys_mf_n_factors() values.
  *  @param[out] bias The user's bias, 0 in a model without biases; may be NULL.
  *  @return ::RECSYS_ERROR_ARGUMENT if an index is out of range; ::RECSYS_ERROR_DATA if one is repeated or a value is
- * not finite; ::RECSYS_ERROR_NUMERIC if the row overflows; ::RECSYS_ERROR_MEMORY. */
+ *  not finite; ::RECSYS_ERROR_NUMERIC if the row overflows. */
 RECSYS_API recsys_status recsys_mf_fold_in_user(const recsys_mf *model, int32_t n_ratings, const int32_t *items,
                                                 const float *values, float *factors, float *bias);
 
@@ -161,7 +164,7 @@ RECSYS_API recsys_status recsys_mf_fold_in_user(const recsys_mf *model, int32_t 
  *  @param[out] factors Room for recsys_mf_n_factors() values.
  *  @param[out] bias The item's bias, 0 in a model without biases; may be NULL.
  *  @return ::RECSYS_ERROR_ARGUMENT if an index is out of range; ::RECSYS_ERROR_DATA if one is repeated or a value is
- * not finite; ::RECSYS_ERROR_NUMERIC if the row overflows; ::RECSYS_ERROR_MEMORY. */
+ *  not finite; ::RECSYS_ERROR_NUMERIC if the row overflows. */
 RECSYS_API recsys_status recsys_mf_fold_in_item(const recsys_mf *model, int32_t n_ratings, const int32_t *users,
                                                 const float *values, float *factors, float *bias);
 
@@ -180,14 +183,14 @@ RECSYS_API int32_t recsys_mf_n_items(const recsys_mf *model);
  *  @return The length of each vector, without the bias; 0 for NULL. */
 RECSYS_API int32_t recsys_mf_n_factors(const recsys_mf *model);
 
-/** Copies the factors, row-major and with no padding.
+/** Copies the factors, row-major and with no padding. O((users + items) x factors).
  *  @param model A model.
  *  @param[out] user_factors Room for recsys_mf_n_users() x recsys_mf_n_factors() values, or NULL.
  *  @param[out] item_factors Room for recsys_mf_n_items() x recsys_mf_n_factors() values, or NULL.
  *  @return ::RECSYS_ERROR_ARGUMENT if `model` is NULL. */
 RECSYS_API recsys_status recsys_mf_copy_factors(const recsys_mf *model, float *user_factors, float *item_factors);
 
-/** Copies the mean and the biases, which are all 0 in a model without biases.
+/** Copies the mean and the biases, which are all 0 in a model without biases. O(users + items).
  *  @param model A model.
  *  @param[out] mean Room for one value, or NULL.
  *  @param[out] user_biases Room for recsys_mf_n_users() values, or NULL.

@@ -25,20 +25,20 @@ typedef struct recsys_option_table recsys_option_table;
  *  a decimal point, whatever the locale. The limits are 1 MiB of text and 256 names.
  *  @param text The pairs; "" gives an empty set.
  *  @param[out] out The new options, to be freed with recsys_options_free().
- *  @return ::RECSYS_ERROR_OPTION if the text is malformed. */
+ *  @return ::RECSYS_ERROR_OPTION if the text is malformed; ::RECSYS_ERROR_LIMIT past the limits. */
 RECSYS_API recsys_status recsys_options_parse(const char *text, recsys_options **out);
 
 /** Copies options, with their callback and the handles that they hold.
  *  @param options What to copy; NULL gives an empty set.
  *  @param[out] out The copy, to be freed with recsys_options_free().
- *  @return `RECSYS_ERROR_ARGUMENT` if `out` is NULL, or `RECSYS_ERROR_MEMORY`. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `out` is NULL, or ::RECSYS_ERROR_MEMORY. */
 RECSYS_API recsys_status recsys_options_copy(const recsys_options *options, recsys_options **out);
 
 /** Sets or replaces one option.
  *  @param options The options to change.
  *  @param name The option's name.
  *  @param value Its value, taken as it is with no quoting; NULL removes the option.
- *  @return `RECSYS_ERROR_ARGUMENT` for NULL options or name, and `RECSYS_ERROR_LIMIT` past 256 names. The name and the
+ *  @return ::RECSYS_ERROR_ARGUMENT for NULL options or name, and ::RECSYS_ERROR_LIMIT past 256 names. The name and the
  *  value are checked by the call that takes them. */
 RECSYS_API recsys_status recsys_options_set(recsys_options *options, const char *name, const char *value);
 
@@ -78,7 +78,7 @@ typedef int32_t (*recsys_progress_fn)(void *context, int64_t done, int64_t total
  *  @param options The options to change.
  *  @param callback The callback; NULL for none.
  *  @param context Passed to the callback.
- *  @return `RECSYS_ERROR_ARGUMENT` if `options` is NULL. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if `options` is NULL. */
 RECSYS_API recsys_status recsys_options_set_progress(recsys_options *options, recsys_progress_fn callback,
                                                      void *context);
 

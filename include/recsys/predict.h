@@ -12,8 +12,7 @@
  *  **Threads.** One thread at a time may use a predictor: give each its own recsys_predictor_clone(). With the default
  *  of `threads=1`, no query allocates memory.
  *
- *  **Failures.** Besides those that each call names, a NULL handle or output is ::RECSYS_ERROR_ARGUMENT, and a call
- *  that allocates may give ::RECSYS_ERROR_MEMORY. */
+ *  **Failures.** recsys/core.h has those that all calls share. */
 #ifndef RECSYS_PREDICT_H
 #define RECSYS_PREDICT_H
 
@@ -67,7 +66,7 @@ RECSYS_API recsys_status recsys_predictor_from_model(const recsys_model *model, 
  *  @return The model, borrowed from the predictor; NULL for NULL. */
 RECSYS_API const recsys_model *recsys_predictor_model(const recsys_predictor *predictor);
 
-/** Makes a predictor that scores with a SLIM model.
+/** Makes a predictor that scores with an item-item model.
  *  @param model The model.
  *  @param histories What each user has rated; NULL for a caller that passes a history with each query.
  *  @param options See recsys_predictor_options().
@@ -126,6 +125,7 @@ RECSYS_API void recsys_predictor_free(recsys_predictor *predictor);
 /** @} */
 
 /** @name Users, items and their ids
+ *  Each look-up is O(1), and none allocates.
  *  @{ */
 
 /** Counts a predictor's users.
@@ -167,39 +167,39 @@ RECSYS_API int32_t recsys_predictor_user_index(const recsys_predictor *predictor
  *  @return The index; -1 if the id is unknown. */
 RECSYS_API int32_t recsys_predictor_item_index(const recsys_predictor *predictor, const char *id);
 
-/** Gives the ids of many users. It is an error if the users have none.
+/** Gives the ids of many users.
  *  @param predictor The predictor.
  *  @param n How many.
  *  @param users Their indices.
  *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
- *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for an index out of range. */
 RECSYS_API recsys_status recsys_predictor_user_ids(const recsys_predictor *predictor, int64_t n, const int32_t *users,
                                                    const char **ids);
 
-/** Gives the ids of many items, such as a batch of lists. It is an error if the items have none.
+/** Gives the ids of many items, such as a batch of lists.
  *  @param predictor The predictor.
  *  @param n How many.
  *  @param items Their indices.
  *  @param[out] ids Their ids, which live as long as the predictor; NULL for -1.
- *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for an index out of range. */
 RECSYS_API recsys_status recsys_predictor_item_ids(const recsys_predictor *predictor, int64_t n, const int32_t *items,
                                                    const char **ids);
 
-/** Looks up many users. It is an error if the users have no ids.
+/** Looks up many users.
  *  @param predictor The predictor.
  *  @param n How many.
  *  @param ids Their ids.
  *  @param[out] users Their indices; -1 for an unknown id.
- *  @return ::RECSYS_ERROR_ARGUMENT for a negative `n`. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for a negative `n`. */
 RECSYS_API recsys_status recsys_predictor_user_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *users);
 
-/** Looks up many items. It is an error if the items have no ids.
+/** Looks up many items.
  *  @param predictor The predictor.
  *  @param n How many.
  *  @param ids Their ids.
  *  @param[out] items Their indices; -1 for an unknown id.
- *  @return ::RECSYS_ERROR_ARGUMENT for a negative `n`. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for a negative `n`. */
 RECSYS_API recsys_status recsys_predictor_item_indices(const recsys_predictor *predictor, int64_t n,
                                                        const char *const *ids, int32_t *items);
 
@@ -388,8 +388,9 @@ RECSYS_API int32_t recsys_is_backfill(float score);
 
 /** Finds the history items that add most to a score. Contributions and remainder add up to the served score.
  *
- *  In SLIM, item j contributes its value times its weight to the target. In a factor model the user's vector is linear
- *  in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008). Recency and a trend's lift count.
+ *  In an item-item model an item contributes its value times its weight to the target. In a factor model the user's
+ *  vector is linear in the history, which splits the score likewise (Hu, Koren and Volinsky, 2008). Recency and a
+ *  trend's lift count.
  *  @param predictor The predictor, which needs histories unless `user` is -1.
  *  @param user The user, or -1.
  *  @param n_events How many events, as for recsys_recommend_with_events().

@@ -2,8 +2,8 @@
  *  Queries that need more than a list of events: their times, a boost for each item, or a cap for each brand.
  *
  *  A server makes one query for each thread, gives it boosts and a cap once, and then for each request sets a history
- *  and asks for a list. Those two steps and explaining allocate nothing. Indices and lists are as in recsys/predict.h.
- *  Besides the failures that each call names, a NULL handle or output is ::RECSYS_ERROR_ARGUMENT. */
+ *  and asks for a list. Those two steps and explaining allocate nothing. Indices and lists are as in recsys/predict.h,
+ *  and recsys/core.h has the failures that all calls share. */
 #ifndef RECSYS_QUERY_H
 #define RECSYS_QUERY_H
 

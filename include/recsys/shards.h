@@ -22,7 +22,7 @@ extern "C" {
  *  @param ratings The whole training matrix.
  *  @param index Which shard, from 0 to `n_shards` - 1.
  *  @param n_shards The number of shards.
- *  @param options As for recsys_slim_fit() with the solver `cd`, `sgd` or `knn`. Only `threads`, `simd` and
+ *  @param options As for recsys_slim_fit(), for SLIM or item-kNN. Only `threads`, `simd` and
  *  `memory_limit` may differ between the shards of a model, and the last two can change its bits.
  *  @param[out] out The shard, to be freed with recsys_slim_free().
  *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range; ::RECSYS_ERROR_OPTION for a solver that has no shards;

@@ -1,5 +1,5 @@
 /** @file
- *  Item-item models: SLIM and its relatives EASE and item-kNN.
+ *  Item-item models: SLIM and its relatives EASE, item-kNN and the model of the next item.
  *
  *  With R the users x items ratings, a model is a sparse items x items matrix S with a zero diagonal, and the scores
  *  are R S. SLIM finds the column s_j of each target item j from
@@ -31,10 +31,11 @@ RECSYS_API const recsys_model *recsys_slim_as_model(const recsys_slim *model);
  *  @return The same handle, borrowed; NULL for a model of another kind, or for NULL. */
 RECSYS_API const recsys_slim *recsys_model_as_slim(const recsys_model *model);
 
-/** Fits a model. The options `model` and `solver` choose among SLIM, EASE and item-kNN.
+/** Fits a model. The options `model` and `solver` choose among SLIM, EASE, item-kNN and `next_item`.
  *
- *  Exact SLIM takes up to O(items x entries) for each sweep, and item-kNN the sum of the squared history lengths; both
- *  need memory in proportion to the entries and the weights. Dense EASE takes O(items^3) time and O(items^2) memory.
+ *  Exact SLIM takes up to O(items x entries) for each sweep. Item-kNN takes the sum of the squared history lengths, and
+ *  SLIM on K neighbours, the default on large data, a few times that and O(items x K^2) more. All three need memory in
+ *  proportion to the entries and the weights. `solver=cholesky` takes O(items^3) time and O(items^2) memory.
  *
  *  Progress counts target items. After ::RECSYS_STOP the solvers `cd` and `sgd` leave the targets not yet reached at
  *  their starting weights, and count them as unconverged; the other solvers have nothing to keep.
@@ -43,7 +44,7 @@ RECSYS_API const recsys_slim *recsys_model_as_slim(const recsys_model *model);
  *  @param[out] out The model, to be freed with recsys_slim_free().
  *  @return ::RECSYS_ERROR_OPTION for an option that the solver does not take; ::RECSYS_ERROR_DATA if there is nothing
  *  to learn from; ::RECSYS_ERROR_MEMORY, at once, past `memory_limit`; ::RECSYS_ERROR_NUMERIC if `sgd` diverges.
- * Success does not mean convergence: see recsys_slim_n_unconverged(). */
+ *  Success does not mean convergence: see recsys_slim_n_unconverged(). */
 RECSYS_API recsys_status recsys_slim_fit(const recsys_urm *ratings, const recsys_options *options, recsys_slim **out);
 
 /** Lists the options of recsys_slim_fit() and recsys_slim_fit_path().
@@ -77,8 +78,8 @@ RECSYS_API recsys_status recsys_slim_fit_path(const recsys_urm *ratings, int32_t
  *
  *  The column of each item whose ratings changed is fitted again from its old weights, and so is that of each item that
  *  shares a user with an item rated for the first time. The other columns stay as they are, a little behind the events,
- *  so fit afresh from time to time. It costs O(entries + weights) besides those fits. EASE and item-kNN are fitted
- *  again whole.
+ *  so fit afresh from time to time. It costs O(entries + weights) besides those fits. EASE, item-kNN and `next_item`
+ *  are fitted again whole.
  *  @param model A model of `before`.
  *  @param before The ratings that the model was last fitted or updated with.
  *  @param after The ratings now, with the users and items of `before` at the same indices and any new ones after them.

@@ -9,7 +9,9 @@
  *  The new file takes over the old one's permissions, and a symbolic link is followed.
  *
  *  Loading checks the checksum and every size, index and value. With `mmap=true` the large arrays stay in the file,
- *  so processes share one copy. Such a file may be saved over, renamed or removed, but not changed in place. */
+ *  so processes share one copy. Such a file may be saved over, renamed or removed, but not changed in place.
+ *
+ *  Every call that takes a path gives ::RECSYS_ERROR_IO if the file cannot be read or written. */
 #ifndef RECSYS_STORE_H
 #define RECSYS_STORE_H
 
@@ -145,7 +147,7 @@ RECSYS_API const char *recsys_model_notes(const recsys_model *model);
 
 /** @} */
 
-/** @name SLIM models
+/** @name Item-item models
  *  @{ */
 
 /** Saves a model to a file.
@@ -245,18 +247,18 @@ RECSYS_API const char *recsys_mf_notes(const recsys_mf *model);
 
 /** @name Karypis SLIM's text models
  *
- *  A model has a line for each history item, of `item weight` pairs with items counted from 0. The Python package
+ *  A model has a line for each history item, of `item weight` pairs with items counted from 0. Karypis's Python package
  *  keeps the items' ids in a second file, the item map, one to a line.
  *  @{ */
 
-/** Reads a model that `slim_learn` or the Python package's `save_model` wrote. It knows no popularity to back-fill by.
+/** Reads a model that `slim_learn` or Karypis's `save_model` wrote. It knows no popularity to back-fill by.
  *  @param path The model.
  *  @param map_path The item map; NULL for a model without ids.
  *  @param[out] out The model, to be freed with recsys_slim_free().
  *  @return ::RECSYS_ERROR_FORMAT if a file is malformed or the two disagree. */
 RECSYS_API recsys_status recsys_slim_import_karypis(const char *path, const char *map_path, recsys_slim **out);
 
-/** Writes a model for `slim_predict` or the Python package's `load_model`. Each file is replaced atomically.
+/** Writes a model for `slim_predict` or Karypis's `load_model`. Each file is replaced atomically.
  *  @param model The model.
  *  @param path The file for the weights.
  *  @param map_path The file for the item map, which lists indices if the model has no ids; NULL for none.

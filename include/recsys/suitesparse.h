@@ -20,7 +20,7 @@ extern "C" {
  *  @param matrix A pattern, or real and in double precision. A symmetric one must first be expanded by `cholmod_copy`.
  *  @param options As for recsys_urm_from_csc().
  *  @param[out] out The new URM.
- *  @return `RECSYS_ERROR_ARGUMENT` for another kind of matrix, and otherwise as recsys_urm_from_csc(). O(entries). */
+ *  @return ::RECSYS_ERROR_ARGUMENT for another kind of matrix, and otherwise as recsys_urm_from_csc(). O(entries). */
 static inline recsys_status recsys_urm_from_cholmod(const cholmod_sparse *matrix, const recsys_options *options,
                                                     recsys_urm **out)
 {
@@ -38,7 +38,7 @@ static inline recsys_status recsys_urm_from_cholmod(const cholmod_sparse *matrix
  *  @param urm The URM.
  *  @param common Started by `cholmod_start` or `cholmod_l_start`, which decides the width of the indices.
  *  @param[out] out The matrix, to be freed with `cholmod_free_sparse` or `cholmod_l_free_sparse`.
- *  @return `RECSYS_ERROR_ARGUMENT` for NULL, and `RECSYS_ERROR_MEMORY` if CHOLMOD cannot hold it. O(entries). */
+ *  @return ::RECSYS_ERROR_ARGUMENT for NULL, and ::RECSYS_ERROR_MEMORY if CHOLMOD cannot hold it. O(entries). */
 static inline recsys_status recsys_urm_to_cholmod(const recsys_urm *urm, cholmod_common *common, cholmod_sparse **out)
 {
     if (!urm || !common || !out)
@@ -62,7 +62,7 @@ static inline recsys_status recsys_urm_to_cholmod(const recsys_urm *urm, cholmod
  *  @param matrix The matrix, or a pattern.
  *  @param options As for recsys_urm_from_csc(); `duplicates=sum` treats repeats as `cs_dupl` does.
  *  @param[out] out The new URM.
- *  @return `RECSYS_ERROR_ARGUMENT` for NULL, and otherwise as recsys_urm_from_csc(). O(entries). */
+ *  @return ::RECSYS_ERROR_ARGUMENT for NULL, and otherwise as recsys_urm_from_csc(). O(entries). */
 static inline recsys_status recsys_urm_from_cs(const cs *matrix, const recsys_options *options, recsys_urm **out)
 {
     if (!matrix)
@@ -80,7 +80,7 @@ static inline recsys_status recsys_urm_from_cs(const cs *matrix, const recsys_op
 /** Copies a URM into a compressed CXSparse matrix.
  *  @param urm The URM.
  *  @param[out] out The matrix, to be freed with `cs_spfree`.
- *  @return `RECSYS_ERROR_LIMIT` if `cs` cannot index so many entries, or `RECSYS_ERROR_MEMORY`. O(entries). */
+ *  @return ::RECSYS_ERROR_LIMIT if `cs` cannot index so many entries, or ::RECSYS_ERROR_MEMORY. O(entries). */
 static inline recsys_status recsys_urm_to_cs(const recsys_urm *urm, cs **out)
 {
     if (!urm || !out)

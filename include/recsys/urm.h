@@ -18,13 +18,12 @@ extern "C" {
  *  An id is 1 to 4,096 bytes without a line break, and is compared byte for byte.
  *
  *  It never changes once made, so every call here but its last recsys_urm_free() may run while other threads use it.
- *  Besides the failures named, a call gives ::RECSYS_ERROR_ARGUMENT for a NULL that it does not allow, and
- *  ::RECSYS_ERROR_MEMORY. */
+ *  recsys/core.h has the failures that all calls share. */
 typedef struct recsys_urm recsys_urm;
 
 /** @name Building
  *  These calls copy their input, and take the options `duplicates` and `threads`. O(events log history). They give
- *  ::RECSYS_ERROR_LIMIT for more than 2^31 - 2 users or items.
+ *  ::RECSYS_ERROR_LIMIT for more than 2^31 - 2 users or items. A message names the entry at fault.
  *  @{ */
 
 /** Builds a URM from compressed rows. A repeated pair is an error unless `duplicates` says otherwise.
@@ -35,7 +34,8 @@ typedef struct recsys_urm recsys_urm;
  *  @param values The value of each entry, or NULL for all 1.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range or offsets that fall; ::RECSYS_ERROR_DATA for
+ *          a repeated pair or a value that is not finite. */
 RECSYS_API recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, const int64_t *offsets,
                                              const int32_t *items, const float *values, const recsys_options *options,
                                              recsys_urm **out);
@@ -48,7 +48,8 @@ RECSYS_API recsys_status recsys_urm_from_csr(int32_t n_users, int32_t n_items, c
  *  @param values The value of each entry, or NULL for all 1.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range or offsets that fall; ::RECSYS_ERROR_DATA for
+ *          a repeated pair or a value that is not finite. */
 RECSYS_API recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, const int64_t *offsets,
                                              const int32_t *users, const float *values, const recsys_options *options,
                                              recsys_urm **out);
@@ -63,7 +64,8 @@ RECSYS_API recsys_status recsys_urm_from_csc(int32_t n_users, int32_t n_items, c
  *  @param times The time of each entry, or NULL for none.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for an index out of range; ::RECSYS_ERROR_DATA for a value or time that is not
+ *          finite. */
 RECSYS_API recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_items, int64_t n_entries,
                                                   const int32_t *users, const int32_t *items, const float *values,
                                                   const double *times, const recsys_options *options, recsys_urm **out);
@@ -76,7 +78,8 @@ RECSYS_API recsys_status recsys_urm_from_triplets(int32_t n_users, int32_t n_ite
  *  @param times The time of each entry, or NULL for none.
  *  @param options Options, or NULL. By default a repeated pair keeps its latest value.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the entry at fault. */
+ *  @return ::RECSYS_ERROR_DATA for an id that is empty or has a line break, or a value or time that is not finite;
+ *          ::RECSYS_ERROR_LIMIT for an id that is too long. */
 RECSYS_API recsys_status recsys_urm_from_ids(int64_t n_entries, const char *const *user_ids,
                                              const char *const *item_ids, const float *values, const double *times,
                                              const recsys_options *options, recsys_urm **out);
@@ -87,12 +90,13 @@ RECSYS_API const recsys_option_table *recsys_urm_build_options(void);
 
 /** @} */
 
-/** Copies a URM and names its users, its items or both.
+/** Copies a URM and names its users, its items or both. O(events + ids).
  *  @param urm The URM.
  *  @param user_ids A distinct id for each user, or NULL to keep what `urm` has.
  *  @param item_ids A distinct id for each item, or NULL to keep what `urm` has.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error that names the id at fault. */
+ *  @return ::RECSYS_ERROR_DATA, naming the id, if it is repeated, is empty or has a line break; ::RECSYS_ERROR_LIMIT
+ *          if it is too long. */
 RECSYS_API recsys_status recsys_urm_with_ids(const recsys_urm *urm, const char *const *user_ids,
                                              const char *const *item_ids, recsys_urm **out);
 
@@ -183,13 +187,13 @@ RECSYS_API recsys_status recsys_urm_copy_csr(const recsys_urm *urm, int64_t *off
  *  @return ::RECSYS_ERROR_MEMORY if there is no room to transpose it. */
 RECSYS_API recsys_status recsys_urm_copy_csc(const recsys_urm *urm, int64_t *offsets, int32_t *users, float *values);
 
-/** Copies out the time of each entry's latest event, in the order of recsys_urm_copy_csr().
+/** Copies out the time of each entry's latest event, in the order of recsys_urm_copy_csr(). O(entries).
  *  @param urm The URM.
  *  @param[out] times Room for every entry.
- *  @return ::RECSYS_OK, or an error if the URM has no times. */
+ *  @return ::RECSYS_ERROR_DATA if the URM has no times. */
 RECSYS_API recsys_status recsys_urm_copy_times(const recsys_urm *urm, double *times);
 
-/** Copies out what one user has rated. Any of the arrays may be NULL.
+/** Copies out what one user has rated. Any of the arrays may be NULL. O(history).
  *  @param urm The URM.
  *  @param user The user.
  *  @param capacity Room in each array. Entries beyond it are not copied.
@@ -216,7 +220,7 @@ RECSYS_API recsys_status recsys_urm_copy_history(const recsys_urm *urm, int32_t 
  *  @param values The value of each entry, which must be in the range of a float; or NULL for all 1.
  *  @param options Options, or NULL.
  *  @param[out] out The new URM.
- *  @return As recsys_urm_from_csc(), or an error that names a value too large for a float. */
+ *  @return ::RECSYS_ERROR_ARGUMENT for another `index_bytes`; otherwise as recsys_urm_from_csc(). */
 RECSYS_API recsys_status recsys_urm_from_double_csc(int64_t n_users, int64_t n_items, int32_t index_bytes,
                                                     const void *starts, const void *lengths, const void *users,
                                                     const double *values, const recsys_options *options,
@@ -273,7 +277,7 @@ RECSYS_API int32_t recsys_urm_item_index(const recsys_urm *urm, const char *id);
  *  @param n Length of the arrays.
  *  @param users The indices; -1 gives NULL.
  *  @param[out] ids The ids.
- *  @return ::RECSYS_OK, or an error for any other index out of range. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for any other index out of range. */
 RECSYS_API recsys_status recsys_urm_user_ids(const recsys_urm *urm, int64_t n, const int32_t *users, const char **ids);
 
 /** Gives the ids of many items.
@@ -281,7 +285,7 @@ RECSYS_API recsys_status recsys_urm_user_ids(const recsys_urm *urm, int64_t n, c
  *  @param n Length of the arrays.
  *  @param items The indices; -1 gives NULL.
  *  @param[out] ids The ids.
- *  @return ::RECSYS_OK, or an error for any other index out of range. */
+ *  @return ::RECSYS_ERROR_ARGUMENT if there are no ids, or for any other index out of range. */
 RECSYS_API recsys_status recsys_urm_item_ids(const recsys_urm *urm, int64_t n, const int32_t *items, const char **ids);
 
 /** Finds many users.
@@ -306,7 +310,7 @@ RECSYS_API recsys_status recsys_urm_item_indices(const recsys_urm *urm, int64_t 
 
 /** @name Preparing
  *  Each call makes a new URM, in O(events). All but recsys_urm_keep_core() and recsys_urm_remove_users() leave the
- * shape, indices and ids as they are.
+ *  shape, indices and ids as they are.
  *  @{ */
 
 /** Keeps the entries whose value is at least `threshold`, and sets them to 1.
@@ -335,7 +339,7 @@ RECSYS_API recsys_status recsys_urm_remove_users(const recsys_urm *urm, int32_t 
  *  @param min_per_user The fewest entries that a user may have.
  *  @param min_per_item The fewest entries that an item may have.
  *  @param[out] out The new URM.
- *  @return ::RECSYS_OK, or an error if nothing would be left. */
+ *  @return ::RECSYS_ERROR_DATA if nothing would be left; ::RECSYS_ERROR_ARGUMENT for a negative count. */
 RECSYS_API recsys_status recsys_urm_keep_core(const recsys_urm *urm, int32_t min_per_user, int32_t min_per_item,
                                               recsys_urm **out);
 
