@@ -4,8 +4,8 @@
  *      score = sum over the members m of  (weight_m / weight_0) (scale_0 / scale_m) score_m
  *
  *  A member's scale is the mean of its 20 best scores for unseen items, over up to 1,000 evenly spaced users. So
- *  members of any kind are put on the scale of the first, and the weights are their shares of a typical top score. An
- * item is listed if any member has evidence for it, and lists are exact. Item-item members are merged into one matrix.
+ *  members of any kind are put on the scale of the first, and the weights are their shares of a typical top score.
+ *  An item is listed if any member has evidence for it, and lists are exact.
  *
  *  A blend has one `recency` and one `trend`, by default its first member's. Its similar items are those of its
  *  item-item members if it has any, and its similar users those of its first factor model.

@@ -24,12 +24,13 @@ typedef struct recsys_model recsys_model;
  *  The default, `auto`, holds out a validation part, searches the kinds of model and their options, blends those that
  *  help, and fits the outcome on everything: see docs/tuning.md and recsys_model_report(). That costs about 20 default
  *  fits of SLIM at a million entries, and 4 at 100 million. Progress counts thousandths of that work, and gives the
- * best score so far. ::RECSYS_STOP ends the search, and the best so far is then fitted.
+ *  best score so far. ::RECSYS_STOP ends the search, and the best so far is then fitted.
  *
- *  Cost and progress are those of recsys_slim_fit() for `slim`, `ease` and `knn`, of recsys_mf_fit() for `mf`, and of
- *  each member in turn for `blend`; `popular` takes O(entries).
+ *  Cost and progress are those of recsys_slim_fit() for `slim`, `ease`, `knn` and `next_item`, of recsys_mf_fit() for
+ *  `mf`, and of each member in turn for `blend`; `popular` takes O(entries).
  *  @param ratings The training matrix.
- *  @param options See recsys_fit_options().
+ *  @param options See recsys_fit_options(). A model that is named takes its own: see recsys_slim_fit_options(),
+ *  recsys_mf_fit_options() and recsys_blend_options().
  *  @param[out] out The model, to be freed with recsys_model_free().
  *  @return ::RECSYS_ERROR_OPTION for an option that the model does not take, ::RECSYS_ERROR_DATA if the ratings have
  *  nothing to learn from, or ::RECSYS_ERROR_MEMORY past `memory_limit`. Success does not mean convergence: see
@@ -78,7 +79,7 @@ RECSYS_API const recsys_option_table *recsys_model_update_options(void);
 
 /** Tells what a model holds.
  *  @param model A model.
- *  @return Static text: "slim" for the weights of SLIM, EASE or item-kNN, "mf", "blend" or "popular"; NULL for NULL. */
+ *  @return Static text: "slim" for any item-item model, "mf", "blend" or "popular"; NULL for NULL. */
 RECSYS_API const char *recsys_model_kind(const recsys_model *model);
 
 /** Counts the items.
@@ -92,8 +93,8 @@ RECSYS_API int32_t recsys_model_n_items(const recsys_model *model);
  *  @return Text borrowed from the model; NULL if it has no ids or the index is out of range. */
 RECSYS_API const char *recsys_model_item_id(const recsys_model *model, int32_t item);
 
-/** The options that made a model, with each `auto` settled. Given to recsys_fit() with the same ratings, they give the
- *  same model again, unless it had a warm start or was updated.
+/** The options that made a model, with each `auto` settled. Given to recsys_fit() with the same ratings and
+ *  catalogue, they give the same model again, unless it had a warm start or was updated.
  *  @param model A model.
  *  @return Text for recsys_options_parse(), borrowed from the model; NULL for NULL. */
 RECSYS_API const char *recsys_model_options_used(const recsys_model *model);

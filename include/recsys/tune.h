@@ -3,7 +3,7 @@
  *
  *  The search starts from the model's defaults, which follow the data's scale. It moves one option at a time, first
  *  those that need no new fit, and keeps a move only for a gain beyond the validation's noise. recsys_fit() runs the
- *  same search over every kind of model. docs/tuning.md lists the built-in ranges. */
+ *  same search over several kinds of model. docs/tuning.md lists the built-in ranges. */
 #ifndef RECSYS_TUNE_H
 #define RECSYS_TUNE_H
 
@@ -16,8 +16,9 @@ extern "C" {
 /** The trials of one search, in the order they were made. It never changes, and threads may share it. */
 typedef struct recsys_tuning recsys_tuning;
 
-/** Searches the options of recsys_fit(), for the model that `fixed` names. Each trial costs an evaluation, and most a
- * fit.
+/** Searches the options of recsys_fit(), for the model that `fixed` names.
+ *
+ *  Each trial costs an evaluation, and most cost a fit too.
  *  @param train What each trial is fitted on.
  *  @param validation What each trial is scored on: never the final test set. NULL holds out part of `train`.
  *  @param fixed Options that every trial is given, and that are therefore not searched; may be NULL.
