@@ -13,7 +13,7 @@ ROWS = [
     "core",
     "kernels",
     "sparse",
-    "elasticnet als descent minimise similarity ease store",
+    "elasticnet als minimise similarity ease store",
     "urm fslim",
     "formats sequence",
     "catalogue",

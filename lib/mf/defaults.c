@@ -1,4 +1,4 @@
-/* The constants were chosen on validation parts of several public data sets; docs/factors.md has the list. */
+/* The constants were chosen on validation parts of several public data sets. */
 #include "mf/defaults.h"
 
 #include <math.h>

@@ -50,7 +50,8 @@ static recsys_status check_options(const rs_algorithm *algorithm, const recsys_o
     for (int64_t k = 0; options && k < options->n_entries; k++) {
         const char *name = options->entries[k].name;
         if (rs_option_named(algorithm->table(), name) && !accepts(algorithm, name))
-            return rs_fail(RECSYS_ERROR_OPTION, "option %s does not apply to solver=%s", name, algorithm->solver);
+            return rs_fail(RECSYS_ERROR_OPTION, "option %s does not apply to solver=%s of model=%s", name,
+                           algorithm->solver, algorithm->model);
     }
     return RECSYS_OK;
 }

@@ -1,8 +1,10 @@
 /* The baseline, which ranks by popularity. It holds only what every model has, and takes only their common options. */
+#include "catalogue/catalogue.h"
 #include "model/algorithm.h"
 
 typedef struct {
     int32_t model;
+    const recsys_catalogue *catalogue;
     rs_model_settings common;
     rs_run run;
 } popular_settings;
@@ -11,6 +13,7 @@ static const recsys_option_table *popular_options(void)
 {
     static const rs_option rows[] = {
         {"model", RS_CHOICE, offsetof(popular_settings, model), "popular", "What to fit", .choices = "popular"},
+        RS_CATALOGUE_OPTION(offsetof(popular_settings, catalogue)),
         RS_POPULARITY_OPTION(popular_settings, common),
         RS_TIMING_OPTIONS(offsetof(popular_settings, common.timing), "the model's choice"),
         RS_RUN_OPTIONS(popular_settings, run),
@@ -32,7 +35,7 @@ static recsys_status fit(const rs_algorithm *self, const recsys_urm *ratings, co
     return status;
 }
 
-/* It has features only as a member of a blend. */
+/* New items have no popularity, whatever their features. */
 static recsys_status add_items(const rs_algorithm *self, const recsys_model *old, const recsys_options *options,
                                recsys_model *model)
 {
@@ -42,5 +45,5 @@ static recsys_status add_items(const rs_algorithm *self, const recsys_model *old
 
 static const rs_model_kind kind = {RECSYS_FILE_POPULAR, "model of popularity", sizeof(recsys_model)};
 static const rs_algorithm popular = {
-    "popular", NULL, &kind, popular_options, .accepts = "", .fit = fit, .add_items = add_items};
+    "popular", NULL, &kind, popular_options, .accepts = "catalogue", .fit = fit, .add_items = add_items};
 const rs_algorithm *const rs_popular_items = &popular;

@@ -131,7 +131,7 @@ static recsys_status solve_cholesky(const rs_csr *ratings, const rs_slim_setting
     return solve(ratings, settings, true, weights, report);
 }
 
-#define ACCEPTED "context|backward|weight_exponent|textbook|l2|top_k|memory_limit|" RS_WEIGHTING_NAMES
+#define ACCEPTED "context|backward|weight_exponent|textbook|l2|top_k|catalogue|memory_limit|" RS_WEIGHTING_NAMES
 
 static const rs_tuning_range ranges[] = {
     {"weight_exponent", 0.3, 1, 1.25},

@@ -22,7 +22,7 @@ static const rs_option rows[] = {
      .choices = "auto|true|false"},
     {"textbook", RS_CHOICE, FIELD(textbook), "auto",
      "true makes the other defaults add nothing to the model: raw values, no weighting and all items. auto is true if "
-     "l1 or l2 is given, or for knn top_k or an option of the similarity",
+     "l1 or l2 is given; knn also drops the weighting if given top_k or an option of its similarity",
      .choices = "auto|true|false", .is_transient = true},
     {"l1", RS_REAL, FIELD(l1), "auto", "Weight of the L1 penalty; auto follows the data", .maximum = RS_MAX_PENALTY},
     {"l2", RS_REAL, FIELD(l2), "auto", "Weight of the L2 penalty; auto follows the data", .maximum = RS_MAX_PENALTY},

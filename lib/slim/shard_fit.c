@@ -50,8 +50,7 @@ static recsys_status plan(const recsys_urm *ratings, rs_shard shard, const recsy
     RS_TRY(rs_algorithm_choose(&rs_slim_kind, options, &algorithm));
     RS_TRY(rs_slim_settings_read(algorithm, options, ratings, &job->settings));
     if (!job->settings.algorithm->has_shards)
-        return rs_fail(RECSYS_ERROR_OPTION, "solver=%s fits all targets together, so it has no shards",
-                       algorithm->solver);
+        return rs_fail(RECSYS_ERROR_OPTION, "solver=%s of model=%s has no shards", algorithm->solver, algorithm->model);
     job->ratings = job->settings.joined ? job->settings.joined : ratings;
     take_fingerprints(job);
     return RECSYS_OK;
