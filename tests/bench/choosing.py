@@ -18,7 +18,6 @@ TOP_N_MODELS = {
     "EASE": {"model": "ease"},
     "sparse EASE": {"model": "ease", "solver": "sparse_cholesky"},
     "implicit ALS": {"model": "mf", "feedback": "implicit"},
-    "auto": {},
 }
 RATING_MODELS = {
     "explicit ALS": {"model": "mf", "feedback": "explicit"},
