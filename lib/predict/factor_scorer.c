@@ -22,7 +22,7 @@ typedef struct {
     rs_exact_solver *solver;
     rs_item_search *search;
     float *vectors; /* for each query of a tile, room to fold it in */
-    rs_taste tastes[TILE], folded[TILE];
+    rs_embedding embeddings[TILE], folded[TILE];
     rs_selection *selections[TILE];
 } factor_scratch;
 
@@ -53,10 +53,11 @@ static void prefetch_pair(const rs_scorer *scorer, int32_t model_user, int32_t i
 }
 
 /* A user who had no ratings in training is as unknown as one who was not there. `room` is for a folded-in vector. */
-static recsys_status find_taste(const factor_scratch *scratch, const rs_subject *subject, float *room, rs_taste *taste)
+static recsys_status find_embedding(const factor_scratch *scratch, const rs_subject *subject, float *room,
+                                    rs_embedding *embedding)
 {
-    if (subject->taste) {
-        *taste = *subject->taste;
+    if (subject->embedding) {
+        *embedding = *subject->embedding;
         return RECSYS_OK;
     }
     const recsys_mf *model = scratch->model;
@@ -64,9 +65,9 @@ static recsys_status find_taste(const factor_scratch *scratch, const rs_subject 
     float bias = rs_bias_of(&model->users, subject->model_user);
     if (!is_stored)
         RS_TRY(rs_exact_solve(scratch->solver, entries_of(subject), room, &bias));
-    taste->vector = is_stored ? rs_factors_row(&model->users, subject->model_user) : room;
-    taste->offset = model->loss.mean + bias;
-    taste->is_unknown = !is_stored && !rs_has_evidence(model->items.n_factors, room, bias);
+    embedding->vector = is_stored ? rs_factors_row(&model->users, subject->model_user) : room;
+    embedding->offset = model->loss.mean + bias;
+    embedding->is_unknown = !is_stored && !rs_has_evidence(model->items.n_factors, room, bias);
     return RECSYS_OK;
 }
 
@@ -74,24 +75,24 @@ static recsys_status fold_in(void *state, int32_t slot, rs_subject *subject)
 {
     factor_scratch *scratch = state;
     float *room = scratch->vectors + (int64_t)slot * scratch->model->items.n_factors;
-    RS_TRY(find_taste(scratch, subject, room, &scratch->folded[slot]));
-    subject->taste = &scratch->folded[slot];
+    RS_TRY(find_embedding(scratch, subject, room, &scratch->folded[slot]));
+    subject->embedding = &scratch->folded[slot];
     return RECSYS_OK;
 }
 
 static recsys_status select_items(void *state, int32_t n_queries, rs_query *queries)
 {
     factor_scratch *scratch = state;
-    int32_t n_tastes = 0;
+    int32_t n_embeddings = 0;
     for (rs_query *query = queries; query < queries + n_queries; query++) {
-        float *room = scratch->vectors + (int64_t)n_tastes * scratch->model->items.n_factors;
-        RS_TRY(find_taste(scratch, &query->subject, room, &scratch->tastes[n_tastes]));
-        scratch->selections[n_tastes] = &query->selection;
+        float *room = scratch->vectors + (int64_t)n_embeddings * scratch->model->items.n_factors;
+        RS_TRY(find_embedding(scratch, &query->subject, room, &scratch->embeddings[n_embeddings]));
+        scratch->selections[n_embeddings] = &query->selection;
         const rs_adjustment *adjustment = query->selection.adjustment;
-        const bool has_evidence = !scratch->tastes[n_tastes].is_unknown || (adjustment && adjustment->priors);
-        n_tastes += has_evidence && query->selection.top.capacity > 0;
+        const bool has_evidence = !scratch->embeddings[n_embeddings].is_unknown || (adjustment && adjustment->priors);
+        n_embeddings += has_evidence && query->selection.top.capacity > 0;
     }
-    rs_item_search_run(scratch->search, RS_BY_SCORE, n_tastes, scratch->tastes, scratch->selections);
+    rs_item_search_run(scratch->search, RS_BY_SCORE, n_embeddings, scratch->embeddings, scratch->selections);
     return RECSYS_OK;
 }
 
@@ -116,16 +117,16 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
 {
     const factor_scratch *scratch = state;
     const rs_item_index *index = scratch->index;
-    rs_taste taste;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
+    rs_embedding embedding;
+    RS_TRY(find_embedding(scratch, subject, scratch->vectors, &embedding));
     for (int64_t first = 0; first < index->factors->n_rows; first += TILE) {
         const int32_t count = (int32_t)rs_min(TILE, index->factors->n_rows - first);
         int32_t items[TILE];
         for (int32_t k = 0; k < count; k++)
             items[k] = (int32_t)first + k;
-        rs_score_items(index, &taste, count, items, scores + first);
+        rs_score_items(index, &embedding, count, items, scores + first);
     }
-    for (int32_t rank = taste.is_unknown ? 0 : index->n_ranked; rank < index->factors->n_rows; rank++)
+    for (int32_t rank = embedding.is_unknown ? 0 : index->n_ranked; rank < index->factors->n_rows; rank++)
         scores[index->items[rank]] = -INFINITY;
     return RECSYS_OK;
 }
@@ -133,9 +134,9 @@ static recsys_status score_all(void *state, const rs_subject *subject, float *sc
 static recsys_status score_some(void *state, const rs_subject *subject, int32_t n, const int32_t *items, float *scores)
 {
     const factor_scratch *scratch = state;
-    rs_taste taste;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
-    rs_score_items(scratch->index, &taste, n, items, scores);
+    rs_embedding embedding;
+    RS_TRY(find_embedding(scratch, subject, scratch->vectors, &embedding));
+    rs_score_items(scratch->index, &embedding, n, items, scores);
     return RECSYS_OK;
 }
 
@@ -158,16 +159,16 @@ static void similar_items(void *state, int32_t item, rs_selection *selection)
 {
     const factor_scratch *scratch = state;
     if (find_direction(scratch, rs_factors_row(&scratch->model->items, item)))
-        rs_item_search_run(scratch->search, RS_BY_COSINE, 1, &(rs_taste){.vector = scratch->vectors}, &selection);
+        rs_item_search_run(scratch->search, RS_BY_COSINE, 1, &(rs_embedding){.vector = scratch->vectors}, &selection);
 }
 
 static recsys_status similar_users(void *state, const rs_subject *subject, int32_t n, const int32_t *model_users,
                                    rs_selection *selection)
 {
     const factor_scratch *scratch = state;
-    rs_taste taste;
-    RS_TRY(find_taste(scratch, subject, scratch->vectors, &taste));
-    if (!find_direction(scratch, taste.vector))
+    rs_embedding embedding;
+    RS_TRY(find_embedding(scratch, subject, scratch->vectors, &embedding));
+    if (!find_direction(scratch, embedding.vector))
         return RECSYS_OK;
     for (int32_t user = 0; user < n; user++) {
         if (model_users[user] < 0 || !rs_selection_admits(selection, user))

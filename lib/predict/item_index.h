@@ -29,7 +29,7 @@ typedef struct {
     int64_t code_stride; /* in bytes */
     float max_error;     /* of any error's norm */
     float max_bias_size; /* of the terms of any bias */
-    float mean;          /* the part of a taste's offset that is in the biases */
+    float mean;          /* the part of an embedding's offset that is in the biases */
 
     /* For walking a filter, which is by item, nearly by rank: the items of each window in order of rank, labelled with
      * it and cut into bundles. These come in the order of their first ranks. */

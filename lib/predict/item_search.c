@@ -12,10 +12,10 @@ enum {
     PICKED_RANKS = 8 * RS_SCREEN_BLOCK /* out of a filter, at a time */
 };
 
-/* One taste's search. The probe comes first, so that the kernel's list of probes is also the list of these. */
+/* One embedding's search. The probe comes first, so that the kernel's list of probes is also the list of these. */
 typedef struct {
     rs_probe probe;
-    rs_taste taste;
+    rs_embedding embedding;
     float norm;
     rs_selection *selection;
 } seeker;
@@ -76,24 +76,25 @@ float rs_cosine(float product, float norm)
     return fabsf(product) > norm ? copysignf(1, product) : product / norm;
 }
 
-static float add_biases(float product, float item_bias, const rs_taste *taste)
+static float add_biases(float product, float item_bias, const rs_embedding *embedding)
 {
-    return product + item_bias + taste->offset;
+    return product + item_bias + embedding->offset;
 }
 
-void rs_score_items(const rs_item_index *index, const rs_taste *taste, int32_t n, const int32_t *items, float *scores)
+void rs_score_items(const rs_item_index *index, const rs_embedding *embedding, int32_t n, const int32_t *items,
+                    float *scores)
 {
     const rs_factors *factors = index->factors;
     const float *left[MAX_PAIRS], *right[MAX_PAIRS];
     for (int64_t first = 0; first < n; first += MAX_PAIRS, items += MAX_PAIRS, scores += MAX_PAIRS) {
         const int32_t count = (int32_t)rs_min(MAX_PAIRS, n - first);
         for (int32_t k = 0; k < count; k++) {
-            left[k] = taste->vector;
-            right[k] = items[k] < 0 ? taste->vector : rs_factors_row(factors, items[k]);
+            left[k] = embedding->vector;
+            right[k] = items[k] < 0 ? embedding->vector : rs_factors_row(factors, items[k]);
         }
         index->kernels->multiply_pairs(factors->n_factors, count, left, right, scores);
         for (int32_t k = 0; k < count; k++)
-            scores[k] = add_biases(items[k] < 0 ? 0 : scores[k], rs_bias_of(factors, items[k]), taste);
+            scores[k] = add_biases(items[k] < 0 ? 0 : scores[k], rs_bias_of(factors, items[k]), embedding);
     }
 }
 
@@ -102,16 +103,16 @@ static void update_cutoff(const rs_item_search *search, seeker *each)
 {
     const rs_adjustment *adjustment = each->selection->adjustment;
     const float threshold = each->selection->top.threshold;
-    float offset = each->taste.offset - search->index->mean;
+    float offset = each->embedding.offset - search->index->mean;
     if (adjustment)
         offset *= offset > 0 ? adjustment->max_gain : adjustment->min_gain;
     const float margin = 8 * FLT_EPSILON * (fabsf(threshold) + fabsf(offset) + search->index->max_bias_size) + FLT_MIN;
     each->probe.cutoff = threshold - offset - margin;
 }
 
-static void offer(rs_selection *selection, const rs_taste *taste, int32_t item, float score)
+static void offer(rs_selection *selection, const rs_embedding *embedding, int32_t item, float score)
 {
-    if (!taste->is_unknown || rs_is_trending(selection->adjustment, item))
+    if (!embedding->is_unknown || rs_is_trending(selection->adjustment, item))
         rs_selection_offer(selection, item, rs_adjust(selection->adjustment, item, score));
 }
 
@@ -124,9 +125,10 @@ static void offer_queue(rs_item_search *search)
     for (int32_t k = 0; k < queue->count; k++) {
         seeker *each = queue->seekers[k];
         const int32_t rank = queue->ranks[k], item = index->items[rank];
-        offer(each->selection, &each->taste, item,
-              search->measure == RS_BY_SCORE ? add_biases(products[k], rs_bias_of(index->factors, item), &each->taste)
-                                             : rs_cosine(products[k], index->norms[rank]));
+        offer(each->selection, &each->embedding, item,
+              search->measure == RS_BY_SCORE
+                  ? add_biases(products[k], rs_bias_of(index->factors, item), &each->embedding)
+                  : rs_cosine(products[k], index->norms[rank]));
         update_cutoff(search, each);
     }
     queue->count = 0;
@@ -144,7 +146,7 @@ static void queue_survivors(rs_item_search *search, seeker *each, const int32_t 
         const int32_t rank = ranks[__builtin_ctzll(survivors)], item = index->items[rank];
         queue->seekers[count] = each;
         queue->ranks[count] = rank;
-        queue->left[count] = each->taste.vector;
+        queue->left[count] = each->embedding.vector;
         queue->right[count] = rs_factors_row(index->factors, item);
         count += !allowed || rs_bits_has(allowed, item);
     }
@@ -220,7 +222,7 @@ static void search_allowed_ranks(rs_item_search *search, const uint64_t *allowed
     }
 }
 
-/* For one taste and a wide filter, it is cheaper to screen the denied items too than to pick out the others. */
+/* For one embedding and a wide filter, it is cheaper to screen the denied items too than to pick out the others. */
 static void search_catalogue(rs_item_search *search, const uint64_t *allowed)
 {
     const int32_t n_items = search->index->factors->n_rows;
@@ -237,35 +239,36 @@ static bool has_few_listed(const rs_item_index *index, const rs_selection *selec
     return selection->listed && selection->n_listed <= MAX_PAIRS + index->n_ranked / 64;
 }
 
-static void offer_listed(const rs_item_index *index, const rs_taste *taste, rs_selection *selection)
+static void offer_listed(const rs_item_index *index, const rs_embedding *embedding, rs_selection *selection)
 {
     for (int32_t first = 0; first < selection->n_listed; first += MAX_PAIRS) {
         const int32_t count = (int32_t)rs_min(MAX_PAIRS, selection->n_listed - first);
         const int32_t *items = selection->listed + first;
         float scores[MAX_PAIRS];
-        rs_score_items(index, taste, count, items, scores);
+        rs_score_items(index, embedding, count, items, scores);
         for (int32_t k = 0; k < count; k++)
             if (index->ranks[items[k]] >= 0)
-                offer(selection, taste, items[k], scores[k]);
+                offer(selection, embedding, items[k], scores[k]);
     }
 }
 
-void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_tastes, const rs_taste *tastes,
-                        rs_selection *const *selections)
+void rs_item_search_run(rs_item_search *search, rs_measure measure, int32_t n_embeddings,
+                        const rs_embedding *embeddings, rs_selection *const *selections)
 {
-    if (n_tastes == 0)
+    if (n_embeddings == 0)
         return;
     search->index = selections[0]->adjustment ? selections[0]->adjustment->prepared : search->plain_index;
-    if (n_tastes == 1 && measure == RS_BY_SCORE && has_few_listed(search->index, selections[0])) {
-        offer_listed(search->index, tastes, selections[0]);
+    if (n_embeddings == 1 && measure == RS_BY_SCORE && has_few_listed(search->index, selections[0])) {
+        offer_listed(search->index, embeddings, selections[0]);
         return;
     }
     search->measure = measure;
-    search->n_open = n_tastes;
-    for (int32_t k = 0; k < n_tastes; k++) {
+    search->n_open = n_embeddings;
+    for (int32_t k = 0; k < n_embeddings; k++) {
         seeker *each = &search->seekers[k];
-        *each = (seeker){.taste = tastes[k], rs_vector_norm(search->index, tastes[k].vector), selections[k]};
-        rs_aim_probe(search->index, tastes[k].vector, each->norm, search->codes + k * code_length(search->index),
+        *each =
+            (seeker){.embedding = embeddings[k], rs_vector_norm(search->index, embeddings[k].vector), selections[k]};
+        rs_aim_probe(search->index, embeddings[k].vector, each->norm, search->codes + k * code_length(search->index),
                      &each->probe);
         update_cutoff(search, each);
         search->open[k] = &each->probe;

@@ -16,7 +16,7 @@ typedef struct {
     const float *fades;  /* how much recency leaves of each entry, within (0, 1]; NULL: all 1 */
     int32_t n_seen;      /* how many `items` there are: n_rated, unless that is 0 because they are no evidence */
     bool has_dislikes;   /* so that only a positive score is evidence */
-    const struct rs_taste *taste; /* NULL, or what fold_in has made of the rest */
+    const struct rs_embedding *embedding; /* NULL, or what fold_in has made of the rest */
 } rs_subject;
 
 static inline float rs_subject_value(const rs_subject *subject, int32_t k)
@@ -54,8 +54,8 @@ typedef struct {
     void (*similar_items)(void *scratch, int32_t item, rs_selection *selection);
 
     /* The rest are NULL where the model has no users. */
-    /* Sets the subject's taste, so that the calls which follow need not each work it out. It lasts while every subject
-     * that they are given has one, and until `slot`, which is below the scorer's tile, is used again. */
+    /* Sets the subject's embedding, so that the calls which follow need not each work it out. It lasts while every
+     * subject that they are given has one, and until `slot`, which is below the scorer's tile, is used again. */
     recsys_status (*fold_in)(void *scratch, int32_t slot, rs_subject *subject);
     bool (*knows_user)(const rs_scorer *scorer, int32_t model_user);
     /* Starts to load what score_some will need for one pair. Either may be -1. */
