@@ -25,7 +25,7 @@ enum { LARGEST_BLOCK = 2400 };
 /* By default a target has as many neighbours, within these bounds, as keep the blocks' cost slight or within a multiple
  * of the search's. The fit is over all items instead where that costs no more than the most neighbours would. */
 enum { FEWEST_NEIGHBOURS = 80, MOST_NEIGHBOURS = 300 };
-#define SLIGHT_COST 1.5e9
+#define SLIGHT_COST 2e9
 #define BLOCKS_OVER_SEARCH 1.5
 
 #endif
