@@ -19,7 +19,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 # The chart's bars: a label, a topic and a pattern for its cases.
 CHARTED = [
-    ("SLIM", "slim", r"^(?!two)"),
+    ("SLIM", "slim", r"ml-1m|polimi"),
     ("implicit ALS", "als", r" (64|128) factors$"),
     ("EASE", "ease", r"^dense"),
     ("item-kNN", "knn", r""),
