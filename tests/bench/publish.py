@@ -57,7 +57,7 @@ def _grid(topic: str, pattern: str) -> str:
     cells = {}
     for case, record in results(topic, pattern).items():
         if "value" in record:
-            subject, _, figure = case.partition(": ")
+            subject, _, figure = case.rpartition(": ")
             cells[subject, (*re.search(pattern, case).groups(), figure)[0]] = _value(record)
     rows, columns = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     if len(columns) > len(rows):
