@@ -71,6 +71,9 @@ recsys_status rs_algorithm_inherit(const rs_algorithm *algorithm, const recsys_o
 recsys_status rs_algorithm_describe(const rs_algorithm *algorithm, const void *settings, const char *omitted,
                                     char **out);
 
+/* Whether the option is set to anything but auto. */
+bool rs_is_given(const recsys_options *options, const char *name);
+
 /* Whether the caller has given a penalty. It was chosen for the values as they are, so the fit is the textbook's unless
  * an option asks for more. The option `textbook` overrules that. */
 bool rs_is_textbook(const recsys_options *options);

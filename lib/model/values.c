@@ -1,7 +1,7 @@
 /* Which treatment of values a fit gets. */
 #include "model/algorithm.h"
 
-static bool is_given(const recsys_options *options, const char *name)
+bool rs_is_given(const recsys_options *options, const char *name)
 {
     const char *text = recsys_options_get(options, name);
     return text && rs_find_word("auto", text) != 0;
@@ -9,15 +9,15 @@ static bool is_given(const recsys_options *options, const char *name)
 
 bool rs_is_textbook(const recsys_options *options)
 {
-    if (is_given(options, "textbook"))
+    if (rs_is_given(options, "textbook"))
         return rs_find_word("true", recsys_options_get(options, "textbook")) == 0;
-    return is_given(options, "l1") || is_given(options, "l2") || is_given(options, "alpha");
+    return rs_is_given(options, "l1") || rs_is_given(options, "l2") || rs_is_given(options, "alpha");
 }
 
 static bool stays_raw(const recsys_options *options)
 {
-    return rs_is_textbook(options) && !rs_options_find(options, "values") && !is_given(options, "value_scale") &&
-           !is_given(options, "value_cap");
+    return rs_is_textbook(options) && !rs_options_find(options, "values") && !rs_is_given(options, "value_scale") &&
+           !rs_is_given(options, "value_cap");
 }
 
 /* Squared error lets one such rating move every prediction. */

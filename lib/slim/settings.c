@@ -41,8 +41,7 @@ static const rs_option rows[] = {
      .maximum = INT32_MAX},
     {"neighbour_growth", RS_REAL, FIELD(neighbour_growth), "auto",
      "A target with p times the mean co-occurrences has p^neighbour_growth times the neighbours, from 1/4 to 4; auto "
-     "is "
-     "0 if neighbours is given",
+     "is 0 if neighbours is given",
      .maximum = 1},
     {"similarity", RS_CHOICE, FIELD(similarity.kind), "cosine", "How knn and neighbours compare items",
      .choices = RS_SIMILARITY_CHOICES},
@@ -166,11 +165,9 @@ static recsys_status check_ratings(rs_slim_settings *settings, const rs_csr *rat
 
 static bool is_any_given(const recsys_options *options, const char *names)
 {
-    for (const rs_option *row = rows; names && row < rows + RS_COUNT(rows); row++) {
-        const char *text = rs_find_word(names, row->name) >= 0 ? recsys_options_get(options, row->name) : NULL;
-        if (text && rs_find_word("auto", text) != 0)
+    for (const rs_option *row = rows; names && row < rows + RS_COUNT(rows); row++)
+        if (rs_find_word(names, row->name) >= 0 && rs_is_given(options, row->name))
             return true;
-    }
     return false;
 }
 
