@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16 };
 
 static void *no_memory(int64_t count, size_t size)
 {
@@ -26,15 +26,15 @@ static void *allocate(int64_t count, size_t size, bool rounds_up)
     void *block = NULL;
     if (!block_size(count, size, &bytes))
         return no_memory(count, size);
-    const bool is_huge = bytes >= (rounds_up ? HUGE_PAGE / 4 : 2 * (size_t)HUGE_PAGE);
+    const bool is_huge = bytes >= (rounds_up ? RS_HUGE_PAGE / 4 : 2 * (size_t)RS_HUGE_PAGE);
     if (is_huge && rounds_up)
-        bytes += -bytes % HUGE_PAGE;
-    if (posix_memalign(&block, is_huge ? HUGE_PAGE : RS_CACHE_LINE, bytes) != 0)
+        bytes += -bytes % RS_HUGE_PAGE;
+    if (posix_memalign(&block, is_huge ? RS_HUGE_PAGE : RS_CACHE_LINE, bytes) != 0)
         return no_memory(count, size);
 #ifdef MADV_HUGEPAGE
     /* Page faults and TLB misses otherwise cost a fit more than filling its arrays does. Only a hint. */
     if (is_huge)
-        madvise(block, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
+        madvise(block, bytes - bytes % RS_HUGE_PAGE, MADV_HUGEPAGE);
 #endif
     return block;
 }
@@ -70,6 +70,14 @@ void *rs_realloc(void *block, int64_t count, size_t size)
 
 void rs_free(void *block)
 {
+    free(block);
+}
+
+void rs_free_whole_pages(void *block, int64_t count, size_t size)
+{
+    const size_t bytes = (size_t)count * size;
+    if (bytes >= RS_HUGE_PAGE && (uintptr_t)block % RS_HUGE_PAGE == 0)
+        madvise(block, bytes - bytes % RS_HUGE_PAGE, MADV_DONTNEED);
     free(block);
 }
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RS_CACHE_LINE = 64 };
+enum { RS_CACHE_LINE = 64, RS_HUGE_PAGE = 2 << 20 };
 
 /* Blocks aligned to a cache line; large ones ask for huge pages. rs_calloc zeroes, and rs_copy fills from `source`. */
 __attribute__((malloc)) void *rs_alloc(int64_t count, size_t size);
@@ -24,6 +24,9 @@ __attribute__((malloc)) void *rs_alloc_whole_pages(int64_t count, size_t size);
 void *rs_realloc(void *block, int64_t count, size_t size);
 
 void rs_free(void *block);
+
+/* The same, but the whole huge pages of a block of this size go back to the system now, for the next to use. */
+void rs_free_whole_pages(void *block, int64_t count, size_t size);
 
 /* Grows an array geometrically until *capacity >= count. `array` is the address of its pointer, NULL at first. */
 recsys_status rs_reserve(void *array, int64_t *capacity, int64_t count, size_t size);

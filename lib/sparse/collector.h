@@ -16,7 +16,7 @@ void rs_collector_limit(rs_collector *collector, double bytes);
 recsys_status rs_collector_put(rs_collector *collector, int32_t worker, int32_t column, int32_t count,
                                const int32_t *rows, const float *values);
 
-/* Frees the columns: until then the entries are held twice. Nothing more may be put afterwards. */
+/* Frees the columns as it goes. Nothing more may be put afterwards. */
 recsys_status rs_collector_to_csr(rs_collector *collector, rs_watch *watch, rs_csr *out);
 
 /* The most memory that collecting so many entries takes, the result included. */
