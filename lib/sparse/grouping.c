@@ -1,11 +1,13 @@
-/* Greedy: the most popular item not yet dealt brings along the others that share most users with it. Those tend to
- * be popular too, so a dear target does not make a group of cheap ones dear. */
+/* Greedy: the dearest item not yet dealt brings along the others that share most users with it. Those tend to be dear
+ * too, so a dear target does not make a group of cheap ones dear. An item is dear if its users' rows are long in all,
+ * and a shared user counts for more the longer its row, since it brings both targets the same other items. */
 #include "sparse/grouping.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/top_k.h"
 
+#include <math.h>
 #include <pthread.h>
 
 /* Co-occurrence is estimated from this many of a seed's users, since threads wait for each other here. */
@@ -15,24 +17,41 @@ struct rs_grouping {
     rs_gram ratings;
     int32_t size;
     pthread_mutex_t turn;
-    int32_t *by_popularity; /* the targets */
+    int32_t *by_cost; /* the targets */
     int32_t n_targets, next_rank;
     int64_t n_groups; /* dealt so far */
     bool *is_waiting; /* for each item, whether it is a target that has not been dealt */
     rs_gram_column counts;
 };
 
+static recsys_status order_by_cost(const rs_csr *by_user, int32_t *order)
+{
+    const int32_t n_items = by_user->n_columns;
+    int64_t *n_products = NULL;
+    float *costs = NULL;
+    recsys_status status = RECSYS_ERROR_MEMORY;
+    if (RS_CALLOC(n_products, n_items) == RECSYS_OK && RS_ALLOC(costs, n_items) == RECSYS_OK) {
+        rs_gram_count_products(by_user, n_products);
+        for (int32_t item = 0; item < n_items; item++)
+            costs[item] = (float)n_products[item];
+        status = rs_order_by_score(n_items, costs, order);
+    }
+    rs_free(n_products);
+    rs_free(costs);
+    return status;
+}
+
 static recsys_status rank_targets(rs_grouping *grouping, const bool *is_target)
 {
     const rs_csr *by_item = grouping->ratings.by_item;
-    RS_TRY(RS_ALLOC(grouping->by_popularity, by_item->n_rows));
+    RS_TRY(RS_ALLOC(grouping->by_cost, by_item->n_rows));
     RS_TRY(RS_ALLOC(grouping->is_waiting, by_item->n_rows));
-    RS_TRY(rs_csr_order_by_length(by_item, grouping->by_popularity));
+    RS_TRY(order_by_cost(grouping->ratings.by_user, grouping->by_cost));
     for (int32_t rank = 0; rank < by_item->n_rows; rank++) {
-        const int32_t item = grouping->by_popularity[rank];
+        const int32_t item = grouping->by_cost[rank];
         grouping->is_waiting[item] = !is_target || is_target[item];
         if (grouping->is_waiting[item])
-            grouping->by_popularity[grouping->n_targets++] = item;
+            grouping->by_cost[grouping->n_targets++] = item;
     }
     return rs_gram_column_alloc(by_item->n_rows, &grouping->counts);
 }
@@ -55,7 +74,7 @@ void rs_grouping_free(rs_grouping *grouping)
     if (!grouping)
         return;
     pthread_mutex_destroy(&grouping->turn);
-    rs_free(grouping->by_popularity);
+    rs_free(grouping->by_cost);
     rs_free(grouping->is_waiting);
     rs_gram_column_free(&grouping->counts);
     rs_free(grouping);
@@ -71,7 +90,7 @@ rs_group rs_grouping_sample(const rs_grouping *grouping)
     const int64_t n_targets = rs_grouping_n_targets(grouping);
     rs_group sample = {.count = (int32_t)rs_min(grouping->size, n_targets)};
     for (int32_t k = 0; k < sample.count; k++)
-        sample.items[k] = grouping->by_popularity[(2 * k + 1) * n_targets / 2 / sample.count];
+        sample.items[k] = grouping->by_cost[(2 * k + 1) * n_targets / 2 / sample.count];
     return sample;
 }
 
@@ -86,13 +105,15 @@ static void count_co_occurrences(rs_grouping *grouping, int32_t seed)
     const rs_csr *by_item = grouping->ratings.by_item;
     const int64_t n_users = rs_csr_row_length(by_item, seed);
     const int32_t n_sampled = (int32_t)rs_min(n_users, SAMPLED_USERS);
-    int32_t sample[SAMPLED_USERS];
-    for (int32_t k = 0; k < n_sampled; k++)
-        sample[k] = by_item->columns[by_item->offsets[seed] + k * n_users / n_sampled];
-
     rs_csr pattern = *grouping->ratings.by_user;
     pattern.values = NULL;
-    rs_gram_combine(&pattern, n_sampled, sample, NULL, &grouping->counts);
+    int32_t sample[SAMPLED_USERS];
+    float weights[SAMPLED_USERS];
+    for (int32_t k = 0; k < n_sampled; k++) {
+        sample[k] = by_item->columns[by_item->offsets[seed] + k * n_users / n_sampled];
+        weights[k] = sqrtf((float)rs_csr_row_length(&pattern, sample[k]));
+    }
+    rs_gram_combine(&pattern, n_sampled, sample, weights, &grouping->counts);
 }
 
 static void deal_neighbours(rs_grouping *grouping, int32_t seed, rs_group *targets)
@@ -114,7 +135,7 @@ static rs_group deal_group(rs_grouping *grouping)
 {
     rs_group targets = {0};
     while (targets.count < grouping->size && grouping->next_rank < grouping->n_targets) {
-        const int32_t seed = grouping->by_popularity[grouping->next_rank++];
+        const int32_t seed = grouping->by_cost[grouping->next_rank++];
         if (!grouping->is_waiting[seed])
             continue;
         deal(grouping, seed, &targets);

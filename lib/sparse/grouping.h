@@ -17,7 +17,7 @@ typedef struct {
     int32_t index, count; /* a count of 0 is as 1 */
 } rs_shard;
 
-/* Whether the shard takes the group, or single target, that has this place in falling order of popularity. */
+/* Whether the shard takes the group, or single target, that has this place in falling order of cost. */
 bool rs_shard_owns(rs_shard shard, int64_t group);
 
 typedef struct rs_grouping rs_grouping;
@@ -28,10 +28,10 @@ void rs_grouping_free(rs_grouping *grouping);
 
 int32_t rs_grouping_n_targets(const rs_grouping *grouping);
 
-/* A group of targets that are evenly spaced in popularity. It deals none of them. */
+/* A group of targets that are evenly spaced in cost. It deals none of them. */
 rs_group rs_grouping_sample(const rs_grouping *grouping);
 
-/* The next group, full unless it is the last; they come in falling order of popularity.
+/* The next group, full unless it is the last; they come in falling order of cost.
  * Threads take turns, and the sequence is the same whichever asks. */
 rs_group rs_grouping_next(rs_grouping *grouping);
 
