@@ -73,12 +73,32 @@ static void open_correlated_by_gram(rs_panel *panel, float least_l1)
     }
 }
 
-/* Passes the lanes of the listed users on to their items, and wipes them. With `items`, it lists those as it goes. */
-static inline int32_t spread_lanes(rs_panel *panel, int32_t *items)
+/* Unless the items of the listed users are few, it is sooner to wipe all. Either way they are then in the cache. */
+static void wipe_shared_users(rs_panel *panel, double n_products)
+{
+    enum { ITEMS_IN_THE_TIME_OF_A_PRODUCT = 16 };
+    const rs_csr by_user = *panel->design->by_user;
+    rs_shared_users *counts = panel->shared_users;
+    if (ITEMS_IN_THE_TIME_OF_A_PRODUCT * n_products > by_user.n_columns) {
+        memset(counts, 0, (size_t)by_user.n_columns * sizeof *counts);
+        return;
+    }
+    for (int32_t k = 0; k < panel->n_users; k++) {
+        rs_csr_prefetch_rows(&by_user, panel->users + k, panel->n_users - k);
+        const int32_t user = panel->users[k];
+        for (int64_t entry = by_user.offsets[user], end = by_user.offsets[user + 1]; entry < end; entry++)
+            counts[by_user.columns[entry]] = (rs_shared_users){0};
+    }
+}
+
+/* Passes the lanes of the listed users on to their items, and wipes them. Lists in panel->order the items that come to
+ * share enough users with a target, and gives their number. */
+static inline int32_t spread_lanes(rs_panel *panel, bool does_one_suffice)
 {
     const rs_csr by_user = *panel->design->by_user;
     const int32_t n_users = panel->n_users;
     rs_shared_users *counts = panel->shared_users;
+    int32_t *items = panel->order;
     int64_t n_items = 0;
     for (int32_t k = 0; k < n_users; k++) {
         rs_csr_prefetch_rows(&by_user, panel->users + k, n_users - k);
@@ -88,38 +108,25 @@ static inline int32_t spread_lanes(rs_panel *panel, int32_t *items)
         for (int64_t entry = by_user.offsets[user], end = by_user.offsets[user + 1]; entry < end; entry++) {
             const int32_t item = by_user.columns[entry];
             const rs_shared_users old = counts[item];
-            counts[item] = (rs_shared_users){old.one_or_more | lanes, old.two_or_more | (old.one_or_more & lanes)};
-            if (items) {
-                items[n_items] = item;
-                n_items += old.one_or_more == 0;
-            }
+            const uint32_t twice = old.one_or_more & lanes;
+            counts[item] = (rs_shared_users){old.one_or_more | lanes, old.two_or_more | twice};
+            items[n_items] = item;
+            n_items += does_one_suffice ? old.one_or_more == 0 : (old.two_or_more == 0) & (twice != 0);
         }
     }
     return (int32_t)n_items;
 }
 
-/* Lists the items that share users with the targets in panel->order, and gives their number. Unless they are few, a
- * scan finds them sooner, and in the order in which all that is known of them lies. */
-static int32_t count_shared_users(rs_panel *panel)
+static int32_t count_shared_users(rs_panel *panel, bool does_one_suffice)
 {
-    const int32_t n_items = panel->design->by_item.n_rows;
     double n_products = 0;
     panel->n_users = 0;
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         rs_panel_list_users(panel, panel->targets.items[lane], 1U << lane);
         n_products += panel->design->items[panel->targets.items[lane]].n_products;
     }
-    int32_t *items = panel->order;
-    if (2 * n_products < n_items)
-        return spread_lanes(panel, items);
-    spread_lanes(panel, NULL);
-    const rs_shared_users *counts = panel->shared_users;
-    int64_t count = 0;
-    for (int32_t item = 0; item < n_items; item++) {
-        items[count] = item;
-        count += counts[item].one_or_more != 0;
-    }
-    return (int32_t)count;
+    wipe_shared_users(panel, n_products);
+    return does_one_suffice ? spread_lanes(panel, true) : spread_lanes(panel, false);
 }
 
 /* With ratings of 1 and a small l1 it takes only one or two shared users, which bits can count for all lanes at once.
@@ -132,19 +139,16 @@ static bool few_users_suffice(const rs_design *design, float l1)
 static void open_by_shared_users(rs_panel *panel, float least_l1)
 {
     const float most_of_one = panel->design->most_user_weight;
-    const int32_t n_items = count_shared_users(panel);
-    const uint32_t if_one_suffices = least_l1 < most_of_one ? UINT32_MAX : 0;
-    int32_t n_rows = 0;
-    for (int32_t k = 0; k < n_items; k++) {
-        const int32_t item = panel->order[k];
+    const bool does_one_suffice = least_l1 < most_of_one;
+    const int32_t n_rows = count_shared_users(panel, does_one_suffice);
+    const float most_correlations[] = {most_of_one, INFINITY};
+    for (int32_t index = 0; index < n_rows; index++) {
+        const int32_t item = panel->order[index];
         const rs_shared_users shared = panel->shared_users[item];
-        const uint32_t lanes = (shared.one_or_more & if_one_suffices) | shared.two_or_more;
-        const float most_correlations[] = {most_of_one, INFINITY};
-        panel->shared_users[item] = (rs_shared_users){0};
-        panel->state.rows[n_rows] =
-            (rs_panel_row){.item = item, .most_correlation = most_correlations[shared.two_or_more != 0], .open = lanes};
-        n_rows += lanes != 0;
-        panel->row_of[item] = lanes != 0 ? n_rows : 0;
+        panel->state.rows[index] = (rs_panel_row){.item = item,
+                                                  .most_correlation = most_correlations[shared.two_or_more != 0],
+                                                  .open = does_one_suffice ? shared.one_or_more : shared.two_or_more};
+        panel->row_of[item] = index + 1;
     }
     panel->n_rows = panel->n_wiped = n_rows;
 }
@@ -206,6 +210,7 @@ static void locate_columns(rs_panel *panel)
         const rs_design_item *column = &panel->design->items[row->item];
         row->first = column->first;
         row->n_strides = column[1].first - column->first;
+        row->key = column->key;
         row->squares = column->squares;
         row->l2_scale = rs_l2_scale(panel->design, row->item);
         panel->n_entries += (int64_t)row->n_strides * RS_PANEL_STRIDE;

@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <string.h>
+
 enum { ITEMS_PER_TASK = 512 };
 
 typedef struct {
@@ -67,10 +69,11 @@ static int64_t strides_of(const rs_csr *by_item, int32_t item, rs_value_form for
 static recsys_status alloc_entries(const rs_csr *by_item, int64_t n_strides, rs_panel_columns *columns)
 {
     columns->n_users = by_item->n_columns;
-    columns->is_narrow = columns->n_users <= UINT16_MAX;
-    columns->users = rs_alloc(n_strides * RS_PANEL_STRIDE, columns->is_narrow ? sizeof(uint16_t) : sizeof(int32_t));
-    if (!columns->users)
+    columns->offsets = rs_alloc_whole_pages((n_strides + 1) * RS_PANEL_STRIDE, sizeof *columns->offsets);
+    if (!columns->offsets)
         return RECSYS_ERROR_MEMORY;
+    /* The first stride of a column is read ahead, even if the last is empty. */
+    memset(columns->offsets + n_strides * RS_PANEL_STRIDE, 0, RS_PANEL_STRIDE * sizeof *columns->offsets);
     if (columns->form.kind == RS_COUNTS)
         RS_TRY(RS_ALLOC(columns->counts, n_strides));
     if (columns->form.kind == RS_REALS)
@@ -79,15 +82,12 @@ static recsys_status alloc_entries(const rs_csr *by_item, int64_t n_strides, rs_
         RS_TRY(RS_ALLOC(columns->weights, n_strides * RS_PANEL_STRIDE));
         RS_TRY(RS_CALLOC(columns->weighted_zeros, n_strides));
     }
-    return RS_ALLOC(columns->keys, by_item->n_rows);
+    return RECSYS_OK;
 }
 
 static void put_entry(const rs_panel_columns *columns, int64_t entry, int32_t user, float value)
 {
-    if (columns->is_narrow)
-        ((uint16_t *)columns->users)[entry] = (uint16_t)user;
-    else
-        ((int32_t *)columns->users)[entry] = user;
+    columns->offsets[entry] = (uint32_t)user * RS_OFFSETS_PER_USER;
     if (columns->values)
         columns->values[entry] = value;
     if (columns->weights) {
@@ -119,19 +119,18 @@ static void put_column(const rs_design *design, int32_t item, int64_t first)
         put_entry(columns, next[count]++, by_item->columns[k], rs_swept_value(design, k));
         key += rs_user_key(by_item->columns[k]) * (uint32_t)count;
     }
-    columns->keys[item] = key;
+    design->items[item].key = key;
     for (int32_t count = 0; count <= form.most; count++)
-        while (next[count] % RS_PANEL_STRIDE != 0)
-            put_entry(columns, next[count]++, columns->n_users, 0);
+        for (int64_t entry = next[count]; entry % RS_PANEL_STRIDE != 0; entry++)
+            put_entry(columns, entry, columns->n_users + (int32_t)(entry % RS_SPARE_USERS), 0);
 }
 
 void rs_design_free(rs_design *design)
 {
     rs_csr_free(&design->by_item);
-    rs_free(design->columns.users);
+    rs_free(design->columns.offsets);
     rs_free(design->columns.values);
     rs_free(design->columns.counts);
-    rs_free(design->columns.keys);
     rs_free(design->columns.weights);
     rs_free(design->columns.weighted_zeros);
     rs_free(design->user_weights);
@@ -222,6 +221,8 @@ recsys_status rs_design_build(const rs_elasticnet_problem *problem, rs_value_for
                               rs_design *design)
 {
     const rs_csr *ratings = problem->ratings;
+    if (ratings->n_rows > RS_MOST_PANEL_USERS)
+        return rs_fail(RECSYS_ERROR_LIMIT, "coordinate descent takes at most 536 million users");
     design->l2_scales = problem->l2_scales;
     design->by_user = ratings;
     design->columns.form = form;

@@ -15,6 +15,7 @@
 
 typedef struct {
     uint32_t first;   /* in the padded columns, in strides */
+    uint32_t key;     /* as in rs_panel_row */
     float squares;    /* r_i . r_i */
     float scale;      /* the same with outliers clipped: what the tolerance is relative to */
     float n_products; /* that make up its column of R'R: its users' ratings, of any item */

@@ -13,10 +13,11 @@ recsys_status rs_panel_alloc(const rs_design *design, int32_t simd, rs_panel *pa
     RS_TRY(RS_ALLOC(panel->state.rows, n_items));
     RS_TRY(RS_ALLOC(panel->state.weights, (int64_t)n_items * panel->width));
     RS_TRY(RS_CALLOC(panel->row_of, n_items));
-    RS_TRY(RS_ALLOC(panel->order, (int64_t)n_items + 1));
-    RS_TRY(RS_ALLOC(panel->users, n_users));
+    RS_TRY(RS_ALLOC(panel->order, (int64_t)n_items + RS_ROWS_AHEAD));
+    RS_TRY(RS_ALLOC(panel->busy, (int64_t)n_items + RS_ROWS_AHEAD));
+    RS_TRY(RS_ALLOC(panel->users, (int64_t)n_users + 1));
     RS_TRY(RS_CALLOC(panel->user_lanes, n_users));
-    RS_TRY(RS_CALLOC(panel->shared_users, n_items));
+    RS_TRY(RS_ALLOC(panel->shared_users, n_items));
     return rs_gram_column_alloc(n_items, &panel->correlations);
 }
 
@@ -28,6 +29,7 @@ void rs_panel_free(rs_panel *panel)
     rs_free(panel->float_residuals);
     rs_free(panel->row_of);
     rs_free(panel->order);
+    rs_free(panel->busy);
     rs_free(panel->users);
     rs_free(panel->user_lanes);
     rs_free(panel->shared_users);

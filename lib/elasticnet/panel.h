@@ -17,7 +17,8 @@ typedef struct {
     rs_panel_state state;
     const rs_design *design;
     const rs_panel_kernels *kernels;
-    int32_t width; /* lanes in a row of weights */
+    const rs_panel_loops *loops; /* while it has residuals */
+    int32_t width;               /* lanes in a row of weights */
     rs_group targets;
     int32_t n_rows;
     int32_t n_wiped;   /* the rows from n_rows up to here are all zero */
@@ -35,15 +36,15 @@ typedef struct {
 
     int32_t *row_of; /* each item's row plus 1, or 0 */
     int32_t *order;  /* room to list every row */
+    int32_t *busy;   /* the same */
     rs_gram_column correlations;
 
     /* A panel with few entries lists the users that it reaches, so that its cost does not depend on all of them. */
     int32_t *users;
     int32_t n_users; /* -1: not listed */
 
-    /* Scratch, all zero between uses. */
-    uint32_t *user_lanes;
-    rs_shared_users *shared_users; /* of each item */
+    uint32_t *user_lanes;          /* scratch, all zero between uses */
+    rs_shared_users *shared_users; /* scratch, for each item */
 } rs_panel;
 
 /* The caller frees the zeroed `panel` whether or not this works. */
@@ -64,8 +65,8 @@ static inline void rs_panel_list_users(rs_panel *panel, int32_t item, uint32_t l
     const rs_csr *by_item = &panel->design->by_item;
     for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
         const int32_t user = by_item->columns[k];
-        if (panel->user_lanes[user] == 0)
-            panel->users[panel->n_users++] = user;
+        panel->users[panel->n_users] = user;
+        panel->n_users += panel->user_lanes[user] == 0;
         panel->user_lanes[user] |= lanes;
     }
 }

@@ -59,16 +59,18 @@ static inline uint32_t rs_user_key(int32_t user)
     return 2 * (uint32_t)user + 1;
 }
 
-/* The columns of R, end to end. Each is padded to a multiple of RS_PANEL_STRIDE with the spare user, `n_users`.
- * Counts are sorted, and padded so that a stride has only one. */
+/* A user is named by the offset of its line of residuals, in units of 8 bytes: CPUs address that with no arithmetic. */
+enum { RS_OFFSETS_PER_USER = 8, RS_SPARE_USERS = 2, RS_MOST_PANEL_USERS = (1 << 29) - RS_SPARE_USERS };
+
+/* The columns of R, end to end. Each is padded to a multiple of RS_PANEL_STRIDE with spare users, from `n_users` on,
+ * who take turns so that their updates wait less for each other. Counts are sorted, and padded so that a stride has
+ * only one. */
 typedef struct {
     int32_t n_users;
-    bool is_narrow;
     rs_value_form form;
-    void *users;     /* uint16_t if is_narrow, else int32_t */
-    float *values;   /* for reals: each entry's */
-    int32_t *counts; /* for counts: each stride's */
-    uint32_t *keys;  /* for each item, the sum of its users' keys times their counts */
+    uint32_t *offsets; /* of each entry's user */
+    float *values;     /* for reals: each entry's */
+    int32_t *counts;   /* for counts: each stride's */
 
     /* For ones and counts whose users have weights; else NULL. */
     const float *user_weights;
@@ -81,9 +83,12 @@ typedef struct {
 typedef struct {
     uint32_t first, n_strides; /* its column r_i, in units of RS_PANEL_STRIDE entries */
     int32_t item;
+    uint32_t key;  /* the sum of its users' keys times their counts */
     float squares; /* r_i . r_i */
     float l2_scale;
-    float slack;            /* in the lane nearest to moving: (l1 - gradient)^2 / curvature, over that lane's scale */
+    /* If it is idle: (l1 - gradient)^2 / curvature in the lane nearest to moving, over that lane's scale. Otherwise
+     * minus its share of the last sweep's `steps`. */
+    float slack;
     float most_correlation; /* with an l1 of this or more, its weights are 0 in every lane */
     uint32_t open;          /* the lanes in which it may have a weight */
     uint32_t used;          /* those in which it has one */
@@ -93,7 +98,7 @@ typedef struct {
     const rs_panel_columns *columns;
     rs_panel_row *rows;
     float *weights;  /* s: rows x width */
-    void *residuals; /* r_target - R s: users x width, in floats or fixed point. The spare user's stay 0. */
+    void *residuals; /* r_target - R s: users x width, in floats or fixed point. The spare users' stay 0. */
     float one;       /* in fixed point; 0 for floats */
     bool nonnegative;
     float l1, l2;
@@ -106,8 +111,10 @@ static inline float rs_row_l2(const rs_panel_state *panel, const rs_panel_row *r
     return panel->l2 * row->l2_scale;
 }
 
+enum { RS_ROWS_AHEAD = 12 };
+
 typedef struct {
-    const int32_t *order; /* the rows to visit */
+    const int32_t *order; /* the rows to visit, and then any RS_ROWS_AHEAD more, which are only fetched */
     int32_t count;
     float relaxation; /* each step is this many times the exact one */
     float share;      /* the residuals are taken to be this share of the true ones */
@@ -136,6 +143,11 @@ typedef struct {
      * one has wrapped round. */
     bool (*sum_squares)(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
                         double squares[RS_PANEL_LANES]);
+} rs_panel_loops;
+
+typedef struct {
+    /* Those for the panel's kinds of ratings and residuals, as they now are. */
+    const rs_panel_loops *(*loops_for)(const rs_panel_state *panel);
 } rs_panel_kernels;
 
 RS_DECLARE_KERNELS(panel)

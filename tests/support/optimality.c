@@ -49,25 +49,34 @@ static double distance_from_optimal(const rs_elasticnet_problem *problem, double
     return fmax((problem->nonnegative ? correlation : fabs(correlation)) - problem->l1, 0);
 }
 
+/* R'W (r_j - R s_j) */
+static void correlate(const double *gram, const double *s, int64_t n, int32_t j, double *correlations)
+{
+    for (int64_t i = 0; i < n; i++)
+        correlations[i] = gram[j * n + i];
+    for (int64_t k = 0; k < n; k++)
+        for (int64_t i = 0; s[k * n + j] != 0 && i < n; i++)
+            correlations[i] -= gram[k * n + i] * s[k * n + j];
+}
+
 optimality optimality_of(const rs_elasticnet_problem *problem, const rs_csr *weights)
 {
     const int64_t n = problem->ratings->n_columns;
     double *gram = dense_gram(problem->ratings, problem->user_weights);
     double *s = csr_to_dense(weights);
+    double *correlations = rs_calloc(n, sizeof *correlations);
     optimality result = {0};
     for (int32_t j = 0; j < n; j++) {
         if (problem->is_target && !problem->is_target[j])
             continue;
         double violation = 0;
         result.objective += gram[j * n + j] / 2;
+        correlate(gram, s, n, j, correlations);
         for (int32_t i = 0; i < n; i++) {
-            const double weight = s[i * n + j];
+            const double weight = s[i * n + j], correlation = correlations[i];
             const double l2 = problem->l2 * (problem->l2_scales ? problem->l2_scales[i] : 1);
             const bool is_closed = i == j || (problem->allowed && rs_csr_find(problem->allowed, j, i) < 0);
             assert_true(is_closed ? weight == 0 : weight >= 0 || !problem->nonnegative);
-            double correlation = gram[i * n + j];
-            for (int64_t k = 0; k < n; k++)
-                correlation -= gram[i * n + k] * s[k * n + j];
             result.objective += problem->l1 * fabs(weight) + weight * (l2 * weight - gram[i * n + j] - correlation) / 2;
             if (!is_closed && gram[i * n + i] > 0)
                 violation += pow(distance_from_optimal(problem, l2, weight, correlation), 2) / (gram[i * n + i] + l2);
@@ -75,6 +84,7 @@ optimality optimality_of(const rs_elasticnet_problem *problem, const rs_csr *wei
         if (violation > 0)
             result.worst_violation = fmax(result.worst_violation, sqrt(violation / gram[j * n + j]));
     }
+    rs_free(correlations);
     rs_free(gram);
     rs_free(s);
     return result;

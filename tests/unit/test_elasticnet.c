@@ -1,6 +1,7 @@
 /* The loss=all solver on small problems of every kind. */
 #include "core/random.h"
-#include "elasticnet/gram/matrix.h"
+#include "elasticnet/design.h"
+#include "elasticnet/sweeps/tuning.h"
 #include "support/check.h"
 #include "support/matrices.h"
 #include "support/optimality.h"
@@ -38,7 +39,47 @@ TEST(loose_tolerances_are_met_too)
     rs_csr_free(&ratings);
 }
 
-TEST(allowed_items_and_wide_user_indices)
+/* Many short columns go in runs, with passes over the busy rows. */
+TEST(sparse_data_meets_the_default_tolerance)
+{
+    static const rs_penalty penalties[] = {{0.001, 150}, {1, 50}, {0.1, 5}};
+    for (value_kind kind = VALUES_ONES; kind <= VALUES_STARS; kind++) {
+        rs_csr ratings = random_csr(1200, 800, 0.015, kind, 11);
+        for (int32_t k = 0; k < RS_COUNT(penalties); k++)
+            check_optimal((rs_elasticnet_problem){&ratings, penalties[k].l1, penalties[k].l2, true, .tolerance = 0.01},
+                          RS_SIMD_AUTO);
+        rs_csr_free(&ratings);
+    }
+}
+
+/* With more of it there is no final check, and the last sweep may end early. */
+TEST(more_sparse_data_ends_near_its_least_objective)
+{
+    rs_csr ratings = random_csr(9000, 1200, 0.007, VALUES_ONES, 12);
+    assert_true(rs_csr_n_entries(&ratings) > FEW_ENTRIES);
+    for (int32_t l1 = 0; l1 < 2; l1++) {
+        rs_elasticnet_problem problem = {&ratings, l1, 100, true, .tolerance = 0.01};
+        rs_csr weights = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
+        const optimality truth = optimality_of(&problem, &weights);
+        assert_near(truth.worst_violation, 0, 1.05 * problem.tolerance);
+        rs_csr_free(&weights);
+        problem.tolerance = 1e-4;
+        weights = fit_elasticnet(problem, run_with(2, RS_SIMD_AUTO), NULL);
+        assert_near(truth.objective, optimality_of(&problem, &weights).objective, 1e-5 * truth.objective);
+        rs_csr_free(&weights);
+    }
+    rs_csr_free(&ratings);
+}
+
+TEST(too_many_users_are_refused)
+{
+    const rs_csr ratings = {.n_rows = RS_MOST_PANEL_USERS + 1};
+    rs_design design = {0};
+    assert_fails(rs_design_build(&(rs_elasticnet_problem){&ratings}, (rs_value_form){RS_ONES, 1, 1}, NULL, &design),
+                 RECSYS_ERROR_LIMIT, "536 million users");
+}
+
+TEST(allowed_items_and_many_users)
 {
     rs_csr allowed = random_csr(20, 20, 0.5, VALUES_ONES, 1);
     for (value_kind kind = VALUES_ONES; kind <= VALUES_STARS; kind++) {
@@ -258,7 +299,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_problem_ends_at_its_optimum_on_every_instruction_set),
         cmocka_unit_test(loose_tolerances_are_met_too),
-        cmocka_unit_test(allowed_items_and_wide_user_indices),
+        cmocka_unit_test(sparse_data_meets_the_default_tolerance),
+        cmocka_unit_test(more_sparse_data_ends_near_its_least_objective),
+        cmocka_unit_test(too_many_users_are_refused),
+        cmocka_unit_test(allowed_items_and_many_users),
         cmocka_unit_test(the_gram_matrix_of_popular_items_gives_what_the_residuals_do),
         cmocka_unit_test(the_gram_matrix_is_built_for_a_sparse_model_and_not_for_a_dense_one),
         cmocka_unit_test(a_memory_limit_gives_up_threads_before_the_fit),

@@ -111,7 +111,7 @@ static recsys_status count_head_band(const counting *job, band columns, int32_t 
         if (rs_is_interrupted(job->watch, worker, (int64_t)entries_of(job->design, rows)))
             break;
         float products[RS_PANEL_LANES * RS_PANEL_LANES];
-        panel->kernels->correlate_rows(&panel->state, rows.first, rows.end - rows.first, products);
+        panel->loops->correlate_rows(&panel->state, rows.first, rows.end - rows.first, products);
         for (int64_t k = 0; k < rows.end - rows.first; k++)
             store_cells(job->gram, rows.first + (int32_t)k, columns, products + k * panel->width);
         mirror_tile(job->gram, rows, columns);

@@ -46,7 +46,7 @@ static float fixed_one(const rs_panel *panel, double tolerance)
 /* Each kind is made when it is first needed, and is all zero between panels. */
 static recsys_status choose_memory(rs_panel *panel)
 {
-    const int64_t n_cells = (int64_t)panel->design->columns.n_users + 1;
+    const int64_t n_cells = (int64_t)panel->design->columns.n_users + RS_SPARE_USERS;
     if (rs_residuals_are_fixed(panel) && !panel->fixed_residuals) {
         panel->fixed_residuals = rs_alloc_whole_pages(n_cells * RS_FIXED_WORDS, sizeof *panel->fixed_residuals);
         if (!panel->fixed_residuals)
@@ -76,6 +76,7 @@ static void list_users_if_few(rs_panel *panel)
 static recsys_status start_at_zero(rs_panel *panel, float one)
 {
     panel->state.one = panel->design->columns.form.kind == RS_REALS ? 0 : one;
+    panel->loops = panel->kernels->loops_for(&panel->state);
     RS_TRY(choose_memory(panel));
     list_users_if_few(panel);
     panel->has_residuals = true;
@@ -100,7 +101,7 @@ recsys_status rs_residuals_start(rs_panel *panel, const rs_solver_rules *rules, 
         const rs_panel_row *row = &panel->state.rows[index];
         if (!row->used)
             continue;
-        panel->kernels->subtract_weights(&panel->state, index);
+        panel->loops->subtract_weights(&panel->state, index);
         RS_TRY(rs_watch_work(rules->watch, rules->worker, (int64_t)row->n_strides * RS_PANEL_STRIDE));
     }
     rs_residuals_raise_share(panel, 1);
@@ -118,7 +119,7 @@ static void add_fixed_target(rs_panel *panel, int32_t lane, float share)
     for (int64_t k = by_item.offsets[target]; k < by_item.offsets[target + 1]; k++)
         words[(int64_t)by_item.columns[k] * RS_FIXED_WORDS] +=
             step * (uint32_t)rs_count_of(form, rs_csr_value(&by_item, k));
-    panel->state.checksums.lane[lane] += panel->design->columns.keys[target] * count;
+    panel->state.checksums.lane[lane] += panel->design->items[target].key * count;
 }
 
 static void add_float_target(rs_panel *panel, int32_t lane, float share)
@@ -144,6 +145,6 @@ bool rs_residuals_sum_squares(rs_panel *panel, bool wipe, double squares[RS_PANE
     const bool is_listed = panel->n_users >= 0;
     for (int32_t lane = 0; lane < RS_PANEL_LANES; lane++)
         squares[lane] = 0;
-    return panel->kernels->sum_squares(&panel->state, is_listed ? panel->users : NULL,
-                                       is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
+    return panel->loops->sum_squares(&panel->state, is_listed ? panel->users : NULL,
+                                     is_listed ? panel->n_users : panel->design->columns.n_users, wipe, squares);
 }

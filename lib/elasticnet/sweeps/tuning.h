@@ -11,12 +11,28 @@ enum { FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8 };
 #define SIGNED_FIRST_STEP 0.5F
 
 /* Rows go in runs where their columns average under SHORT_COLUMN entries, and the runs are enough to shuffle. */
-enum { RUN_LENGTH = 64, FEWEST_RUNS = 16, SHORT_COLUMN = 128, SWEEPS_PER_SHUFFLE = 4 };
+enum { RUN_LENGTH = 64, FEWEST_RUNS = 6, SHORT_COLUMN = 128, SWEEPS_PER_SHUFFLE = 4 };
+
+/* What picks the busy rows, a fifth or so of the work. A row's step costs as much as these strides of its column. */
+#define BUSY_STEP 2.0
+#define STRIDES_PER_STEP 1.5F
+
+/* A sweep that may end early is judged after each of these slices. That takes a rate this good: with a worse one the
+ * objective is further from its minimum than the violations suggest. */
+enum { LAST_SLICES = 10 };
+#define BRISK_RATE 0.1
+
+/* A pass over the busy rows is taken to leave this share of the violation that it sees, at worst. */
+#define LEFT_BY_BUSY 0.5
+
+/* Rows in runs rest only if that saves this share of a sweep. */
+#define LEAST_IDLE_SHARE 0.15
 
 enum { MOST_SWEEPS_AT_REST = 16 };
 
-/* The rate is erratic where entries are few, and deceptive where sweeps are many. There a check also costs little. */
-enum { FEW_ENTRIES = 1 << 16, MANY_SWEEPS = 10 };
+/* The rate is erratic where entries or weights are few, and deceptive where sweeps are many. There a check also costs
+ * little. */
+enum { FEW_ENTRIES = 1 << 16, FEW_MOVES = 1 << 10, MANY_SWEEPS = 10 };
 
 /* A row rests if its slack is this many times the mean squared step. The first sweep's gradients are only estimates. */
 #define RESTING_SLACK 1.0

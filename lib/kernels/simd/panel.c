@@ -15,10 +15,8 @@ RS_INLINE uint32_t move_row(layout form, rs_panel_state *panel, const rs_panel_c
     const uint32_t moved = differing_lanes(form, from, to);
     store_line(form, weights_of(form, panel, index), to);
     row->used = differing_lanes(form, to, (line){0});
-    if (moved) {
-        const uint32_t key = form.is_fixed ? columns->keys[row->item] : 0;
-        subtract_column(form, columns, panel->residuals, row, step_between(form, from, to, key, &panel->checksums));
-    }
+    if (moved)
+        add_column(form, columns, panel->residuals, row, step_between(form, from, to, row->key, &panel->checksums));
     return moved;
 }
 
@@ -37,8 +35,7 @@ RS_INLINE line stepped(layout form, const rs_panel_state *panel, const rs_panel_
     EACH_PART(p, form)
     {
         const rs_vector z = weights.part[p] + rate * (correlations.part[p] - l2 * weights.part[p]);
-        weights.part[p] =
-            rs_select(lanes_of(row->open, p), shrink(z, rate * panel->l1, panel->nonnegative), rs_splat(0));
+        weights.part[p] = only_lanes(row->open, p, shrink(z, rate * panel->l1, panel->nonnegative));
     }
     return weights;
 }
@@ -57,28 +54,33 @@ RS_INLINE float slack_of(layout form, const rs_panel_state *panel, const rs_pane
     return rs_least(least) / (row->squares + rs_row_l2(panel, row));
 }
 
-RS_INLINE void add_distances(layout form, rs_lanes *sums, float curvature, line from, line to)
+/* Adds curvature (to - from)^2 in each lane, and gives the total of that. */
+RS_INLINE float add_distances(layout form, rs_lanes *sums, float curvature, line from, line to)
 {
     line sum = load_line(form, sums->lane);
-    EACH_PART(p, form) sum.part[p] += curvature * (to.part[p] - from.part[p]) * (to.part[p] - from.part[p]);
+    rs_vector total = {0};
+    EACH_PART(p, form)
+    {
+        const rs_vector distance = curvature * (to.part[p] - from.part[p]) * (to.part[p] - from.part[p]);
+        sum.part[p] += distance;
+        total = p == 0 ? distance : total + distance;
+    }
     store_line(form, sums->lane, sum);
+    return rs_sum(total);
 }
 
-RS_INLINE void prefetch_later_rows(layout form, const rs_panel_state *panel, const rs_sweep_plan *plan, int32_t k)
+RS_INLINE void prefetch_later_rows(layout form, const rs_panel_state *panel, const rs_panel_columns *columns,
+                                   const int32_t *order)
 {
-    const int32_t last = plan->count - 1;
-    const int32_t later = plan->order[k + 8 < last ? k + 8 : last];
+    const int32_t later = order[RS_ROWS_AHEAD];
     __builtin_prefetch(&panel->rows[later]);
     __builtin_prefetch(weights_of(form, panel, later));
     __builtin_prefetch(weights_of(form, panel, later + 1) - 1);
-    const rs_panel_row *soon = &panel->rows[plan->order[k + 4 < last ? k + 4 : last]];
-    prefetch_stride(form, panel->columns, soon->first);
-    prefetch_stride(form, panel->columns, (int64_t)soon->first + 3);
-    __builtin_prefetch(panel->columns->keys + soon->item);
+    const int64_t soon = panel->rows[order[RS_ROWS_AHEAD / 2]].first;
+    EACH_OF(k, 3) prefetch_stride(form, columns, soon + 2 * (int64_t)k);
 }
 
-RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan *shared_plan,
-                        rs_sweep_sums *shared_sums)
+RS_INLINE void sweep(layout form, rs_panel_state *shared, const rs_sweep_plan *shared_plan, rs_sweep_sums *shared_sums)
 {
     rs_panel_state panel = *shared; /* copies, which no store to a residual can alias */
     const rs_panel_columns columns = *shared->columns;
@@ -86,35 +88,35 @@ RS_INLINE void sweep_as(layout form, rs_panel_state *shared, const rs_sweep_plan
     rs_sweep_sums sums = *shared_sums;
     const float inverse_share = 1 / plan.share;
 
-    for (int32_t k = 0; k < plan.count; k++) {
-        prefetch_later_rows(form, &panel, &plan, k);
-        rs_panel_row *row = &panel.rows[plan.order[k]];
-        const rs_panel_row *next_row = &panel.rows[plan.order[k + (k + 1 < plan.count)]];
+    for (const int32_t *order = plan.order; order < plan.order + plan.count; order++) {
+        prefetch_later_rows(form, &panel, &columns, order);
+        const int32_t index = order[0];
+        rs_panel_row *row = &panel.rows[index];
+        const rs_panel_row *next_row = &panel.rows[order[1]];
         line correlations = correlate(form, &columns, panel.residuals, row, next_row);
         prefetch_first_cells(form, &columns, panel.residuals, next_row);
         EACH_PART(p, form) correlations.part[p] *= inverse_share;
 
-        const line old = load_line(form, weights_of(form, &panel, plan.order[k]));
+        const line old = load_line(form, weights_of(form, &panel, index));
         const line best = stepped(form, &panel, row, old, correlations, plan.relaxation);
         const line next = representable(form, best);
         const float curvature = row->squares + rs_row_l2(&panel, row);
-        add_distances(form, &sums.steps, curvature, old, best);
+        const float step = add_distances(form, &sums.steps, curvature, old, best);
         if (plan.is_dry_run)
             continue;
         if (form.is_fixed) {
             add_distances(form, &sums.rounding, curvature, best, next);
             add_distances(form, &sums.sizes, curvature, (line){0}, best);
         }
-        const uint32_t moved = move_row(form, &panel, &columns, plan.order[k], old, next);
-        row->slack = moved | row->used ? 0 : plan.share * slack_of(form, &panel, row, correlations);
+        const uint32_t moved = move_row(form, &panel, &columns, index, old, next);
+        row->slack = moved | row->used ? -step : plan.share * slack_of(form, &panel, row, correlations);
         sums.n_moved += __builtin_popcount(moved);
     }
     shared->checksums = panel.checksums;
     *shared_sums = sums;
 }
 
-RS_INLINE void correlate_rows_as(layout form, const rs_panel_state *panel, int32_t first, int32_t count,
-                                 float *products)
+RS_INLINE void correlate_rows(layout form, const rs_panel_state *panel, int32_t first, int32_t count, float *products)
 {
     const rs_panel_columns columns = *panel->columns;
     const rs_panel_row *rows = panel->rows + first;
@@ -122,14 +124,14 @@ RS_INLINE void correlate_rows_as(layout form, const rs_panel_state *panel, int32
         store_line(form, products, correlate(form, &columns, panel->residuals, rows + k, rows + k + (k + 1 < count)));
 }
 
-RS_INLINE void subtract_weights_as(layout form, rs_panel_state *panel, int32_t row)
+RS_INLINE void subtract_weights(layout form, rs_panel_state *panel, int32_t row)
 {
     const rs_panel_columns columns = *panel->columns;
     const line weights = representable(form, load_line(form, weights_of(form, panel, row)));
     move_row(form, panel, &columns, row, (line){0}, weights);
 }
 
-RS_INLINE void extrapolate_as(layout form, rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
+RS_INLINE void extrapolate(layout form, rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
 {
     const rs_panel_columns columns = *panel->columns;
     for (int32_t row = 0; row < n_rows; row++, earlier += rs_panel_width(form.kind)) {
@@ -149,7 +151,7 @@ RS_INLINE void extrapolate_as(layout form, rs_panel_state *panel, int32_t n_rows
 RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checksums *checksums)
 {
     line sum = {0};
-    add_cell(form, &sum, cell, 1);
+    add_cell(form, &sum, load_cell(form, cell), 1);
     if (!form.is_fixed)
         return sum;
     words *sums = (words *)checksums->lane;
@@ -162,8 +164,8 @@ RS_INLINE line read_cell(layout form, const float *cell, uint32_t key, rs_checks
     return quanta;
 }
 
-RS_INLINE bool sum_squares_as(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
-                              double squares[RS_PANEL_LANES])
+RS_INLINE bool sum_squares(layout form, const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
+                           double squares[RS_PANEL_LANES])
 {
     enum { BLOCK = 128 }; /* summed in single precision */
     const double scale = form.is_fixed ? (double)form.unit / form.one : 1;
@@ -186,49 +188,61 @@ RS_INLINE bool sum_squares_as(layout form, const rs_panel_state *panel, const in
     return !form.is_fixed || memcmp(&checksums, &(rs_checksums){0}, sizeof checksums) == 0;
 }
 
-RS_INLINE layout layout_of(const rs_panel_state *panel, bool is_narrow, rs_value_kind kind, bool is_fixed)
+RS_INLINE layout completed(layout form, const rs_panel_state *panel)
 {
-    const float unit = kind == RS_COUNTS ? panel->columns->form.unit : 1;
-    return (layout){is_narrow, is_fixed, kind, unit, panel->one, is_fixed ? 1 / panel->one : 0};
+    form.unit = form.kind == RS_COUNTS ? panel->columns->form.unit : 1;
+    form.has_many_users = panel->columns->n_users > USERS_IN_CACHE;
+    form.one = panel->one;
+    form.quantum = form.is_fixed ? 1 / panel->one : 0;
+    return form;
 }
 
-/* Calls `function` with the layout of `panel`, whose flags are then constants. */
-#define WITH_NUMBERS(is_narrow, kind, function, panel, ...)                                                            \
-    ((panel)->one > 0 ? function(layout_of(panel, is_narrow, kind, true), panel, __VA_ARGS__)                          \
-                      : function(layout_of(panel, is_narrow, kind, false), panel, __VA_ARGS__))
-#define WITH_KIND(is_narrow, function, panel, ...)                                                                     \
-    ((panel)->columns->form.kind == RS_ONES ? WITH_NUMBERS(is_narrow, RS_ONES, function, panel, __VA_ARGS__)           \
-     : (panel)->columns->form.kind == RS_COUNTS                                                                        \
-         ? WITH_NUMBERS(is_narrow, RS_COUNTS, function, panel, __VA_ARGS__)                                            \
-         : function(layout_of(panel, is_narrow, RS_REALS, false), panel, __VA_ARGS__))
-#define WITH_LAYOUT(function, panel, ...)                                                                              \
-    ((panel)->columns->is_narrow ? WITH_KIND(true, function, panel, __VA_ARGS__)                                       \
-                                 : WITH_KIND(false, function, panel, __VA_ARGS__))
+/* The loops for one layout, whose flags are then constants. */
+#define DEFINE_LOOPS(name, ...)                                                                                        \
+    static void name##_sweep(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sums *sums)                    \
+    {                                                                                                                  \
+        sweep(completed((layout){__VA_ARGS__}, panel), panel, plan, sums);                                             \
+    }                                                                                                                  \
+    static void name##_correlate(const rs_panel_state *panel, int32_t first, int32_t count, float *products)           \
+    {                                                                                                                  \
+        correlate_rows(completed((layout){__VA_ARGS__}, panel), panel, first, count, products);                        \
+    }                                                                                                                  \
+    static void name##_subtract(rs_panel_state *panel, int32_t row)                                                    \
+    {                                                                                                                  \
+        subtract_weights(completed((layout){__VA_ARGS__}, panel), panel, row);                                         \
+    }                                                                                                                  \
+    static void name##_extrapolate(rs_panel_state *panel, int32_t n_rows, float share, float *earlier)                 \
+    {                                                                                                                  \
+        extrapolate(completed((layout){__VA_ARGS__}, panel), panel, n_rows, share, earlier);                           \
+    }                                                                                                                  \
+    static bool name##_sum(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,               \
+                           double *squares)                                                                            \
+    {                                                                                                                  \
+        return sum_squares(completed((layout){__VA_ARGS__}, panel), panel, users, count, clear, squares);              \
+    }                                                                                                                  \
+    static const rs_panel_loops name = {name##_sweep, name##_correlate, name##_subtract, name##_extrapolate,           \
+                                        name##_sum};
 
-static void sweep(rs_panel_state *panel, const rs_sweep_plan *plan, rs_sweep_sums *sums)
+#define DEFINE_KIND(name, kind)                                                                                        \
+    DEFINE_LOOPS(name##_floats, kind)                                                                                  \
+    DEFINE_LOOPS(name##_fixed, kind, .is_fixed = true)                                                                 \
+    DEFINE_LOOPS(name##_weighted_floats, kind, .is_weighted = true)                                                    \
+    DEFINE_LOOPS(name##_weighted_fixed, kind, .is_fixed = true, .is_weighted = true)                                   \
+    static const rs_panel_loops *name##_loops(const rs_panel_state *panel)                                             \
+    {                                                                                                                  \
+        if (panel->columns->weights)                                                                                   \
+            return panel->one > 0 ? &name##_weighted_fixed : &name##_weighted_floats;                                  \
+        return panel->one > 0 ? &name##_fixed : &name##_floats;                                                        \
+    }
+
+DEFINE_KIND(ones, RS_ONES)
+DEFINE_KIND(counts, RS_COUNTS)
+DEFINE_LOOPS(reals, RS_REALS)
+
+static const rs_panel_loops *loops_for(const rs_panel_state *panel)
 {
-    WITH_LAYOUT(sweep_as, panel, plan, sums);
+    const rs_value_kind kind = panel->columns->form.kind;
+    return kind == RS_ONES ? ones_loops(panel) : kind == RS_COUNTS ? counts_loops(panel) : &reals;
 }
 
-static void correlate_rows(const rs_panel_state *panel, int32_t first, int32_t count, float *products)
-{
-    WITH_LAYOUT(correlate_rows_as, panel, first, count, products);
-}
-
-static void subtract_weights(rs_panel_state *panel, int32_t row)
-{
-    WITH_LAYOUT(subtract_weights_as, panel, row);
-}
-
-static void extrapolate(rs_panel_state *panel, int32_t n_rows, float share, float *earlier)
-{
-    WITH_LAYOUT(extrapolate_as, panel, n_rows, share, earlier);
-}
-
-static bool sum_squares(const rs_panel_state *panel, const int32_t *users, int32_t count, bool clear,
-                        double squares[RS_PANEL_LANES])
-{
-    return WITH_KIND(false, sum_squares_as, panel, users, count, clear, squares);
-}
-
-const rs_panel_kernels RS_KERNEL_TABLE(panel) = {sweep, correlate_rows, subtract_weights, extrapolate, sum_squares};
+const rs_panel_kernels RS_KERNEL_TABLE(panel) = {loops_for};

@@ -7,8 +7,8 @@
 
 /* The panel's loops are written once, and the compiler makes a copy of them for each setting of the flags. */
 typedef struct {
-    bool is_narrow, is_fixed;
     rs_value_kind kind;
+    bool is_fixed, is_weighted, has_many_users;
     float unit;
     float one, quantum; /* 1 in fixed point, and its inverse */
 } layout;
@@ -79,6 +79,15 @@ RS_INLINE rs_mask lanes_of(uint32_t bits, int part)
     words bit;
     RS_UNROLL for (int k = 0; k < RS_LANES; k++) bit[k] = 1U << (part * RS_LANES + k);
     return (bit & bits) != 0;
+}
+
+RS_INLINE rs_vector only_lanes(uint32_t bits, int part, rs_vector x)
+{
+#if defined(__AVX512F__)
+    return _mm512_maskz_mov_ps((__mmask16)(bits >> part * RS_LANES), x);
+#else
+    return (rs_vector)(lanes_of(bits, part) & (rs_mask)x);
+#endif
 }
 
 /* The nearest whole number of quanta: adding 1.5 x 2^23 leaves it in a float's low bits. */

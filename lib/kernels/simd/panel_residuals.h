@@ -8,7 +8,7 @@
 enum { STRIDES_PER_SUM = (1 << 11) / RS_PANEL_STRIDE };
 
 /* With many users the residuals outgrow the caches, and are fetched this far ahead. */
-enum { STRIDES_AHEAD = 4, USERS_IN_CACHE = 8192 };
+enum { STRIDES_AHEAD = 4, USERS_IN_CACHE = 1 << 16 };
 
 /* A cell holds one user's residuals. */
 RS_INLINE int cell_parts(layout form)
@@ -16,16 +16,32 @@ RS_INLINE int cell_parts(layout form)
     return form.is_fixed ? WORD_PARTS : rs_panel_width(form.kind) / RS_LANES;
 }
 
-RS_INLINE float *cell_of(layout form, void *residuals, int64_t user)
+RS_INLINE float *cell_at(layout form, void *residuals, int64_t offset)
 {
-    return (float *)residuals + user * cell_parts(form) * RS_LANES;
+    return (float *)residuals + offset * (cell_parts(form) * RS_LANES / RS_OFFSETS_PER_USER);
 }
 
-RS_INLINE float *cell_at(layout form, const rs_panel_columns *columns, void *residuals, int64_t entry)
+RS_INLINE float *cell_of(layout form, void *residuals, int64_t user)
 {
-    const void *users = columns->users;
-    return cell_of(form, residuals,
-                   form.is_narrow ? ((const uint16_t *)users)[entry] : ((const int32_t *)users)[entry]);
+    return cell_at(form, residuals, user * RS_OFFSETS_PER_USER);
+}
+
+RS_INLINE line load_cell(layout form, const float *cell)
+{
+    line result = {0};
+    EACH_OF(p, cell_parts(form)) result.part[p] = rs_load(cell + (int64_t)p * RS_LANES);
+    return result;
+}
+
+RS_INLINE line cell_of_entry(layout form, const rs_panel_columns *columns, void *residuals, int64_t entry)
+{
+    return load_cell(form, cell_at(form, residuals, columns->offsets[entry]));
+}
+
+RS_INLINE void clear_cell(layout form, float *cell)
+{
+    const words zero = (words){0} + (form.is_fixed ? RS_FIXED_ZEROS : 0);
+    EACH_OF(p, cell_parts(form)) rs_store(cell + (int64_t)p * RS_LANES, (rs_vector)zero);
 }
 
 RS_INLINE float value_at(layout form, const rs_panel_columns *columns, int64_t entry)
@@ -44,18 +60,12 @@ RS_INLINE rs_vector add_times(layout form, rs_vector sum, int32_t count, rs_vect
     return form.is_fixed ? (rs_vector)((words)sum + (uint32_t)count * (words)x) : sum + (float)count * x;
 }
 
-RS_INLINE void clear_cell(layout form, float *cell)
-{
-    const words zero = (words){0} + (form.is_fixed ? RS_FIXED_ZEROS : 0);
-    EACH_OF(p, cell_parts(form)) rs_store(cell + (int64_t)p * RS_LANES, (rs_vector)zero);
-}
-
 /* sum += value x cell. Fixed point adds up the whole words and their high halves, which `unpack` tells apart. */
-RS_INLINE void add_cell(layout form, line *sum, const float *cell, float value)
+RS_INLINE void add_cell(layout form, line *sum, line cell, float value)
 {
     EACH_OF(p, cell_parts(form))
     {
-        const rs_vector x = rs_load(cell + (int64_t)p * RS_LANES);
+        const rs_vector x = cell.part[p];
         sum->part[p] = add_times(form, sum->part[p], 1, form.is_fixed ? x : value * x);
         if (form.is_fixed)
             sum->part[p + WORD_PARTS] = add_times(form, sum->part[p + WORD_PARTS], 1, (rs_vector)((words)x >> 16));
@@ -76,19 +86,14 @@ RS_INLINE line unpacked(layout form, const line *sum, uint32_t count)
     return result;
 }
 
-RS_INLINE bool is_weighted(layout form, const rs_panel_columns *columns)
-{
-    return form.kind != RS_REALS && columns->weights;
-}
-
 RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int64_t stride)
 {
-    __builtin_prefetch((const char *)columns->users + stride * RS_PANEL_STRIDE * (form.is_narrow ? 2 : 4));
+    __builtin_prefetch(columns->offsets + stride * RS_PANEL_STRIDE);
     if (form.kind == RS_COUNTS)
         __builtin_prefetch(columns->counts + stride);
     if (form.kind == RS_REALS)
         __builtin_prefetch(columns->values + stride * RS_PANEL_STRIDE);
-    if (is_weighted(form, columns)) {
+    if (form.is_weighted) {
         __builtin_prefetch(columns->weights + stride * RS_PANEL_STRIDE);
         __builtin_prefetch(columns->weighted_zeros + stride);
     }
@@ -96,16 +101,16 @@ RS_INLINE void prefetch_stride(layout form, const rs_panel_columns *columns, int
 
 RS_INLINE void prefetch_cells(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
 {
-    EACH_OF(k, RS_PANEL_STRIDE) __builtin_prefetch(cell_at(form, columns, residuals, stride * RS_PANEL_STRIDE + k));
+    EACH_OF(k, RS_PANEL_STRIDE)
+    __builtin_prefetch(cell_at(form, residuals, columns->offsets[stride * RS_PANEL_STRIDE + k]));
 }
 
 /* While one row takes its step, the next one's residuals are on their way. */
 RS_INLINE void prefetch_first_cells(layout form, const rs_panel_columns *columns, void *residuals,
                                     const rs_panel_row *row)
 {
-    if (columns->n_users <= USERS_IN_CACHE)
-        return;
-    for (uint32_t stride = 0; stride < row->n_strides && stride < STRIDES_AHEAD; stride++)
+    prefetch_cells(form, columns, residuals, row->first);
+    for (uint32_t stride = 1; form.has_many_users && stride < row->n_strides && stride < STRIDES_AHEAD; stride++)
         prefetch_cells(form, columns, residuals, (int64_t)row->first + stride);
 }
 
@@ -116,10 +121,42 @@ RS_INLINE line sum_stride(layout form, const rs_panel_columns *columns, void *re
     EACH_OF(k, RS_PANEL_STRIDE)
     {
         const int64_t entry = stride * RS_PANEL_STRIDE + k;
-        add_cell(form, &sums[form.is_fixed ? 0 : k % 2], cell_at(form, columns, residuals, entry),
+        add_cell(form, &sums[form.is_fixed ? 0 : k % 2], cell_of_entry(form, columns, residuals, entry),
                  value_at(form, columns, entry));
     }
     EACH_PART(p, form) sums[0].part[p] = add_times(form, sums[0].part[p], 1, sums[1].part[p]);
+    return sums[0];
+}
+
+/* Each cell times its user's weight in steps, as floats. Fixed point multiplies two users at once, and exactly. */
+RS_INLINE line sum_weighted_stride(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
+{
+    const int64_t entry = stride * RS_PANEL_STRIDE;
+    line sums[2] = {0};
+    if (!form.is_fixed) {
+        float weights[RS_PANEL_STRIDE];
+        for (int k = 0; k < RS_PANEL_STRIDE; k++)
+            weights[k] = columns->weights[entry + k];
+        EACH_OF(k, RS_PANEL_STRIDE)
+        add_cell(form, &sums[k % 2], cell_of_entry(form, columns, residuals, entry + k), weights[k]);
+        EACH_PART(p, form) sums[0].part[p] += sums[1].part[p];
+        return sums[0];
+    }
+    const uint32_t signs = 0x80008000U;
+    const words start = (words){0} - (uint32_t)columns->weighted_zeros[stride];
+    words products[WORD_PARTS][2];
+    EACH_OF(p, WORD_PARTS) products[p][0] = products[p][1] = start;
+    EACH_OF(k, RS_PANEL_STRIDE / 2)
+    {
+        const int64_t first = entry + 2 * (int64_t)k;
+        const line a = cell_of_entry(form, columns, residuals, first);
+        const line b = cell_of_entry(form, columns, residuals, first + 1);
+        uint32_t pair = 0;
+        memcpy(&pair, columns->weights + first, sizeof pair);
+        EACH_OF(p, WORD_PARTS) add_products(products[p], (words)a.part[p] ^ signs, (words)b.part[p] ^ signs, pair);
+    }
+    EACH_OF(p, MOST_PARTS)
+    sums[0].part[p] = __builtin_convertvector((rs_mask)products[p % WORD_PARTS][p / WORD_PARTS], rs_vector);
     return sums[0];
 }
 
@@ -131,60 +168,18 @@ RS_INLINE line sum_strides(layout form, const rs_panel_columns *columns, void *r
     uint32_t n_counted = 0;
     for (int64_t stride = first; stride < end; stride++) {
         prefetch_stride(form, columns, stride + ahead);
-        if (!form.is_narrow && stride + STRIDES_AHEAD < end)
+        if (form.has_many_users && stride + STRIDES_AHEAD < end)
             prefetch_cells(form, columns, residuals, stride + STRIDES_AHEAD);
         const int32_t count = count_at(form, columns, stride);
-        const line more = sum_stride(form, columns, residuals, stride);
-        EACH_PART(p, form) sum.part[p] = add_times(form, sum.part[p], count, more.part[p]);
+        const line more = form.is_weighted ? sum_weighted_stride(form, columns, residuals, stride)
+                                           : sum_stride(form, columns, residuals, stride);
+        EACH_PART(p, form)
+        sum.part[p] = form.is_weighted ? sum.part[p] + (float)count * more.part[p]
+                                       : add_times(form, sum.part[p], count, more.part[p]);
         n_counted += (uint32_t)count * RS_PANEL_STRIDE;
     }
-    return form.is_fixed ? unpacked(form, &sum, n_counted) : sum;
-}
-
-/* Each cell times its user's weight in steps. Fixed point multiplies two users at once, and exactly. */
-RS_INLINE line sum_weighted_stride(layout form, const rs_panel_columns *columns, void *residuals, int64_t stride)
-{
-    const int64_t entry = stride * RS_PANEL_STRIDE;
-    line sums[2] = {0};
-    if (!form.is_fixed) {
-        float weights[RS_PANEL_STRIDE];
-        for (int k = 0; k < RS_PANEL_STRIDE; k++)
-            weights[k] = columns->weights[entry + k];
-        EACH_OF(k, RS_PANEL_STRIDE)
-        add_cell(form, &sums[k % 2], cell_at(form, columns, residuals, entry + k), weights[k]);
-        EACH_PART(p, form) sums[0].part[p] += sums[1].part[p];
-        return sums[0];
-    }
-    const uint32_t signs = 0x80008000U;
-    const words start = (words){0} - (uint32_t)columns->weighted_zeros[stride];
-    words products[WORD_PARTS][2];
-    EACH_OF(p, WORD_PARTS) products[p][0] = products[p][1] = start;
-    EACH_OF(k, RS_PANEL_STRIDE / 2)
-    {
-        const int64_t first = entry + 2 * (int64_t)k;
-        const float *a = cell_at(form, columns, residuals, first), *b = cell_at(form, columns, residuals, first + 1);
-        uint32_t pair = 0;
-        memcpy(&pair, columns->weights + first, sizeof pair);
-        EACH_OF(p, WORD_PARTS)
-        add_products(products[p], (words)rs_load(a + (int64_t)p * RS_LANES) ^ signs,
-                     (words)rs_load(b + (int64_t)p * RS_LANES) ^ signs, pair);
-    }
-    EACH_OF(p, MOST_PARTS)
-    sums[0].part[p] = __builtin_convertvector((rs_mask)products[p % WORD_PARTS][p / WORD_PARTS], rs_vector);
-    return sums[0];
-}
-
-RS_INLINE line sum_weighted_strides(layout form, const rs_panel_columns *columns, void *residuals, int64_t first,
-                                    int64_t end, int64_t ahead)
-{
-    line sum = {0};
-    for (int64_t stride = first; stride < end; stride++) {
-        prefetch_stride(form, columns, stride + ahead);
-        if (!form.is_narrow && stride + STRIDES_AHEAD < end)
-            prefetch_cells(form, columns, residuals, stride + STRIDES_AHEAD);
-        const line more = sum_weighted_stride(form, columns, residuals, stride);
-        EACH_PART(p, form) sum.part[p] += (float)count_at(form, columns, stride) * more.part[p];
-    }
+    if (!form.is_weighted)
+        return form.is_fixed ? unpacked(form, &sum, n_counted) : sum;
     if (form.is_fixed)
         EACH_OF(p, WORD_PARTS) sort_products(&sum.part[p], &sum.part[p + WORD_PARTS]);
     EACH_PART(p, form) sum.part[p] *= columns->weight_step * (form.is_fixed ? form.unit * form.quantum : 1);
@@ -200,49 +195,54 @@ RS_INLINE line correlate(layout form, const rs_panel_columns *columns, void *res
     line total = {0};
     for (int64_t first = row->first; first < end; first += STRIDES_PER_SUM) {
         const int64_t last = end - first > STRIDES_PER_SUM ? first + STRIDES_PER_SUM : end;
-        const line sum = is_weighted(form, columns) ? sum_weighted_strides(form, columns, residuals, first, last, ahead)
-                                                    : sum_strides(form, columns, residuals, first, last, ahead);
+        const line sum = sum_strides(form, columns, residuals, first, last, ahead);
         EACH_PART(p, form) total.part[p] += form.unit * sum.part[p];
     }
     return total;
 }
 
-/* The step between two lines of weights, as a cell. In fixed point the checksums take it too. */
+/* What a change of weights adds to a residual, as a cell. In fixed point the checksums take it too. */
 RS_INLINE line step_between(layout form, line from, line to, uint32_t key, rs_checksums *checksums)
 {
     line step = {0};
     EACH_PART(p, form)
     {
         if (form.is_fixed) {
-            const words count = to_fixed(form, to.part[p]) - to_fixed(form, from.part[p]);
+            const words count = to_fixed(form, from.part[p]) - to_fixed(form, to.part[p]);
             step.part[p % WORD_PARTS] =
                 (rs_vector)((words)step.part[p % WORD_PARTS] + (count << (p < WORD_PARTS ? 0 : 16)));
-            ((words *)checksums->lane)[p] -= key * count;
+            ((words *)checksums->lane)[p] += key * count;
         } else {
-            step.part[p] = form.unit * (to.part[p] - from.part[p]);
+            step.part[p] = form.unit * (from.part[p] - to.part[p]);
         }
     }
     return step;
 }
 
-/* residuals -= r_i step. The addresses come first, so that no index waits behind a store that might alias it. */
-RS_INLINE void subtract_column(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
-                               line step)
+/* residuals += r_i step. Offsets are read a few at a time, so that none waits behind a store that might alias it. */
+RS_INLINE void add_column(layout form, const rs_panel_columns *columns, void *residuals, const rs_panel_row *row,
+                          line step)
 {
+    enum { AT_ONCE = 4 };
+    void *alias = residuals;
+    __asm__("" : "+r"(alias)); /* or an instruction is spent on each address, for the load and the store to share */
     const int64_t end = (int64_t)row->first + row->n_strides;
     for (int64_t stride = row->first; stride < end; stride++) {
-        const int64_t entry = stride * RS_PANEL_STRIDE;
         const int32_t count = count_at(form, columns, stride);
-        float *cells[RS_PANEL_STRIDE];
-        EACH_OF(k, RS_PANEL_STRIDE) cells[k] = cell_at(form, columns, residuals, entry + k);
-        EACH_OF(k, RS_PANEL_STRIDE) EACH_OF(p, cell_parts(form))
+        EACH_OF(group, RS_PANEL_STRIDE / AT_ONCE)
         {
-            float *part = cells[k] + (int64_t)p * RS_LANES;
-            const rs_vector x = form.is_fixed ? step.part[p] : value_at(form, columns, entry + k) * step.part[p];
-            rs_store(part, add_times(form, rs_load(part), -count, x));
+            const int64_t entry = stride * RS_PANEL_STRIDE + (int64_t)group * AT_ONCE;
+            int64_t offsets[AT_ONCE];
+            EACH_OF(k, AT_ONCE) offsets[k] = columns->offsets[entry + k];
+            EACH_OF(k, AT_ONCE) EACH_OF(p, cell_parts(form))
+            {
+                const rs_vector old = rs_load(cell_at(form, residuals, offsets[k]) + (int64_t)p * RS_LANES);
+                const rs_vector x = form.is_fixed ? step.part[p] : value_at(form, columns, entry + k) * step.part[p];
+                rs_store(cell_at(form, alias, offsets[k]) + (int64_t)p * RS_LANES, add_times(form, old, count, x));
+            }
         }
     }
-    clear_cell(form, cell_of(form, residuals, columns->n_users));
+    EACH_OF(spare, RS_SPARE_USERS) clear_cell(form, cell_of(form, residuals, (int64_t)columns->n_users + spare));
 }
 
 #endif
