@@ -9,7 +9,7 @@ typedef struct rs_collector rs_collector;
 recsys_status rs_collector_new(int32_t size, int32_t n_workers, rs_collector **out);
 void rs_collector_free(rs_collector *collector);
 
-/* For work that cannot tell beforehand how many entries it will put: putting fails once they would take more. */
+/* For work that cannot tell beforehand how many entries it will put: collecting fails once they would take more. */
 void rs_collector_limit(rs_collector *collector, double bytes);
 
 /* Copies one column, whose rows may be in any order. A column that is never put is empty. */

@@ -87,20 +87,6 @@ int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n)
     return offsets[n];
 }
 
-void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursors)
-{
-    int64_t next = matrix->offsets[0];
-    for (int32_t row = 0; row < matrix->n_rows; row++) {
-        for (int64_t share = 0; share < n_shares; share++) {
-            int64_t *cursor = &cursors[share * matrix->n_rows + row];
-            const int64_t count = *cursor;
-            *cursor = next;
-            next += count;
-        }
-        matrix->offsets[row + 1] = next;
-    }
-}
-
 int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry)
 {
     int32_t low = 0;

@@ -56,10 +56,6 @@ double rs_csr_clipped_squares(const rs_csr *matrix, int32_t row, double outlier)
 /* Turns the n lengths at offsets[1..n] into offsets, and returns their total. */
 int64_t rs_lengths_to_offsets(int64_t *offsets, int32_t n);
 
-/* For filling the rows from several shares of a source at once. `cursors` (shares x rows) holds how many entries each
- * share has for each row, and receives where the first of them goes. Sets the offsets after the first. */
-void rs_csr_place_shares(const rs_csr *matrix, int32_t n_shares, int64_t *cursors);
-
 /* The first row that starts at or after `entry`; n_rows if none does. */
 int32_t rs_csr_row_from(const rs_csr *matrix, int64_t entry);
 

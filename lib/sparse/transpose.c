@@ -97,13 +97,29 @@ static recsys_status transpose_share(void *context, int64_t share, int32_t worke
     return RECSYS_OK;
 }
 
+/* Turns each share's count for a row of the result into the place of its first entry there. */
+static void place_shares(const transposition *job)
+{
+    const rs_csr *result = &job->result;
+    int64_t next = 0;
+    for (int32_t row = 0; row < result->n_rows; row++) {
+        for (int64_t share = 0; share < job->n_shares; share++) {
+            int64_t *cursor = &job->cursors[share * result->n_rows + row];
+            const int64_t count = *cursor;
+            *cursor = next;
+            next += count;
+        }
+        result->offsets[row + 1] = next;
+    }
+}
+
 static recsys_status fill_result(transposition *job)
 {
     const rs_csr *matrix = job->matrix;
     RS_TRY(rs_csr_alloc(matrix->n_columns, matrix->n_rows, rs_csr_n_entries(matrix), matrix->values, &job->result));
     RS_TRY(RS_CALLOC(job->cursors, (int64_t)job->n_shares * matrix->n_columns));
     RS_TRY(rs_watched_for(job->watch, job->n_shares, job->n_shares, count_share, job));
-    rs_csr_place_shares(&job->result, job->n_shares, job->cursors);
+    place_shares(job);
     return rs_watched_for(job->watch, job->n_shares, job->n_shares, transpose_share, job);
 }
 

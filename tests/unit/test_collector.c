@@ -50,7 +50,7 @@ static rs_csr collect_rows_as_columns(const rs_csr *matrix, rs_random *random)
 /* One band of rows, a second of one row, and many with the last part full. */
 TEST(collecting_rows_as_columns_transposes)
 {
-    static const int32_t sizes[] = {1, 50, 2048, 2049, 70001};
+    static const int32_t sizes[] = {1, 50, 512, 513, 70001};
     rs_random random = rs_random_stream(1, 0);
     for (int32_t k = 0; k < RS_COUNT(sizes); k++) {
         rs_csr matrix = ragged(sizes[k], &random), transposed;
