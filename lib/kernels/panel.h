@@ -87,7 +87,7 @@ typedef struct {
     float squares; /* r_i . r_i */
     float l2_scale;
     /* If it is idle: (l1 - gradient)^2 / curvature in the lane nearest to moving, over that lane's scale. Otherwise
-     * minus its share of the last sweep's `steps`. */
+     * minus its share of the last sweep's `steps`, times the square of the number of its weights that moved. */
     float slack;
     float most_correlation; /* with an l1 of this or more, its weights are 0 in every lane */
     uint32_t open;          /* the lanes in which it may have a weight */

@@ -57,6 +57,21 @@ static void shuffle_runs(rs_random *random, int32_t *order, int64_t n_runs)
     }
 }
 
+/* Rows are opened user by user, so neighbours in the list are alike. Steps of the golden ratio make any first part of
+ * the order a fairer sample of them than a shuffle does. */
+static void spread_evenly(const rs_panel *panel, int32_t count)
+{
+    const uint32_t golden = 0x9E3779B9U;
+    const int32_t shift = __builtin_clz((uint32_t)count);
+    const uint32_t step = (golden >> shift | 1) << shift; /* odd, so it reaches each place below a power of 2 */
+    memcpy(panel->busy, panel->order, (size_t)count * sizeof *panel->busy);
+    for (uint32_t place = 0, n_taken = 0; n_taken < (uint32_t)count; place += step) {
+        const uint32_t k = place >> shift;
+        panel->order[n_taken] = panel->busy[rs_min(k, count - 1)];
+        n_taken += k < (uint32_t)count;
+    }
+}
+
 /* Short columns lose much of their time to mispredicted ends of loops. So the shuffled rows are cut into runs, each
  * sorted by length, and the next few sweeps shuffle only the runs. */
 void rs_shuffle_rows(rs_row_order *order, rs_random *random)
@@ -66,7 +81,10 @@ void rs_shuffle_rows(rs_row_order *order, rs_random *random)
     if (n_runs > 0 && order->n_awake <= order->n_in_runs && ++order->n_reshuffles < SWEEPS_PER_SHUFFLE) {
         shuffle_runs(random, panel->order, n_runs);
     } else {
-        rs_shuffle(random, panel->order, order->n_awake);
+        if (n_runs > 0 && panel->is_cold)
+            spread_evenly(panel, order->n_awake);
+        else
+            rs_shuffle(random, panel->order, order->n_awake);
         for (int64_t run = 0; run < n_runs; run++)
             sort_by_length(panel, panel->order + run * RUN_LENGTH);
         order->n_reshuffles = 0;
@@ -101,24 +119,27 @@ void rs_rest_idle_rows(rs_row_order *order, int32_t n_swept, float enough)
     order->full_work = n_swept == order->n_rows ? work : order->full_work;
 }
 
-/* A row is busy if its step over the root of its cost is BUSY_STEP times that of the mean step and the mean cost. */
-int32_t rs_list_busy_rows(const rs_row_order *order, double steps, float enough, rs_random *random, double *idle_share)
+/* What a row has left to mend grows with its last step, its weights, and the part of the sweep that came after it. It
+ * is busy if that is large for its cost, by the measure of a row with the mean of each. */
+int32_t rs_list_busy_rows(const rs_row_order *order, const rs_pass_result *sweep, float enough, double *idle_share)
 {
     const rs_panel *panel = order->panel;
+    const int32_t n_rows = order->n_awake;
     const double mean_cost = (double)panel->n_entries / RS_PANEL_STRIDE / panel->n_rows + STRIDES_PER_STEP;
-    const float inverse_least = (float)(order->n_awake * sqrt(mean_cost) / fmax(BUSY_STEP * steps, FLT_MIN));
+    const double mean_weights = (double)sweep->n_moved / n_rows;
+    const float least = (float)(BUSY_WORTH * sweep->steps / n_rows * mean_weights * mean_weights / mean_cost);
+    const float shelter_per_row = SHELTER_OF_LAST / (float)n_rows;
     int32_t count = 0;
     int64_t work = 1, idle_work = 0;
-    for (int32_t index = 0; index < panel->n_rows; index++) {
-        const rs_panel_row *row = &panel->state.rows[index];
-        const float step = -row->slack * inverse_least;
-        panel->busy[count] = index;
-        count += step * fabsf(step) > (float)row->n_strides + STRIDES_PER_STEP;
+    for (int32_t k = 0; k < n_rows; k++) {
+        const rs_panel_row *row = &panel->state.rows[panel->order[k]];
+        const float exposure = 1 - shelter_per_row * (float)k;
+        panel->busy[count] = panel->order[k];
+        count += -row->slack * exposure * exposure > least * ((float)row->n_strides + STRIDES_PER_STEP);
         work += work_of(row);
         idle_work += (row->slack > enough) * work_of(row);
     }
     end_list(panel->busy, count);
-    rs_shuffle(random, panel->busy, count);
     *idle_share = (double)idle_work / (double)work;
     return count;
 }

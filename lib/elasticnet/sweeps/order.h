@@ -2,7 +2,7 @@
 #ifndef RS_ELASTICNET_SWEEPS_ORDER_H
 #define RS_ELASTICNET_SWEEPS_ORDER_H
 
-#include "elasticnet/panel.h"
+#include "elasticnet/sweeps/pass.h"
 
 typedef struct {
     rs_panel *panel;
@@ -25,8 +25,8 @@ void rs_shuffle_rows(rs_row_order *order, rs_random *random);
 /* Of the first `n_swept` rows, those with more than `enough` slack go to rest. */
 void rs_rest_idle_rows(rs_row_order *order, int32_t n_swept, float enough);
 
-/* Lists in panel->busy, shuffled, the rows whose share of a sweep's `steps` was large for their cost, and gives their
- * number. `idle_share` receives the share of the work that is in rows with more than `enough` slack. */
-int32_t rs_list_busy_rows(const rs_row_order *order, double steps, float enough, rs_random *random, double *idle_share);
+/* Lists in panel->busy the rows that `sweep` has left with much to mend for their cost, and gives their number.
+ * `idle_share` receives the share of the work that is in rows with more than `enough` slack. */
+int32_t rs_list_busy_rows(const rs_row_order *order, const rs_pass_result *sweep, float enough, double *idle_share);
 
 #endif

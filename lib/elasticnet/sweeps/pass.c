@@ -22,6 +22,12 @@ static double share_of_targets(const rs_panel *panel, double t)
     return panel->is_cold ? first + (1 - first) * t : 1;
 }
 
+static float share_of_step(const rs_panel *panel, double t)
+{
+    const bool is_short = panel->is_cold && rs_panel_is_nonnegative(panel) && t < WHOLE_STEPS_FROM;
+    return is_short ? (float)(FIRST_STEP + (1 - FIRST_STEP) * t / WHOLE_STEPS_FROM) : 1;
+}
+
 /* The early slices of the first sweep are the shortest, since the share then grows fastest. */
 static int32_t end_of_slice(const rs_pass *pass, int64_t slice)
 {
@@ -38,6 +44,7 @@ bool rs_pass_go_on(rs_pass *pass)
     plan.order += first;
     plan.count = end - first;
     plan.share = rs_residuals_raise_share(panel, share_of_targets(panel, t));
+    plan.relaxation *= share_of_step(panel, t);
     panel->loops->sweep(&panel->state, &plan, &pass->sums);
     pass->n_rows_done = end;
 

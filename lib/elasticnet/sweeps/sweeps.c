@@ -167,7 +167,7 @@ static bool should_wake_all(const solver *self)
 static bool visit_busy_rows(solver *self, float enough)
 {
     double idle_share = 0;
-    const int32_t count = rs_list_busy_rows(&self->order, self->latest.steps, enough, &self->rules.random, &idle_share);
+    const int32_t count = rs_list_busy_rows(&self->order, &self->latest, enough, &idle_share);
     const rs_pass_result busy = rs_pass_over(self->panel, &self->rules, (rs_sweep_plan){self->panel->busy, count, 1});
     self->seen_by_busy = busy.seen;
     return idle_share >= LEAST_IDLE_SHARE;

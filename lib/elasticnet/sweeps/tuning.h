@@ -2,28 +2,35 @@
 #ifndef RS_ELASTICNET_SWEEPS_TUNING_H
 #define RS_ELASTICNET_SWEEPS_TUNING_H
 
-enum { FIRST_SLICES = 16, FEWEST_ROWS_PER_SLICE = 8 };
+enum { FIRST_SLICES = 24, FEWEST_ROWS_PER_SLICE = 8 };
 
 /* The share that the first sweep starts with. Signed weights can swing both ways, so they start with more of the
  * targets, and take short steps. */
-#define FIRST_SHARE 0.01
+#define FIRST_SHARE 0.03
 #define SIGNED_FIRST_SHARE 0.5
 #define SIGNED_FIRST_STEP 0.5F
+
+/* Its first gradients are the least sure, so nonnegative weights also start with short steps. They are whole after this
+ * share of the sweep. */
+#define FIRST_STEP 0.5
+#define WHOLE_STEPS_FROM 0.3
 
 /* Rows go in runs where their columns average under SHORT_COLUMN entries, and the runs are enough to shuffle. */
 enum { RUN_LENGTH = 64, FEWEST_RUNS = 6, SHORT_COLUMN = 128, SWEEPS_PER_SHUFFLE = 4 };
 
-/* What picks the busy rows, a fifth or so of the work. A row's step costs as much as these strides of its column. */
-#define BUSY_STEP 2.0
-#define STRIDES_PER_STEP 1.5F
+/* What picks the busy rows, a fifth or so of the work. A row's step costs as much as these strides of its column, and
+ * the last row of a sweep is disturbed by this much less than the first. */
+#define BUSY_WORTH 0.3
+#define STRIDES_PER_STEP 3.0F
+#define SHELTER_OF_LAST 0.85F
 
 /* A sweep that may end early is judged after each of these slices. That takes a rate this good: with a worse one the
  * objective is further from its minimum than the violations suggest. */
-enum { LAST_SLICES = 10 };
-#define BRISK_RATE 0.1
+enum { LAST_SLICES = 16 };
+#define BRISK_RATE 0.2
 
 /* A pass over the busy rows is taken to leave this share of the violation that it sees, at worst. */
-#define LEFT_BY_BUSY 0.5
+#define LEFT_BY_BUSY 0.2
 
 /* Rows in runs rest only if that saves this share of a sweep. */
 #define LEAST_IDLE_SHARE 0.15

@@ -109,8 +109,10 @@ RS_INLINE void sweep(layout form, rs_panel_state *shared, const rs_sweep_plan *s
             add_distances(form, &sums.sizes, curvature, (line){0}, best);
         }
         const uint32_t moved = move_row(form, &panel, &columns, index, old, next);
-        row->slack = moved | row->used ? -step : plan.share * slack_of(form, &panel, row, correlations);
-        sums.n_moved += __builtin_popcount(moved);
+        const int32_t n_moved = __builtin_popcount(moved);
+        row->slack = moved | row->used ? -step * (float)(n_moved * n_moved)
+                                       : plan.share * slack_of(form, &panel, row, correlations);
+        sums.n_moved += n_moved;
     }
     shared->checksums = panel.checksums;
     *shared_sums = sums;
