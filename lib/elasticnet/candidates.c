@@ -149,6 +149,7 @@ static void open_by_shared_users(rs_panel *panel, float least_l1)
                                                   .most_correlation = most_correlations[shared.two_or_more != 0],
                                                   .open = does_one_suffice ? shared.one_or_more : shared.two_or_more};
         panel->row_of[item] = index + 1;
+        __builtin_prefetch(&panel->design->items[item]);
     }
     panel->n_rows = panel->n_wiped = n_rows;
 }

@@ -86,13 +86,16 @@ static recsys_status keep_point(fit *job, int32_t worker, int32_t point, const r
     RS_TRY(rs_reserve(&self->weights, &self->weights_capacity, room * panel->width, sizeof *self->weights));
 
     int32_t counts[RS_PANEL_LANES] = {0};
-    for (int32_t row = 0; row < panel->n_rows; row++)
+    for (int32_t row = 0, n_rows = panel->n_rows; row < n_rows; row++) {
+        const int32_t item = rows[row].item;
+        const float *weights = rs_panel_weights(panel, row);
         for (uint32_t lanes = rows[row].used; lanes != 0; lanes &= lanes - 1) {
             const int lane = __builtin_ctz(lanes);
             const int64_t place = lane * room + counts[lane]++;
-            self->items[place] = rows[row].item;
-            self->weights[place] = rs_panel_weights(panel, row)[lane];
+            self->items[place] = item;
+            self->weights[place] = weights[lane];
         }
+    }
 
     for (int32_t lane = 0; lane < panel->targets.count; lane++) {
         float *weights = self->weights + lane * room;

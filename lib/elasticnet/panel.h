@@ -62,13 +62,16 @@ static inline float *rs_panel_weights(const rs_panel *panel, int32_t row)
 /* Marks an item's users with `lanes`, and lists those that had no mark. The caller wipes the marks. */
 static inline void rs_panel_list_users(rs_panel *panel, int32_t item, uint32_t lanes)
 {
-    const rs_csr *by_item = &panel->design->by_item;
-    for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
-        const int32_t user = by_item->columns[k];
-        panel->users[panel->n_users] = user;
-        panel->n_users += panel->user_lanes[user] == 0;
-        panel->user_lanes[user] |= lanes;
+    const rs_csr by_item = panel->design->by_item;
+    int32_t n_users = panel->n_users;
+    for (int64_t k = by_item.offsets[item], end = by_item.offsets[item + 1]; k < end; k++) {
+        const int32_t user = by_item.columns[k];
+        const uint32_t marks = panel->user_lanes[user];
+        panel->users[n_users] = user;
+        n_users += marks == 0;
+        panel->user_lanes[user] = marks | lanes;
     }
+    panel->n_users = n_users;
 }
 
 /* Whether R >= 0 and s >= 0. */
