@@ -57,7 +57,7 @@ RECSYS_API const recsys_option_table *recsys_predictor_open_options(void);
  *  @param options See recsys_predictor_options().
  *  @param[out] out The predictor, to be freed with recsys_predictor_free().
  *  @return ::RECSYS_ERROR_ARGUMENT for a shard, or histories that cannot be matched by position; ::RECSYS_ERROR_DATA if
- *          they have no item id in common with the model, or lack the times to count a trend. */
+ *          they have no item id in common with the model, or lack the times for a `trend_half_life`. */
 RECSYS_API recsys_status recsys_predictor_from_model(const recsys_model *model, const recsys_urm *histories,
                                                      const recsys_options *options, recsys_predictor **out);
 

@@ -1,4 +1,4 @@
-/* Small integer arithmetic. */
+/* Small arithmetic. */
 #ifndef RS_CORE_NUMBERS_H
 #define RS_CORE_NUMBERS_H
 
@@ -25,6 +25,13 @@ static inline int64_t rs_blocks(int64_t count, int64_t size)
 static inline int64_t rs_round_up(int64_t count, int64_t multiple)
 {
     return rs_blocks(count, multiple) * multiple;
+}
+
+/* How far x has come on the way from `start` to `end`: from 0 to 1. */
+static inline double rs_ramp(double x, double start, double end)
+{
+    const double share = (x - start) / (end - start);
+    return share > 1 ? 1 : share > 0 ? share : 0;
 }
 
 #endif

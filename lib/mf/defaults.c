@@ -1,11 +1,18 @@
 /* The constants were chosen on validation parts of several public data sets. */
 #include "mf/defaults.h"
 
+#include "core/numbers.h"
+
 #include <math.h>
 
 static double entries_per_row(const rs_rating_summary *ratings)
 {
     return 2 * ratings->n_entries / (ratings->n_rated_users + ratings->n_rated_items);
+}
+
+static double entries_per_item(const rs_rating_summary *ratings)
+{
+    return ratings->n_entries / ratings->n_rated_items;
 }
 
 /* The sparser the data, the more a rated cell must weigh against the unrated ones. */
@@ -26,11 +33,11 @@ static double explicit_l2(const rs_rating_summary *ratings, double exponent)
 }
 
 /* The noise of the longest rows stands highest, so it takes more to remove where a few users and items have most of the
- * entries. So it does where rows are very short. */
+ * entries. So it does where rows are very short, and where most items have only one entry. */
 static double noise_multiple(const rs_rating_summary *ratings)
 {
     const double for_skew = fmin(pow(ratings->skew / 2.8, 1.3), 4), for_length = fmin(10 / entries_per_row(ratings), 3);
-    return fmax(fmax(for_skew, for_length), 0.8);
+    return fmax(fmax(for_skew, for_length), 0.8) * (1 + 0.8 * rs_ramp(entries_per_item(ratings), 1.9, 1.4));
 }
 
 /* As for ratings, with the entries weighted by their confidence. The factors can trade size between the two sides, so
@@ -52,8 +59,8 @@ void rs_mf_default_loss(const rs_rating_summary *ratings, bool is_textbook, rs_l
     const rs_rating_summary *known = ratings->n_entries > 0 ? ratings : &typical;
     if (isnan(loss->bias_l2))
         loss->bias_l2 = loss->has_biases && !is_textbook ? 3 : 0;
-    if (isnan(loss->item_exponent))
-        loss->item_exponent = loss->is_implicit && !is_textbook ? 0.3 : 0;
+    if (isnan(loss->item_exponent)) /* with only an entry or two, a rare item's are mostly chance */
+        loss->item_exponent = loss->is_implicit && !is_textbook ? 0.3 * rs_ramp(entries_per_item(known), 2, 3.5) : 0;
     if (isnan(loss->alpha))
         loss->alpha = loss->is_implicit ? default_alpha(known) : 0;
     if (isnan(loss->l2_exponent))

@@ -37,9 +37,8 @@ static const rs_option fit_rows[] = {
      .choices = "auto|true|false", .is_transient = true},
     LOSS_OPTIONS,
     {"item_exponent", RS_REAL, FIELD(loss.item_exponent), "auto",
-     "Implicit feedback: an item's alpha falls as its number of entries to this power; auto is 0.3, or 0 where alpha "
-     "or l2 "
-     "is given",
+     "Implicit feedback: an item's alpha falls as its number of entries to this power; auto is up to 0.3, or 0 where "
+     "alpha or l2 is given",
      .maximum = 1},
     {"factors", RS_INT32, FIELD(factors), "auto",
      "Length of each user's and item's vector; auto is 128, 127 with biases or 31 for gibbs, or fewer for a small "

@@ -7,22 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-recsys_status rs_default_max_history(const rs_csr *ratings, int32_t *out)
-{
-    enum { LEAST = 1000, TIMES_THE_MEDIAN = 30 };
-    int32_t *users = NULL, n_active = 0;
-    RS_TRY(RS_ALLOC(users, ratings->n_rows));
-    const recsys_status status = rs_csr_order_by_length(ratings, users);
-    for (int32_t user = 0; user < ratings->n_rows; user++)
-        n_active += rs_csr_row_length(ratings, user) > 0;
-    if (status == RECSYS_OK) {
-        const int64_t median = rs_csr_row_length(ratings, users[(n_active - 1) / 2]);
-        *out = (int32_t)rs_min(INT32_MAX, rs_max(LEAST, TIMES_THE_MEDIAN * median));
-    }
-    rs_free(users);
-    return status;
-}
-
 static recsys_status leave_out_long_histories(rs_weighted *self, int32_t max_history, rs_run *run)
 {
     const rs_csr *all = self->ratings;

@@ -17,6 +17,15 @@ typedef struct {
     int32_t max_history; /* 0 is no limit */
 } rs_weighting;
 
+/* An algorithm's defaults, less max_history. Where most items have only an entry or two, what they share is mostly
+ * chance, and lists do better to lean towards popular items. */
+typedef struct {
+    rs_weighting usual;
+    struct {
+        double user_exponent, target_exponent;
+    } thin;
+} rs_default_weighting;
+
 #define RS_KNN_WEIGHTING_NAMES "user_exponent|target_exponent|max_history"
 #define RS_WEIGHTING_NAMES "l2_exponent|source_exponent|" RS_KNN_WEIGHTING_NAMES
 
@@ -38,8 +47,5 @@ void rs_weighted_scale_targets(const rs_weighted *self, rs_csr *weights);
 
 /* Takes a model's weights back to what was fitted, for a warm start. */
 void rs_weighted_unscale(const rs_weighted *self, rs_csr *weights);
-
-/* A length that no ordinary user of these ratings reaches. */
-recsys_status rs_default_max_history(const rs_csr *ratings, int32_t *out);
 
 #endif

@@ -10,7 +10,8 @@
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. Stronger weighting gains on some data, and
  * loses more on other data. */
-static const rs_weighting weighting = {.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05};
+static const rs_default_weighting weighting = {{.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05},
+                                               .thin = {.user_exponent = 0.35, .target_exponent = -0.15}};
 enum { TOP_K = 2000 };
 #define NEIGHBOUR_GROWTH 0.5
 

@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* These and the defaults below were chosen on validation parts of the sets of `tests/bench/run sequences`. */
-static const rs_weighting weighting = {.l2_exponent = 0.25};
+static const rs_default_weighting weighting = {{.l2_exponent = 0.25}};
 enum { FEWEST_NEIGHBOURS = 100, MOST_NEIGHBOURS = 200, TOP_K_OF_INVERSE = 1000 };
 
 /* Its blocks must stay in a thread's cache. */

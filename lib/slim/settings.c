@@ -2,6 +2,7 @@
 
 #include "catalogue/catalogue.h"
 #include "model/joining.h"
+#include "slim/defaults.h"
 
 #include <math.h>
 
@@ -184,8 +185,8 @@ static recsys_status weigh_by_degree(rs_slim_settings *settings)
 {
     const rs_csr *ratings = &settings->treated->ratings;
     if (!settings->is_textbook && settings->algorithm->weighting) {
-        rs_weighting defaults = *settings->algorithm->weighting;
-        RS_TRY(rs_default_max_history(ratings, &defaults.max_history));
+        rs_weighting defaults;
+        RS_TRY(rs_slim_default_weighting(ratings, settings->algorithm->weighting, &defaults));
         settings->weighting = with_defaults(settings->weighting, defaults);
     }
     const rs_weighting weighting = with_defaults(settings->weighting, (rs_weighting){0});

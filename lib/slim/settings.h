@@ -78,9 +78,9 @@ struct rs_slim_algorithm {
     recsys_status (*solve)(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
                            rs_csr *weights, rs_elasticnet_report *reports);
     bool has_paths, has_shards;
-    bool fits_only_ratings;        /* it implies loss=observed */
-    const rs_weighting *weighting; /* its default, less max_history; NULL for none */
-    const char *textbook_options;  /* NULL, or those that fix its model as a penalty does: "a|b|c" */
+    bool fits_only_ratings;                /* it implies loss=observed */
+    const rs_default_weighting *weighting; /* NULL for none */
+    const char *textbook_options;          /* NULL, or those that fix its model as a penalty does: "a|b|c" */
 };
 
 /* Reads and checks `options`, treats `ratings`, checks that the two suit each other, and settles what is "auto". *out

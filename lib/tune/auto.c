@@ -40,6 +40,10 @@ static const candidate for_ratings[] = {
 /* Beside a weight of 1 for the first member: what a partner is tried with, and what only fills lists. */
 static const double first_weights[] = {0.5, 0.15}, filling_weight = 0.01;
 
+/* With fewer entries for each item, validation can prove little, and the default may be far behind popularity. So it
+ * does not have the benefit of the doubt. */
+static const double thin_per_item = 10;
+
 typedef struct {
     int32_t model;
     rs_model_settings common; /* only checked: the members are given those that were set */
@@ -177,6 +181,8 @@ static recsys_status search(job *self)
 {
     rs_tuner *tuner = &self->tuner;
     const candidate *first = self->candidates;
+    const rs_csr *train = &tuner->validation.train->ratings;
+    tuner->doubts_first = first == for_ranking && (double)rs_csr_n_entries(train) < thin_per_item * train->n_columns;
     RS_TRY(rs_search_treatments(tuner, NULL, first->options));
     RS_TRY(fix_treatment(tuner));
     RS_TRY(try_strong_weighting(tuner));
@@ -186,9 +192,11 @@ static recsys_status search(job *self)
 
     /* Recency and a trend change so much that other kinds are better judged under them. */
     RS_TRY(rs_space_add_timing(&self->space, tuner));
+    if (first == for_ranking && !tuner->validation.train->times)
+        rs_space_add_trend(&self->space, tuner); /* it is then plain popularity, which steadies a thin log's lists */
     RS_TRY(rs_search_without_fits(tuner, &self->space));
     RS_TRY(try_alone(self, BASELINE));
-    if (self->candidates == for_ranking)
+    if (first == for_ranking)
         RS_TRY(add_partners(self));
 
     RS_TRY(rs_space_add_built_in(&self->space, tuner));

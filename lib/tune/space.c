@@ -137,6 +137,11 @@ recsys_status rs_space_add_ranges(rs_space *space, const rs_tuner *tuner, const 
     return RECSYS_OK;
 }
 
+void rs_space_add_trend(rs_space *space, const rs_tuner *tuner)
+{
+    add(space, tuner, (rs_dimension){"trend", 0.03, 300, log(3)});
+}
+
 recsys_status rs_space_add_timing(rs_space *space, const rs_tuner *tuner)
 {
     const recsys_urm *train = tuner->validation.train;
@@ -149,7 +154,7 @@ recsys_status rs_space_add_timing(rs_space *space, const rs_tuner *tuner)
     const recsys_status status = rs_trend_count(&trend, train, &(rs_treatment){RS_VALUES_RAW}, NAN);
     const double low = to_three_digits(trend.half_life / 100), high = to_three_digits(trend.half_life * 100);
     rs_trend_free(&trend);
-    add(space, tuner, (rs_dimension){"trend", 0.03, 300, log(3)});
+    rs_space_add_trend(space, tuner);
     add(space, tuner, (rs_dimension){"trend_half_life", low, high, -log(3), .needs = "trend"});
     add(space, tuner, (rs_dimension){"recency_half_life", low, high, log(8)});
     return status;

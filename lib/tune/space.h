@@ -35,6 +35,9 @@ typedef struct {
 /* Adds the caller's ranges, which are of the options of `algorithm`. */
 recsys_status rs_space_add_ranges(rs_space *space, const rs_tuner *tuner, const rs_algorithm *algorithm);
 
+/* Adds the trend's weight alone. */
+void rs_space_add_trend(rs_space *space, const rs_tuner *tuner);
+
 /* Adds recency and the trend, where the validation part can tell whether they help. */
 recsys_status rs_space_add_timing(rs_space *space, const rs_tuner *tuner);
 

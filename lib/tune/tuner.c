@@ -291,7 +291,7 @@ recsys_status rs_tuner_conclude(rs_tuner *tuner)
     if (tuner->answer != RECSYS_CONTINUE && tuner->answer != RECSYS_STOP)
         return rs_fail(RECSYS_ERROR_CANCELLED, "tuning was ended by the progress callback after %" PRId32 " trials",
                        tuner->table->n_trials);
-    if (tuner->best.trial == 0 ||
+    if (tuner->best.trial == 0 || tuner->doubts_first ||
         rs_validation_is_better(&tuner->validation, tuner->best.score, tuner->first.score, RS_OUTCOME_CONFIDENCE))
         return RECSYS_OK;
     tuner->table->best = 0;

@@ -28,6 +28,7 @@ typedef struct {
     recsys_tuning *table;
     rs_recipe best;
     rs_recipe first; /* a copy of the first trial's, which takes over its score once that is no longer the best */
+    bool doubts_first;
     double start_time;
     int32_t answer; /* RECSYS_CONTINUE, until the callback or the clock ends the search */
 } rs_tuner;
@@ -56,7 +57,7 @@ static inline bool rs_tuner_is_over(const rs_tuner *tuner)
  * was not made because the search is over or would be left with less work than `reserve`. */
 recsys_status rs_tuner_try(rs_tuner *tuner, rs_recipe *recipe, const char *change, double reserve, double *value);
 
-/* Goes back to the first trial unless the best is clearly better. Fails after a cancel. */
+/* Goes back to the first trial unless the best is clearly better, or the first is in doubt. Fails after a cancel. */
 recsys_status rs_tuner_conclude(rs_tuner *tuner);
 
 /* The progress callback of a trial's fit and evaluation. It cancels them when the search is over. */

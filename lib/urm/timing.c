@@ -20,9 +20,12 @@ rs_timing rs_timing_override(rs_timing timing, const rs_timing *given)
                        given_or(given->trend, timing.trend), given_or(given->trend_half_life, timing.trend_half_life)};
 }
 
-/* From quantiles, which stray dates do not move. */
+/* From quantiles, which stray dates do not move. Without times nothing fades. */
 static recsys_status choose_half_life(const recsys_urm *urm, double *half_life)
 {
+    *half_life = 1e30;
+    if (!urm->times)
+        return RECSYS_OK;
     const rs_events events = rs_urm_events(urm);
     const int64_t n = rs_csr_n_entries(&events.rows);
     double *times = rs_copy(events.times, n, sizeof *times);
@@ -46,35 +49,21 @@ static double mean_positive_value(const recsys_urm *urm, const rs_treatment *tre
     return count > 0 ? sum / count : 1;
 }
 
-recsys_status rs_trend_count(rs_trend *trend, const recsys_urm *urm, const rs_treatment *treatment, double half_life)
+/* Adds the positive events since the trend's present, up to a new one. Without times, they are all at the new one. */
+static recsys_status add_events(rs_trend *trend, const recsys_urm *urm, double present)
 {
-    RS_TRY(rs_urm_require_times(urm, "a trend"));
-    *trend = (rs_trend){.half_life = half_life, .present = -DBL_MAX, .mean_value = mean_positive_value(urm, treatment)};
-    if (!(half_life > 0))
-        RS_TRY(choose_half_life(urm, &trend->half_life));
-    RS_TRY(RS_CALLOC(trend->lifetime, urm->ratings.n_columns));
-    RS_TRY(RS_CALLOC(trend->recent, urm->ratings.n_columns));
-    return rs_trend_refresh(trend, urm);
-}
-
-recsys_status rs_trend_refresh(rs_trend *trend, const recsys_urm *urm)
-{
-    RS_TRY(rs_urm_require_times(urm, "a trend"));
     const rs_events events = rs_urm_events(urm);
-    double present = 0;
-    RS_TRY(rs_urm_present(urm, trend->half_life, &present));
-    if (rs_csr_n_entries(&events.rows) == 0 || present <= trend->present)
-        return RECSYS_OK;
-
     struct {
         double lifetime, recent;
     } *added = NULL;
     RS_TRY(RS_CALLOC(added, events.rows.n_columns));
-    for (int64_t k = 0; k < rs_csr_n_entries(&events.rows); k++)
-        if (events.times[k] > trend->present && events.times[k] <= present && rs_csr_value(&events.rows, k) > 0) {
+    for (int64_t k = 0; k < rs_csr_n_entries(&events.rows); k++) {
+        const double time = events.times ? events.times[k] : present;
+        if (time > trend->present && time <= present && rs_csr_value(&events.rows, k) > 0) {
             added[events.rows.columns[k]].lifetime++;
-            added[events.rows.columns[k]].recent += rs_decay(events.times[k], present, trend->half_life);
+            added[events.rows.columns[k]].recent += rs_decay(time, present, trend->half_life);
         }
+    }
     const double fading = rs_decay(trend->present, present, trend->half_life);
     for (int32_t item = 0; item < events.rows.n_columns; item++) {
         trend->lifetime[item] += (float)added[item].lifetime;
@@ -84,6 +73,27 @@ recsys_status rs_trend_refresh(rs_trend *trend, const recsys_urm *urm)
     trend->present = present;
     rs_free(added);
     return RECSYS_OK;
+}
+
+recsys_status rs_trend_count(rs_trend *trend, const recsys_urm *urm, const rs_treatment *treatment, double half_life)
+{
+    *trend = (rs_trend){.half_life = half_life, .present = -DBL_MAX, .mean_value = mean_positive_value(urm, treatment)};
+    if (half_life > 0)
+        RS_TRY(rs_urm_require_times(urm, "trend_half_life"));
+    else
+        RS_TRY(choose_half_life(urm, &trend->half_life));
+    RS_TRY(RS_CALLOC(trend->lifetime, urm->ratings.n_columns));
+    RS_TRY(RS_CALLOC(trend->recent, urm->ratings.n_columns));
+    return urm->times ? rs_trend_refresh(trend, urm) : add_events(trend, urm, 0);
+}
+
+recsys_status rs_trend_refresh(rs_trend *trend, const recsys_urm *urm)
+{
+    RS_TRY(rs_urm_require_times(urm, "moving a trend on"));
+    double present = 0;
+    RS_TRY(rs_urm_present(urm, trend->half_life, &present));
+    return rs_csr_n_entries(&urm->ratings) > 0 && present > trend->present ? add_events(trend, urm, present)
+                                                                           : RECSYS_OK;
 }
 
 void rs_put_trend(rs_contents *contents, const rs_trend *trend, int32_t n_items)

@@ -51,8 +51,8 @@ typedef struct {
     double mean_value; /* of the treated positive entries */
 } rs_trend;
 
-/* Counts the events of `urm` into a zeroed trend, which is to be freed even after a failure. `half_life` may be NaN.
- * O(events). */
+/* Counts the events of `urm` into a zeroed trend, which is to be freed even after a failure. `half_life` may be NaN,
+ * and must be without times: all events are then recent. O(events). */
 recsys_status rs_trend_count(rs_trend *trend, const recsys_urm *urm, const rs_treatment *treatment, double half_life);
 
 /* Adds those events of `urm`, which has the trend's items, that are later than its present. It is unchanged on failure.

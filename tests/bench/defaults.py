@@ -1,4 +1,4 @@
-"""SLIM with no options beside the textbook model and the fit over all items, and what a bot costs it."""
+"""SLIM with no options beside the textbook model and the fit over all items, what a bot costs it, and thin data."""
 
 # peers:
 
@@ -36,14 +36,18 @@ def ndcg(model: api.Handle, train: api.Handle, test: api.Handle, k: int) -> floa
     return api.metric(api.evaluate(api.predictor(model, train, threads=THREADS), test), f"ndcg@{k}")
 
 
+def hold_out(matrix: csr_matrix, share: float, seed: int) -> list[csr_matrix]:
+    """The other entries, and a random `share` of them."""
+    cells = matrix.tocoo()
+    is_held = np.random.default_rng(seed).random(cells.nnz) < share
+    return [
+        csr_matrix((cells.data[part], (cells.row[part], cells.col[part])), cells.shape) for part in (~is_held, is_held)
+    ]
+
+
 def validation_gain(name: str, k: int) -> float:
     """Over the textbook model, on a random 15% of the training part."""
-    matrix = data.train(name).tocoo()
-    is_held = np.random.default_rng(0).random(matrix.nnz) < 0.15
-    train, held = (
-        api.urm(csr_matrix((matrix.data[part], (matrix.row[part], matrix.col[part])), matrix.shape))
-        for part in (~is_held, is_held)
-    )
+    train, held = map(api.urm, hold_out(data.train(name), 0.15, 0))
     return 100 * (ndcg(fit(train), train, held, k) / ndcg(fit(train, textbook=True), train, held, k) - 1)
 
 
@@ -65,12 +69,30 @@ def compare(report: Report, name: str, k: int, least: float | None) -> None:
         report.figure(f"stronger: {name}", ndcg(fit(train, **options), train, test, k), at_least=least)
 
 
-def add_a_bot(report: Report) -> None:
+def book_crossing() -> csr_matrix:
     ratings = api.read(data.path("formats", "bx-crlf-comma.csv"))
     n_users, n_items, n_entries = (api.get(f"urm_n_{what}", ratings) for what in ("users", "items", "entries"))
     offsets, columns = np.empty(n_users + 1, np.int64), np.empty(n_entries, np.int32)
     api.call("urm_copy_csr", ratings, offsets, columns, None)
-    ones = csr_matrix((np.ones(n_entries, np.float32), columns, offsets), (n_users, n_items))
+    return csr_matrix((np.ones(n_entries, np.float32), columns, offsets), (n_users, n_items))
+
+
+def thin_data(report: Report, case: str, matrix: csr_matrix, n_entries: int) -> None:
+    """Each model's NDCG@10 over popularity's, on samples of the entries with a fifth held out."""
+    totals = dict.fromkeys(("popular", "auto", "slim", "knn", "mf"), 0.0)
+    for seed in range(100, 110):
+        sample, _ = hold_out(matrix, 1 - n_entries / matrix.nnz, seed)
+        train, test = map(api.urm, hold_out(sample, 0.2, seed + 100))
+        for name in totals:
+            model = api.make("model", "fit", train, api.options(model=name, threads=THREADS))
+            predictor = api.predictor(model, train, threads=THREADS)
+            totals[name] += api.metric(api.evaluate(predictor, test, cold_users="exclude"), "ndcg@10")
+    for name in list(totals)[1:]:
+        report.figure(f"{case}: {name}", totals[name] / totals["popular"], "x")
+
+
+def add_a_bot(report: Report) -> None:
+    ones = book_crossing()
     items = np.sort(np.random.default_rng(0).choice(ones.shape[1], BOT_ITEMS, replace=False))
     bot = csr_matrix((np.ones(BOT_ITEMS, np.float32), items, [0, BOT_ITEMS]), (1, ones.shape[1]))
     clean, visited = measure(
@@ -89,5 +111,10 @@ with Report("defaults") as report:
     for name, (k, least) in SETS.items():
         if report.wants(name):
             compare(report, name, k, least)
+    if report.wants(case := "thin, Book-Crossing as ones"):
+        thin_data(report, case, book_crossing(), book_crossing().nnz)
+    for name in ("books", "steam", "gowalla", "ml-1m-ganmf"):
+        if report.wants(case := f"thin, 20,000 entries of {name}"):
+            thin_data(report, case, data.train(name), 20_000)
     if report.wants("Book-Crossing"):
         add_a_bot(report)

@@ -110,6 +110,35 @@ TEST(threads_change_nothing_and_a_file_keeps_the_report)
     recsys_urm_free(urm);
 }
 
+/* Everybody chooses alike, from a long tail: so popularity is the best that can be done. */
+static recsys_urm *thin_log(int64_t seed)
+{
+    enum { N_RARE_ITEMS = 3000 };
+    static int32_t users[N_EVENTS], items[N_EVENTS];
+    rs_random random = rs_random_stream(seed, 0);
+    for (int32_t k = 0; k < N_EVENTS; k++) {
+        users[k] = k / LENGTH;
+        items[k] = (int32_t)(N_RARE_ITEMS * pow(rs_random_unit(&random), 2));
+    }
+    recsys_urm *urm = NULL;
+    assert_ok(recsys_urm_from_triplets(N_USERS, N_RARE_ITEMS, N_EVENTS, users, items, NULL, NULL,
+                                       with("duplicates=last"), &urm));
+    return urm;
+}
+
+TEST(on_thin_logs_it_keeps_up_with_popularity)
+{
+    double chosen = 0, popular = 0;
+    for (int64_t seed = 0; seed < 8; seed += 2) {
+        recsys_urm *train = thin_log(seed), *test = thin_log(seed + 1);
+        chosen += score_taking(fitted(train, with("threads=1")), train, test, "ndcg@10");
+        popular += score_taking(fitted(train, with("model=popular")), train, test, "ndcg@10");
+        recsys_urm_free(train);
+        recsys_urm_free(test);
+    }
+    assert_true(chosen > 0.9 * popular);
+}
+
 TEST(on_noise_the_default_mostly_stays)
 {
     int32_t n_stayed = 0;
@@ -256,7 +285,7 @@ TEST(options_that_are_given_stay_and_bad_ones_are_refused)
     assert_fails(recsys_fit(timeless, with("l2=3"), &model), RECSYS_ERROR_OPTION, "model=slim");
     assert_fails(recsys_fit(timeless, with("metric=f1"), &model), RECSYS_ERROR_OPTION, "unknown metric");
     assert_fails(recsys_fit(timeless, with("validation=time"), &model), RECSYS_ERROR_DATA, "needs times");
-    assert_fails(recsys_fit(timeless, with("trend=1"), &model), RECSYS_ERROR_DATA, "times");
+    assert_fails(recsys_fit(timeless, with("trend=1 trend_half_life=9"), &model), RECSYS_ERROR_DATA, "times");
     recsys_urm_free(timed);
     recsys_urm_free(timeless);
 }
@@ -266,6 +295,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_finds_what_time_has_to_tell_and_its_options_fit_the_same_model),
         cmocka_unit_test(threads_change_nothing_and_a_file_keeps_the_report),
+        cmocka_unit_test(on_thin_logs_it_keeps_up_with_popularity),
         cmocka_unit_test(on_noise_the_default_mostly_stays),
         cmocka_unit_test(sessions_are_validated_on_their_ends_and_a_newcomer_gets_a_list),
         cmocka_unit_test(lines_that_are_only_sorted_have_no_order),

@@ -207,6 +207,32 @@ static void draw_filter(rs_random *random, recsys_filter *filter, request *asked
         asked->is_allowed[events.items[k]] &= events.users[k] != asked->user;
 }
 
+TEST(without_times_a_trend_adds_popularity)
+{
+    recsys_urm *log = NULL;
+    assert_ok(recsys_urm_from_triplets(N_USERS, N_ITEMS, N_EVENTS, events.users, events.items, NULL, NULL,
+                                       with("duplicates=last"), &log));
+    recsys_predictor *popular = serve(log, with("model=popular"), NULL);
+    float counts[N_ITEMS], own[N_ITEMS], served[N_ITEMS];
+    score_all(popular, 1, counts);
+    for (int32_t m = 0; m < N_MODELS; m++) {
+        recsys_predictor *trending = serve(log, with("%s trend=3", models[m]), NULL), *plain = NULL;
+        assert_ok(recsys_predictor_open("model", log, with("trend=0 clip=false"), &plain));
+        for (int32_t user = 0; user < N_USERS; user += 11) {
+            score_all(plain, user, own);
+            score_all(trending, user, served);
+            for (int32_t item = 0; item < N_ITEMS; item++) {
+                const double added = 3.0 * counts[item] / (double)recsys_urm_n_entries(log);
+                assert_near(served[item], own[item] + added, 1e-5 * (fabsf(own[item]) + added));
+            }
+        }
+        recsys_predictor_free(plain);
+        recsys_predictor_free(trending);
+    }
+    recsys_predictor_free(popular);
+    recsys_urm_free(log);
+}
+
 /* Evidence is the model's own, as a plain predictor lists it, or any event of the item under a trend. */
 static void find_evidence(recsys_predictor *plain, bool has_trend, recsys_filter *filter, request *asked)
 {
@@ -403,7 +429,8 @@ TEST(bad_rules_and_times_are_refused)
     assert_fails(recsys_query_set_cap(query, N_ITEMS, every_item, 0), RECSYS_ERROR_ARGUMENT, "limit is 0");
     assert_fails(recsys_query_set_history(query, 1, 2, every_item, NULL, (double[]){2, 1}), RECSYS_ERROR_DATA,
                  "oldest first");
-    assert_fails(recsys_fit(timeless, with("model=popular trend=1"), &model), RECSYS_ERROR_DATA, "times");
+    assert_fails(recsys_fit(timeless, with("model=popular trend=1 trend_half_life=9"), &model), RECSYS_ERROR_DATA,
+                 "times");
     assert_fails(recsys_fit(timeless, with("model=knn recency_half_life=1"), &model), RECSYS_ERROR_DATA, "times");
     recsys_query_free(query);
     recsys_predictor_free(predictor);
@@ -415,6 +442,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trend_is_as_defined_whether_recorded_overridden_or_refreshed),
+        cmocka_unit_test(without_times_a_trend_adds_popularity),
         cmocka_unit_test(lists_equal_brute_force_under_every_rule),
         cmocka_unit_test(recency_weighs_an_item_model_s_history_by_place_and_age),
         cmocka_unit_test(recency_fades_a_factor_model_s_entries_into_unrated_cells),
