@@ -34,7 +34,7 @@ typedef struct {
 double rs_elasticnet_default_tolerance(const rs_csr *ratings)
 {
     const double work_of_a_sweep = (double)rs_csr_n_entries(ratings) * ratings->n_columns / RS_REAL_LANES;
-    return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), 0.01);
+    return fmin(fmax(2e-10 * work_of_a_sweep, 1e-6), RS_ELASTICNET_USUAL_TOLERANCE);
 }
 
 static rs_solver_rules rules_at(rs_solutions *path, int32_t worker, int32_t point)

@@ -16,7 +16,10 @@ recsys_status rs_elasticnet_fit(const rs_elasticnet_problem *problem, const rs_r
 recsys_status rs_elasticnet_path(const rs_elasticnet_problem *problem, int32_t n_points, const rs_penalty *penalties,
                                  const rs_run *run, rs_csr *weights, rs_elasticnet_report *reports);
 
-/* One that brings the objective within about 1e-5 of its minimum, and much closer where that costs next to nothing. */
+/* It brings the objective within about 1e-5 of its minimum. */
+#define RS_ELASTICNET_USUAL_TOLERANCE 0.01
+
+/* That, or a much tighter one where it costs next to nothing. */
 double rs_elasticnet_default_tolerance(const rs_csr *ratings);
 
 #endif

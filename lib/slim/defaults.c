@@ -47,16 +47,25 @@ static recsys_status choose_max_history(const rs_csr *ratings, int32_t *out)
     return status;
 }
 
+static void move_towards(rs_weighting *weighting, const rs_weighting *other, double share)
+{
+    if (!other)
+        return;
+    weighting->user_exponent += share * (other->user_exponent - weighting->user_exponent);
+    weighting->l2_exponent += share * (other->l2_exponent - weighting->l2_exponent);
+    weighting->source_exponent += share * (other->source_exponent - weighting->source_exponent);
+    weighting->target_exponent += share * (other->target_exponent - weighting->target_exponent);
+}
+
 recsys_status rs_slim_default_weighting(const rs_csr *ratings, const rs_default_weighting *defaults, rs_weighting *out)
 {
-    const double usual_per_item = 3.5, thin_per_item = 1.5; /* entries */
+    const double thin = 1.5, least_usual = 3.5, most_usual = 50, dense = 150; /* entries for each item */
     double per_item = 0;
     *out = defaults->usual;
     RS_TRY(choose_max_history(ratings, &out->max_history));
     RS_TRY(count_entries_per_item(ratings, out->max_history, &per_item));
-    const double thinness = rs_ramp(per_item, usual_per_item, thin_per_item);
-    out->user_exponent += thinness * (defaults->thin.user_exponent - out->user_exponent);
-    out->target_exponent += thinness * (defaults->thin.target_exponent - out->target_exponent);
+    move_towards(out, defaults->thin, rs_ramp(per_item, least_usual, thin));
+    move_towards(out, defaults->dense, rs_ramp(per_item, most_usual, dense));
     return RECSYS_OK;
 }
 

@@ -17,13 +17,12 @@ typedef struct {
     int32_t max_history; /* 0 is no limit */
 } rs_weighting;
 
-/* An algorithm's defaults, less max_history. Where most items have only an entry or two, what they share is mostly
- * chance, and lists do better to lean towards popular items. */
+/* An algorithm's defaults, less max_history. Lists gain from favouring rare items, but less where items have hundreds
+ * of entries. Where most have only one or two, what they share is mostly chance, and popular items are the better bet.
+ */
 typedef struct {
     rs_weighting usual;
-    struct {
-        double user_exponent, target_exponent;
-    } thin;
+    const rs_weighting *thin, *dense; /* NULL: as usual */
 } rs_default_weighting;
 
 #define RS_KNN_WEIGHTING_NAMES "user_exponent|target_exponent|max_history"

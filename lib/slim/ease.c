@@ -8,8 +8,9 @@
 #include <math.h>
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. */
+static const rs_weighting thin = {.user_exponent = 0.3, .l2_exponent = 0.3, .target_exponent = -0.15};
 static const rs_default_weighting weighting = {{.user_exponent = 0.3, .l2_exponent = 0.3, .target_exponent = 0.05},
-                                               .thin = {.user_exponent = 0.3, .target_exponent = -0.15}};
+                                               &thin};
 
 static recsys_status settle_dense(rs_slim_settings *settings, const recsys_options *options, const rs_csr *ratings)
 {

@@ -10,8 +10,10 @@
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. Stronger weighting gains on some data, and
  * loses more on other data. */
-static const rs_default_weighting weighting = {{.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05},
-                                               .thin = {.user_exponent = 0.35, .target_exponent = -0.15}};
+static const rs_weighting thin = {.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = -0.15};
+static const rs_weighting dense = {.user_exponent = 0.35, .l2_exponent = 0.35, .target_exponent = 0.05};
+static const rs_default_weighting weighting = {
+    {.user_exponent = 0.35, .l2_exponent = 0.35, .source_exponent = -0.05, .target_exponent = 0.1}, &thin, &dense};
 enum { TOP_K = 2000 };
 #define NEIGHBOUR_GROWTH 0.5
 
@@ -52,7 +54,11 @@ static recsys_status settle_cd(rs_slim_settings *settings, const recsys_options 
     rs_penalty penalty = {0};
     if (isnan(settings->l1) || isnan(settings->l2))
         RS_TRY(rs_slim_default_penalty(settings, settings->is_textbook, &penalty));
-    rs_slim_default_to(settings, penalty, settings->is_textbook ? 0 : TOP_K, tolerance, RS_ELASTICNET_MAX_ITERATIONS);
+    if (settings->is_textbook)
+        rs_slim_default_to(settings, penalty, 0, tolerance, RS_ELASTICNET_MAX_ITERATIONS);
+    else /* only its lists matter, and not that its weights match another solver's */
+        rs_slim_default_to(settings, penalty, TOP_K, fmin(2 * tolerance, RS_ELASTICNET_USUAL_TOLERANCE),
+                           RS_ELASTICNET_MAX_ITERATIONS);
     settings->deals_shards = true;
     return RECSYS_OK;
 }

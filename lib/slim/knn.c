@@ -4,8 +4,8 @@
 #include <math.h>
 
 /* Chosen on validation parts of the sets of `tests/bench/run defaults`. */
-static const rs_default_weighting weighting = {{.user_exponent = 0.7},
-                                               .thin = {.user_exponent = 0.4, .target_exponent = -0.3}};
+static const rs_weighting thin = {.user_exponent = 0.4, .target_exponent = -0.3};
+static const rs_default_weighting weighting = {{.user_exponent = 0.7}, &thin};
 #define SHRINKAGE 10
 #define ASYMMETRY 0.7
 enum { TOP_K = 300, TEXTBOOK_TOP_K = 100 };

@@ -1,6 +1,13 @@
-"""SLIM with no options beside the textbook model and the fit over all items, what a bot costs it, and thin data."""
+"""SLIM with no options beside the textbook model and the fit over all items, what a bot costs it, and thin data.
+
+If RECSYS_BENCH_RELEASED names the librecsys.so of a release, the time is also set against that release's default fit.
+"""
 
 # peers:
+
+import ctypes
+import os
+from collections.abc import Callable
 
 import api
 import data
@@ -51,6 +58,25 @@ def validation_gain(name: str, k: int) -> float:
     return 100 * (ndcg(fit(train), train, held, k) / ndcg(fit(train, textbook=True), train, held, k) - 1)
 
 
+def fit_by(path: str, matrix: csr_matrix) -> Callable[[], None]:
+    """The default fit of any build of the library, with its own URM, which is never freed."""
+    library = ctypes.CDLL(path, os.RTLD_DEEPBIND)
+    arrays = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
+    urm, options, model = (ctypes.c_void_p() for _ in range(3))
+
+    def call(name: str, *arguments: object) -> None:
+        if getattr(library, f"recsys_{name}")(*arguments) != 0:
+            raise RuntimeError(f"recsys_{name} of {path} failed")
+
+    def run() -> None:
+        call("slim_fit", urm, options, ctypes.byref(model))
+        library.recsys_slim_free(model)
+
+    call("urm_from_csr", *matrix.shape, *(array.ctypes for array in arrays), None, ctypes.byref(urm))
+    call("options_parse", f"threads={THREADS}".encode(), ctypes.byref(options))
+    return run
+
+
 def compare(report: Report, name: str, k: int, least: float | None) -> None:
     train, test = map(api.urm, data.split(name))
     default, textbook = measure(
@@ -63,7 +89,11 @@ def compare(report: Report, name: str, k: int, least: float | None) -> None:
     report.figure(f"{name} @{k}: textbook", textbook.loss)
     report.figure(f"{name} @{k}: gain on validation", validation_gain(name, k), "%")
     report.figure(f"{name} @{k}: time", default.seconds, "s")
-    report.figure(f"{name} @{k}: over textbook's", default.seconds / textbook.seconds, "x", at_most=1)
+    report.figure(f"{name} @{k}: over textbook's", default.seconds / textbook.seconds, "x")
+    if "RECSYS_BENCH_RELEASED" in os.environ:
+        libraries = (os.environ[f"RECSYS_{which}"] for which in ("LIBRARY", "BENCH_RELEASED"))
+        ours, theirs = measure(*(Entrant("", fit_by(path, data.train(name))) for path in libraries), repeats=9)
+        report.figure(f"{name} @{k}: over the release's", ours.seconds / theirs.seconds, "x", at_most=1)
     if name in STRONGER:
         options, least = STRONGER[name]
         report.figure(f"stronger: {name}", ndcg(fit(train, **options), train, test, k), at_least=least)
