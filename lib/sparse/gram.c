@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { UNROLL = 4, LONGEST_SUM = 8192 };
+enum { UNROLL = 4, LONGEST_SUM = 8192, USERS_AHEAD = 8 };
 
 recsys_status rs_gram_column_alloc(int32_t n_items, rs_gram_column *out)
 {
@@ -89,24 +89,27 @@ typedef struct {
     int32_t count;
     const int32_t *users;
     const float *values, *user_weights;
+    int32_t n_following; /* further users in the list, which are only fetched */
 } combination;
 
+/* Items mostly come in order, and a rare one has too few users to fetch ahead among: so the next items' follow. */
 static combination users_of(const rs_gram *gram, int32_t item)
 {
     const rs_csr *by_item = gram->by_item;
     const int64_t first = by_item->offsets[item];
     return (combination){rs_csr_row_length(by_item, item), by_item->columns + first,
-                         by_item->values ? by_item->values + first : NULL, gram->user_weights};
+                         by_item->values ? by_item->values + first : NULL, gram->user_weights,
+                         (int32_t)rs_min(rs_csr_n_entries(by_item) - by_item->offsets[item + 1], USERS_AHEAD + 1)};
 }
 
 static inline void add_rows(const rs_csr *by_user, combination x, int32_t first, int32_t end, int32_t last, float *sums)
 {
-    enum { AHEAD = 8 };
+    const int64_t n_listed = (int64_t)x.count + x.n_following;
     for (int32_t k = first; k < end; k++) {
-        rs_csr_prefetch_rows(by_user, x.users + k, x.count - k);
+        rs_csr_prefetch_rows(by_user, x.users + k, n_listed - k);
         float factor = x.values ? x.values[k] : 1;
         if (x.user_weights) {
-            __builtin_prefetch(x.user_weights + x.users[k + AHEAD < x.count ? k + AHEAD : k]);
+            __builtin_prefetch(x.user_weights + x.users[n_listed - k > USERS_AHEAD ? k + USERS_AHEAD : k]);
             factor *= x.user_weights[x.users[k]];
         }
         add_row(by_user, x.users[k], last, factor, sums);

@@ -10,7 +10,7 @@
  * second level of the cache, since in the first they would evict what they are added to. Inlined by force: GCC drops a
  * call of a function that only prefetches. */
 __attribute__((always_inline)) static inline void rs_csr_prefetch_rows(const rs_csr *matrix, const int32_t *rows,
-                                                                       int32_t n_left)
+                                                                       int64_t n_left)
 {
     enum { AHEAD = 4, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 128 * LINE };
     if (n_left > 2 * AHEAD)
