@@ -34,7 +34,7 @@ double rs_batch_bytes(int32_t n_neighbours)
 
 double rs_batch_room(const rs_csr *ratings, double n_neighbours)
 {
-    double n_products = 0;
+    double n_products = PRODUCTS_PER_ENTRY * (double)rs_csr_n_entries(ratings);
     for (int32_t user = 0; user < ratings->n_rows; user++)
         n_products += (double)rs_csr_row_length(ratings, user) * rs_csr_row_length(ratings, user);
     const double n_entries = (double)rs_csr_n_entries(ratings) + n_neighbours;

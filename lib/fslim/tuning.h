@@ -12,7 +12,9 @@ enum { PLAIN_SWEEPS = 2 };
 enum { LARGEST_BLOCK = 2400 };
 
 /* Each batch counts the co-occurrences again, but fresh memory takes time too. So a batch gets a byte for each of them,
- * from a small batch up to a large one, which grows with the ratings and the neighbours. */
+ * from a small batch up to a large one, which grows with the ratings and the neighbours. Reaching an
+ * entry's user takes as long as many co-occurrences do. */
+#define PRODUCTS_PER_ENTRY 100.0
 #define SMALL_BATCH_BYTES 2.5e8
 #define LARGE_BATCH_BYTES 1e9
 #define BATCH_BYTES_PER_ENTRY 16.0
@@ -24,7 +26,7 @@ enum { LARGEST_BLOCK = 2400 };
 
 /* By default a target has as many neighbours, within these bounds, as keep the blocks' cost slight or within a multiple
  * of the search's. The fit is over all items instead where that costs no more than the most neighbours would. */
-enum { FEWEST_NEIGHBOURS = 80, MOST_NEIGHBOURS = 300 };
+enum { FEWEST_NEIGHBOURS = 60, MOST_NEIGHBOURS = 300 };
 #define SLIGHT_COST 2e9
 #define BLOCKS_OVER_SEARCH 1.5
 
