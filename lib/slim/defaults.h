@@ -4,8 +4,6 @@
 
 #include "slim/settings.h"
 
-recsys_status rs_slim_default_weighting(const rs_csr *ratings, const rs_default_weighting *defaults, rs_weighting *out);
-
 /* The penalties of loss=all that suit the ratings, in the textbook model or under the default weighting. */
 recsys_status rs_slim_default_penalty(const rs_slim_settings *settings, bool is_textbook, rs_penalty *out);
 

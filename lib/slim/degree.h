@@ -18,8 +18,7 @@ typedef struct {
 } rs_weighting;
 
 /* An algorithm's defaults, less max_history. Lists gain from favouring rare items, but less where items have hundreds
- * of entries. Where most have only one or two, what they share is mostly chance, and popular items are the better bet.
- */
+ * of entries. Where most have one or two, what they share is mostly chance, and popular items are the better bet. */
 typedef struct {
     rs_weighting usual;
     const rs_weighting *thin, *dense; /* NULL: as usual */
@@ -46,5 +45,11 @@ void rs_weighted_scale_targets(const rs_weighted *self, rs_csr *weights);
 
 /* Takes a model's weights back to what was fitted, for a warm start. */
 void rs_weighted_unscale(const rs_weighted *self, rs_csr *weights);
+
+/* Of the users with at most `max_history` entries, and their items: a matrix that is indexed by raw ids may be mostly
+ * empty columns. */
+recsys_status rs_entries_per_item(const rs_csr *ratings, int32_t max_history, double *per_item);
+
+recsys_status rs_weighting_by_default(const rs_csr *ratings, const rs_default_weighting *defaults, rs_weighting *out);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "catalogue/catalogue.h"
 #include "model/joining.h"
-#include "slim/defaults.h"
 
 #include <math.h>
 
@@ -186,7 +185,7 @@ static recsys_status weigh_by_degree(rs_slim_settings *settings)
     const rs_csr *ratings = &settings->treated->ratings;
     if (!settings->is_textbook && settings->algorithm->weighting) {
         rs_weighting defaults;
-        RS_TRY(rs_slim_default_weighting(ratings, settings->algorithm->weighting, &defaults));
+        RS_TRY(rs_weighting_by_default(ratings, settings->algorithm->weighting, &defaults));
         settings->weighting = with_defaults(settings->weighting, defaults);
     }
     const rs_weighting weighting = with_defaults(settings->weighting, (rs_weighting){0});
