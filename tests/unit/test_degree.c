@@ -9,6 +9,7 @@
 #include <recsys/shards.h>
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { N_USERS = 150, N_ITEMS = 70 };
@@ -210,6 +211,24 @@ TEST(a_bot_leaves_no_mark_on_a_default_model)
     recsys_urm_free(visited);
 }
 
+/* In a full matrix each item has an entry for each user. */
+TEST(the_default_exponents_follow_the_entries_of_an_item)
+{
+    static const struct {
+        int32_t n_users;
+        double source_exponent, target_exponent;
+    } cases[] = {{1, 0, -0.15}, {2, -0.0125, -0.0875}, {20, -0.05, 0.1}, {100, -0.025, 0.075}, {200, 0, 0.05}};
+    for (int32_t k = 0; k < RS_COUNT(cases); k++) {
+        recsys_urm *urm = urm_taking(random_csr(cases[k].n_users, 4, 99, VALUES_ONES, 1));
+        recsys_slim *model = fit_item_model(urm, NULL);
+        const recsys_options *used = with("%s", recsys_slim_options_used(model));
+        assert_near(strtod(recsys_options_get(used, "source_exponent"), NULL), cases[k].source_exponent, 1e-12);
+        assert_near(strtod(recsys_options_get(used, "target_exponent"), NULL), cases[k].target_exponent, 1e-12);
+        recsys_slim_free(model);
+        recsys_urm_free(urm);
+    }
+}
+
 TEST(a_penalty_gives_the_textbook_model_and_the_options_used_give_any_again)
 {
     static const struct {
@@ -239,6 +258,7 @@ int main(void)
         cmocka_unit_test(blocks_solve_each_point_of_a_path_on_the_neighbours),
         cmocka_unit_test(blocks_give_the_same_bits_for_any_threads_or_shards_and_start_warm),
         cmocka_unit_test(a_bot_leaves_no_mark_on_a_default_model),
+        cmocka_unit_test(the_default_exponents_follow_the_entries_of_an_item),
         cmocka_unit_test(a_penalty_gives_the_textbook_model_and_the_options_used_give_any_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
