@@ -13,7 +13,7 @@ __attribute__((always_inline)) static inline void rs_csr_prefetch_rows(const rs_
                                                                        int64_t n_left)
 {
     enum { AHEAD = 4, LINE = RS_CACHE_LINE / sizeof(int32_t), FETCHED_ENTRIES = 128 * LINE };
-    if (n_left > 2 * AHEAD)
+    if (n_left > 2 * (int64_t)AHEAD)
         __builtin_prefetch(matrix->offsets + rows[2 * (size_t)AHEAD]);
     if (n_left > AHEAD) {
         const int64_t first = matrix->offsets[rows[AHEAD]], end = matrix->offsets[rows[AHEAD] + 1];
