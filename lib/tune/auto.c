@@ -2,6 +2,7 @@
  * outcome on everything. */
 #include "catalogue/catalogue.h"
 #include "model/joining.h"
+#include "slim/degree.h"
 #include "tune/report.h"
 #include "tune/search.h"
 #include "urm/events.h"
@@ -181,8 +182,9 @@ static recsys_status search(job *self)
 {
     rs_tuner *tuner = &self->tuner;
     const candidate *first = self->candidates;
-    const rs_csr *train = &tuner->validation.train->ratings;
-    tuner->doubts_first = first == for_ranking && (double)rs_csr_n_entries(train) < thin_per_item * train->n_columns;
+    double per_item = 0;
+    RS_TRY(rs_entries_per_item(&tuner->validation.train->ratings, INT32_MAX, &per_item));
+    tuner->doubts_first = first == for_ranking && per_item < thin_per_item;
     RS_TRY(rs_search_treatments(tuner, NULL, first->options));
     RS_TRY(fix_treatment(tuner));
     RS_TRY(try_strong_weighting(tuner));

@@ -19,7 +19,7 @@ typedef enum {
     SESSIONS, /* walks, by users who come one after the other */
 } habit;
 
-static recsys_urm *made_up(habit kind, bool has_times, int64_t seed)
+static recsys_urm *made_up_among(int32_t n_columns, habit kind, bool has_times, int64_t seed)
 {
     static int32_t users[N_EVENTS], items[N_EVENTS];
     static double times[N_EVENTS];
@@ -33,9 +33,14 @@ static recsys_urm *made_up(habit kind, bool has_times, int64_t seed)
             (int32_t)((strays ? rs_random_below(&random, N_ITEMS) : near + 1 + rs_random_below(&random, 3)) % N_ITEMS);
     }
     recsys_urm *urm = NULL;
-    assert_ok(recsys_urm_from_triplets(N_USERS, N_ITEMS, N_EVENTS, users, items, NULL, has_times ? times : NULL,
+    assert_ok(recsys_urm_from_triplets(N_USERS, n_columns, N_EVENTS, users, items, NULL, has_times ? times : NULL,
                                        with("duplicates=last"), &urm));
     return urm;
+}
+
+static recsys_urm *made_up(habit kind, bool has_times, int64_t seed)
+{
+    return made_up_among(N_ITEMS, kind, has_times, seed);
 }
 
 static recsys_model *fitted(const recsys_urm *urm, const recsys_options *options)
@@ -139,18 +144,28 @@ TEST(on_thin_logs_it_keeps_up_with_popularity)
     assert_true(chosen > 0.9 * popular);
 }
 
-TEST(on_noise_the_default_mostly_stays)
+static int32_t times_the_default_stays_on_noise(int32_t n_columns)
 {
     int32_t n_stayed = 0;
     for (int64_t seed = 0; seed < 4; seed++) {
-        recsys_urm *urm = made_up(NOISE, false, seed);
+        recsys_urm *urm = made_up_among(n_columns, NOISE, false, seed);
         recsys_model *model = fitted(urm, with("threads=1"));
         assert_reports(model, "entries at random");
         n_stayed += strstr(recsys_model_report(model), "the default stays") != NULL;
         recsys_model_free(model);
         recsys_urm_free(urm);
     }
-    assert_in_range(n_stayed, 3, 4);
+    return n_stayed;
+}
+
+TEST(on_noise_the_default_mostly_stays)
+{
+    assert_in_range(times_the_default_stays_on_noise(N_ITEMS), 3, 4);
+}
+
+TEST(empty_columns_do_not_make_a_log_thin)
+{
+    assert_in_range(times_the_default_stays_on_noise(4 * N_ITEMS), 3, 4);
 }
 
 TEST(sessions_are_validated_on_their_ends_and_a_newcomer_gets_a_list)
@@ -297,6 +312,7 @@ int main(void)
         cmocka_unit_test(threads_change_nothing_and_a_file_keeps_the_report),
         cmocka_unit_test(on_thin_logs_it_keeps_up_with_popularity),
         cmocka_unit_test(on_noise_the_default_mostly_stays),
+        cmocka_unit_test(empty_columns_do_not_make_a_log_thin),
         cmocka_unit_test(sessions_are_validated_on_their_ends_and_a_newcomer_gets_a_list),
         cmocka_unit_test(lines_that_are_only_sorted_have_no_order),
         cmocka_unit_test(without_times_only_the_caller_can_say_which_end_is_the_present),
