@@ -15,6 +15,7 @@ typedef struct {
     void *progress_context;
     int64_t memory_limit; /* core/budget.h; RS_AUTO unless the option is given */
     double memory_held;   /* the bytes of that which are allocated or claimed */
+    bool owes_stop;       /* the callback asked for one while the work was being set up */
 } rs_run;
 
 /* Table rows for the rs_run called `member` in the struct `type`. */
@@ -39,5 +40,11 @@ typedef struct {
 
 /* Follows rs_options_read, or starts from a zeroed run: settles what is "auto" and takes the callback. */
 recsys_status rs_run_prepare(rs_run *run, const recsys_options *options);
+
+/* The callback's answer, or a stop that is owed. */
+int32_t rs_run_ask(const rs_run *run, int64_t done, int64_t total, double objective);
+
+/* A run for setting up the work of `run`. Its progress stays at 0, and a stop is left for `run` to make. */
+rs_run rs_run_for_set_up(rs_run *run);
 
 #endif

@@ -7,11 +7,10 @@ static const double seconds_between_reports = 0.5;
 
 static recsys_status tell_caller(rs_watch *watch, double objective)
 {
-    const rs_run *run = watch->run;
     const int64_t done = watch->done;
     watch->unreported_work = 0;
     watch->next_report = 0;
-    const int32_t answer = run->progress ? run->progress(run->progress_context, done, watch->total, objective) : 0;
+    const int32_t answer = rs_run_ask(watch->run, done, watch->total, objective);
     if (answer == RECSYS_CONTINUE)
         return RECSYS_OK;
     if (answer == RECSYS_STOP && watch->may_stop) {

@@ -276,24 +276,14 @@ recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_r
     return status;
 }
 
-static int32_t report_no_targets(void *context, int64_t done, int64_t total, double objective)
+recsys_status rs_list_neighbours(const rs_neighbour_problem *problem, rs_run *run, rs_csr *out)
 {
-    (void)done;
-    const rs_run *run = context;
-    const int32_t answer = run->progress(run->progress_context, 0, total, objective);
-    return answer == RECSYS_STOP ? RECSYS_CONTINUE : answer;
-}
-
-recsys_status rs_list_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out)
-{
-    rs_run silent = *run;
-    silent.progress = run->progress ? report_no_targets : NULL;
-    silent.progress_context = (void *)run;
+    const rs_run set_up = rs_run_for_set_up(run);
     rs_csr similar = {0};
-    RS_TRY(rs_find_neighbours(problem, &silent, &similar));
+    RS_TRY(rs_find_neighbours(problem, &set_up, &similar));
     rs_free(similar.values);
     similar.values = NULL;
-    const recsys_status status = rs_watched_transpose(&(rs_watch){&silent, similar.n_rows}, &similar, out);
+    const recsys_status status = rs_watched_transpose(&(rs_watch){&set_up, similar.n_rows}, &similar, out);
     rs_csr_free(&similar);
     return status;
 }

@@ -45,6 +45,6 @@ recsys_status rs_find_neighbours(const rs_neighbour_problem *problem, const rs_r
 
 /* The step before a fit on each target's neighbours: row j lists those of target j, with no values. Progress stays at
  * 0, and a stop waits for the fit. */
-recsys_status rs_list_neighbours(const rs_neighbour_problem *problem, const rs_run *run, rs_csr *out);
+recsys_status rs_list_neighbours(const rs_neighbour_problem *problem, rs_run *run, rs_csr *out);
 
 #endif

@@ -73,7 +73,7 @@ static recsys_status settle_sgd(rs_slim_settings *settings, const recsys_options
 static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *settings, const rs_slim_request *request,
                              bool is_stochastic, rs_csr *weights, rs_elasticnet_report *reports)
 {
-    const rs_run *run = &settings->run;
+    rs_run run = settings->run;
     rs_elasticnet_problem problem = {.ratings = ratings,
                                      .nonnegative = settings->nonnegative,
                                      .top_k = settings->top_k,
@@ -91,7 +91,7 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
     if (settings->neighbours > 0 && settings->loss == RS_LOSS_ALL)
         RS_TRY(rs_fslim_is_better(&problem, neighbours, &uses_blocks));
     if (uses_blocks)
-        return rs_fslim_path(&problem, neighbours, request->n_points, request->penalties, run, weights, reports);
+        return rs_fslim_path(&problem, neighbours, request->n_points, request->penalties, &run, weights, reports);
 
     rs_csr allowed = {0};
     if (settings->neighbours > 0) {
@@ -101,14 +101,14 @@ static recsys_status descend(const rs_csr *ratings, const rs_slim_settings *sett
                                              settings->neighbours,
                                              request->is_target,
                                              settings->neighbour_growth};
-        RS_TRY(rs_list_neighbours(&search, run, &allowed));
+        RS_TRY(rs_list_neighbours(&search, &run, &allowed));
         problem.allowed = &allowed;
     }
     const rs_observed_method method = {is_stochastic, settings->learning_rate};
     const recsys_status status =
         settings->loss == RS_LOSS_OBSERVED
-            ? rs_observed_path(&problem, method, request->n_points, request->penalties, run, weights, reports)
-            : rs_elasticnet_path(&problem, request->n_points, request->penalties, run, weights, reports);
+            ? rs_observed_path(&problem, method, request->n_points, request->penalties, &run, weights, reports)
+            : rs_elasticnet_path(&problem, request->n_points, request->penalties, &run, weights, reports);
     rs_csr_free(&allowed);
     return status;
 }

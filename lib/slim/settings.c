@@ -1,6 +1,7 @@
 #include "slim/settings.h"
 
 #include "catalogue/catalogue.h"
+#include "core/watch.h"
 #include "model/joining.h"
 
 #include <math.h>
@@ -206,6 +207,14 @@ static recsys_status add_features(rs_slim_settings *settings, const rs_features 
                              rs_slim_value_scale(settings), &settings->run);
 }
 
+/* Follows a few passes over the ratings, and reports if they were long. */
+static recsys_status report_set_up(rs_slim_settings *settings)
+{
+    const rs_csr *ratings = &settings->treated->ratings;
+    const rs_run set_up = rs_run_for_set_up(&settings->run);
+    return rs_watch_work(&(rs_watch){&set_up, ratings->n_columns}, 0, rs_csr_n_entries(ratings));
+}
+
 recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_options *options,
                                     const recsys_urm *ratings, rs_slim_settings *out)
 {
@@ -219,12 +228,14 @@ recsys_status rs_slim_settings_read(const rs_algorithm *algorithm, const recsys_
     const bool predicts_ratings = out->loss == RS_LOSS_OBSERVED || out->algorithm->fits_only_ratings;
     RS_TRY(rs_treat_for_fit(ratings, options, predicts_ratings, &out->common.treatment, &out->run, &out->treated));
     RS_TRY(check_ratings(out, &out->treated->ratings));
+    RS_TRY(report_set_up(out));
     if (predicts_ratings)
         RS_TRY(rs_options_refuse(options, RS_WEIGHTING_NAMES, "loss=observed"));
     out->is_textbook = predicts_ratings || rs_is_textbook(options) ||
                        (out->textbook == 0 && is_any_given(options, out->algorithm->textbook_options));
     RS_TRY(weigh_by_degree(out));
     RS_TRY(out->algorithm->settle(out, options, out->weighted.ratings));
+    RS_TRY(report_set_up(out));
     return ratings->features ? add_features(out, ratings->features)
                              : rs_options_refuse(options, "feature_weight", "a fit without a catalogue");
 }

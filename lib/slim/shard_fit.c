@@ -80,8 +80,7 @@ static recsys_status deal_targets(shard_job *job)
 /* A shard that ended early would pass for a finished one. */
 static int32_t cancel_on_stop(void *context, int64_t done, int64_t total, double objective)
 {
-    const rs_run *run = context;
-    const int32_t answer = run->progress(run->progress_context, done, total, objective);
+    const int32_t answer = rs_run_ask(context, done, total, objective);
     return answer == RECSYS_STOP ? RECSYS_CANCEL : answer;
 }
 

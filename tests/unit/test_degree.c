@@ -124,7 +124,7 @@ TEST(blocks_solve_each_point_of_a_path_on_the_neighbours)
                                                .user_weights = dense->user_weights,
                                                .l2_scales = dense->l2_scales};
         const rs_neighbours neighbours = {{RS_COSINE, 0, 0.5}, trial % 4 ? 21 : 100, trial % 3 ? 0.5 : 0};
-        const rs_run run = {2, RS_SIMD_BASELINE + trial / 6, .memory_limit = RS_AUTO};
+        rs_run run = {2, RS_SIMD_BASELINE + trial / 6, .memory_limit = RS_AUTO};
         const rs_neighbour_problem search = {{&ratings, NULL, dense->user_weights},
                                              neighbours.similarity,
                                              problem.nonnegative,

@@ -102,6 +102,24 @@ TEST(knn_is_cancelled_while_it_searches)
     recsys_urm_free(urm);
 }
 
+/* The limit on memory would refuse the solver, so the report comes before it. */
+TEST(a_long_set_up_is_cancelled)
+{
+    enum { SIDE = 1 << 12 };
+    rs_csr ones;
+    assert_ok(rs_csr_alloc(SIDE, SIDE, (int64_t)SIDE * SIDE, false, &ones));
+    for (int32_t k = 0; k < SIDE * SIDE; k++) {
+        ones.columns[k] = k % SIDE;
+        ones.offsets[k / SIDE + 1] = k + 1;
+    }
+    recsys_urm *urm = urm_taking(ones);
+    recsys_options *options = with("memory_limit=1000");
+    recsys_slim *model = NULL;
+    assert_ok(recsys_options_set_progress(options, count_down, &(int32_t){1}));
+    assert_fails(recsys_slim_fit(urm, options, &model), RECSYS_ERROR_CANCELLED, "step 0 of 4096");
+    recsys_urm_free(urm);
+}
+
 /* With no tolerance, the first target takes thousands of sweeps. */
 TEST(observed_ratings_are_cancelled_within_a_target)
 {
@@ -214,6 +232,7 @@ int main(void)
         cmocka_unit_test(coordinate_descent_is_refused_with_a_size_that_is_then_enough),
         cmocka_unit_test(a_fit_of_observed_ratings_gives_up_threads_and_then_the_fit),
         cmocka_unit_test(knn_is_cancelled_while_it_searches),
+        cmocka_unit_test(a_long_set_up_is_cancelled),
         cmocka_unit_test(observed_ratings_are_cancelled_within_a_target),
         cmocka_unit_test(a_cancel_is_heard_while_the_caller_waits_for_another_thread),
         cmocka_unit_test(long_passes_report_and_may_be_cancelled),

@@ -88,7 +88,7 @@ TEST(defaults_follow_the_unit_of_the_ratings)
 }
 
 typedef struct {
-    int32_t answer;
+    int32_t answer, later_answer;
     int64_t done, total;
 } listener;
 
@@ -99,7 +99,9 @@ static int32_t listen_to_fit(void *context, int64_t done, int64_t total, double 
     assert_in_range(done, self->done, total);
     self->done = done;
     self->total = total;
-    return self->answer;
+    const int32_t answer = self->answer;
+    self->answer = self->later_answer;
+    return answer;
 }
 
 static recsys_status fit_heard(const recsys_urm *urm, const char *solver, listener *heard, recsys_slim **model)
@@ -122,10 +124,12 @@ TEST(progress_rises_to_the_end_and_is_obeyed)
         model = NULL;
         assert_fails(fit_heard(urm, solvers[k], &(listener){.answer = RECSYS_CANCEL}, &model), RECSYS_ERROR_CANCELLED,
                      "cancelled");
-        const recsys_status stopped = fit_heard(urm, solvers[k], &(listener){.answer = RECSYS_STOP}, &model);
-        assert_int_equal(stopped, k < N_DESCENDING ? RECSYS_OK : RECSYS_ERROR_CANCELLED);
-        assert_true(k < N_DESCENDING ? recsys_slim_n_unconverged(model) > 50 : !model);
-        recsys_slim_free(model);
+        for (int32_t later = RECSYS_CONTINUE; later <= RECSYS_STOP; later++) {
+            const recsys_status stopped = fit_heard(urm, solvers[k], &(listener){RECSYS_STOP, later}, &model);
+            assert_int_equal(stopped, k < N_DESCENDING ? RECSYS_OK : RECSYS_ERROR_CANCELLED);
+            assert_true(k < N_DESCENDING ? recsys_slim_n_unconverged(model) > 50 : !model);
+            recsys_slim_free(model);
+        }
     }
     recsys_urm_free(urm);
 }
