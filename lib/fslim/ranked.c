@@ -25,16 +25,21 @@ static recsys_status renumber(rs_ranked *self, const rs_csr *ratings, rs_watch *
 {
     rs_csr unsorted = *ratings;
     RS_TRY(RS_ALLOC(unsorted.columns, rs_csr_n_entries(ratings)));
-    for (int64_t k = 0, end = rs_csr_n_entries(ratings); k < end; k++)
-        unsorted.columns[k] = self->ranks[ratings->columns[k]];
-    const recsys_status status = rs_watched_transpose(watch, &unsorted, &self->by_item);
+    recsys_status status = RECSYS_OK;
+    for (int32_t user = 0; status == RECSYS_OK && user < ratings->n_rows; user++) {
+        for (int64_t k = ratings->offsets[user]; k < ratings->offsets[user + 1]; k++)
+            unsorted.columns[k] = self->ranks[ratings->columns[k]];
+        status = rs_watch_work(watch, 0, rs_csr_row_length(ratings, user));
+    }
+    if (status == RECSYS_OK)
+        status = rs_watched_transpose(watch, &unsorted, &self->by_item);
     rs_free(unsorted.columns);
     RS_TRY(status);
     return rs_watched_transpose(watch, &self->by_item, &self->by_user);
 }
 
 /* |r_i . r_k| <= sum_u w_u |r_ui| max_k |r_uk|. */
-static recsys_status measure_items(rs_ranked *self)
+static recsys_status measure_items(rs_ranked *self, rs_watch *watch)
 {
     const rs_csr *by_user = &self->by_user, *by_item = &self->by_item;
     const float *weights = self->gram.user_weights;
@@ -43,7 +48,8 @@ static recsys_status measure_items(rs_ranked *self)
     for (int32_t user = 0; by_user->values && user < by_user->n_rows; user++)
         for (int64_t k = by_user->offsets[user]; k < by_user->offsets[user + 1]; k++)
             largest[user] = fabsf(by_user->values[k]) > largest[user] ? fabsf(by_user->values[k]) : largest[user];
-    for (int32_t item = 0; item < by_item->n_rows; item++) {
+    recsys_status status = RECSYS_OK;
+    for (int32_t item = 0; status == RECSYS_OK && item < by_item->n_rows; item++) {
         double squares = 0, bound = 0;
         for (int64_t k = by_item->offsets[item]; k < by_item->offsets[item + 1]; k++) {
             const double size = fabsf(rs_csr_value(by_item, k)), weight = weights ? weights[by_item->columns[k]] : 1;
@@ -52,9 +58,10 @@ static recsys_status measure_items(rs_ranked *self)
         }
         self->squares[item] = (float)squares;
         self->bounds[item] = (float)bound;
+        status = rs_watch_work(watch, 0, rs_csr_row_length(by_item, item));
     }
     rs_free(largest);
-    return RECSYS_OK;
+    return status;
 }
 
 recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float *user_weights, rs_watch *watch)
@@ -64,7 +71,7 @@ recsys_status rs_ranked_init(rs_ranked *self, const rs_csr *ratings, const float
     self->gram = (rs_gram){&self->by_user, &self->by_item, user_weights};
     RS_TRY(RS_ALLOC(self->squares, ratings->n_columns));
     RS_TRY(RS_ALLOC(self->bounds, ratings->n_columns));
-    return measure_items(self);
+    return measure_items(self, watch);
 }
 
 void rs_ranked_free(rs_ranked *self)
