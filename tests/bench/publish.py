@@ -16,6 +16,8 @@ from pathlib import Path
 from harness import RESULTS, duration
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+SECTION = re.compile(r"<!-- (.+?) -->\n((?s:.*?))<!-- end -->")
+RATIO_ROW = re.compile(r"^\| (.+?) \|(?:[^|\n]+\|){3} ([\d.]+)x \|$", re.MULTILINE)
 
 # The chart's bars: a label, a topic and a pattern for its cases.
 CHARTED = [
@@ -82,7 +84,19 @@ def _section(marked: re.Match) -> str:
     return f"<!-- {marked[1]} -->\n\n{body}\n<!-- end -->" if body else marked[0]
 
 
-def chart(bars: list[tuple[str, dict]]) -> str:
+def charted_ratios(page: str) -> list[tuple[str, float]]:
+    """From the page's own tables, so that the chart agrees with them whichever topics were last run."""
+    return [
+        (f"{label}: {case}", float(ratio))
+        for label, topic, pattern in CHARTED
+        for marker, table in SECTION.findall(page)
+        if marker.partition(":")[0] == topic
+        for case, ratio in RATIO_ROW.findall(table)
+        if re.search(pattern, case)
+    ]
+
+
+def chart(bars: list[tuple[str, float]]) -> str:
     """Ratios on a logarithmic axis."""
     left, per_doubling, row_height, doublings = 350, 60, 20, 7
     width, bottom = left + per_doubling * doublings + 30, 30 + row_height * len(bars)
@@ -97,8 +111,8 @@ def chart(bars: list[tuple[str, dict]]) -> str:
     for ratio in (2**power for power in range(doublings)):
         shapes.append(f'<path d="M{x(ratio)} 26V{bottom}" stroke="#ddd"/>')
         shapes.append(f'<text x="{x(ratio)}" y="{bottom + 15}" text-anchor="middle">{ratio}x</text>')
-    for row, (label, record) in enumerate(bars):
-        y, ratio = 30 + row * row_height, record["ratio"]
+    for row, (label, ratio) in enumerate(bars):
+        y = 30 + row * row_height
         shapes.append(f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{escape(label)}</text>')
         shapes.append(f'<rect x="{left}" y="{y}" width="{x(ratio) - left:.1f}" height="14" fill="#5b9bd5"/>')
         shapes.append(f'<text x="{x(ratio) + 6}" y="{y + 11}">{ratio:.3g}x</text>')
@@ -108,12 +122,5 @@ def chart(bars: list[tuple[str, dict]]) -> str:
 
 if __name__ == "__main__":
     for page in (DOCS / "performance.md", DOCS / "choosing.md"):
-        page.write_text(re.sub(r"<!-- (.+?) -->\n(?s:.*?)<!-- end -->", _section, page.read_text()))
-    if all(results(topic, pattern) for _, topic, pattern in CHARTED):
-        charted = [
-            (f"{label}: {case}", record)
-            for label, topic, pattern in CHARTED
-            for case, record in results(topic, pattern).items()
-            if "ratio" in record
-        ]
-        (DOCS / "performance.svg").write_text(chart(charted))
+        page.write_text(SECTION.sub(_section, page.read_text()))
+    (DOCS / "performance.svg").write_text(chart(charted_ratios((DOCS / "performance.md").read_text())))
