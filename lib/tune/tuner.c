@@ -40,8 +40,8 @@ int32_t rs_tuner_watch(void *tuner, int64_t done, int64_t total, double objectiv
                             : table->n_trials;
     total = self->budget > 0 ? RS_WORK_STEPS : self->max_trials;
     objective = recsys_tuning_trial_score(table, table->best);
-    if (self->answer == RECSYS_CONTINUE && self->run.progress)
-        self->answer = self->run.progress(self->run.progress_context, done, total, objective);
+    if (self->answer == RECSYS_CONTINUE)
+        self->answer = rs_run_ask(&self->run, done, total, objective);
     if (self->answer == RECSYS_CONTINUE && table->n_trials > 0 && rs_clock() - self->start_time > self->seconds)
         self->answer = RECSYS_STOP;
     return self->answer == RECSYS_CONTINUE ? RECSYS_CONTINUE : RECSYS_CANCEL;
